@@ -1,0 +1,72 @@
+PYTHON ?= python3
+UV_VERSION := 0.13.15
+ENVS := dev ansible kolla nova
+DEBIAN_PACKAGES := bubblewrap debian-archive-keyring e2fsprogs fakeroot mmdebstrap openssh-client \
+	python3-venv qemu-system-x86 qemu-utils uidmap
+
+UV := .venv/uv/bin/uv
+COLLECTION := .cache/collections/ansible_collections/novatune/compute
+DEMO := .cache/demo
+
+export UV_PYTHON_DOWNLOADS := never
+export UV_CACHE_DIR ?= $(CURDIR)/.cache/uv
+export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/.cache/collections
+export ANSIBLE_HOME := $(CURDIR)/.cache/ansible
+export ANSIBLE_REMOTE_TMP := $(CURDIR)/.cache/ansible/tmp
+# Kolla's group names have hyphens.
+export ANSIBLE_TRANSFORM_INVALID_GROUP_CHARS := ignore
+export PYTHONWARNINGS := ignore:DSA is deprecated
+# Without cached bytecode, each start of Ansible or Nova compiles it again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: help demo test quick format docs lock system-deps clean
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
+
+demo: .venv/ansible/.installed $(COLLECTION) ## Configure the example cloud offline, in .cache/demo
+	rm -rf $(DEMO)
+	cp -R inventory-example $(DEMO)
+	.venv/ansible/bin/ansible-playbook -i $(DEMO)/hosts.yml novatune.compute.configure </dev/null
+
+test: .venv/dev/.installed $(COLLECTION) ## Run all that this machine can; SUITES="a b" picks, REQUIRE_ALL=1 fails on a skip
+	.venv/dev/bin/python -m tests.suites $(if $(filter-out 0,$(REQUIRE_ALL)),--require-all) $(SUITES)
+
+quick: ## The inner loop: ruff, mypy and the unit tests
+	@$(MAKE) --no-print-directory test SUITES="ruff mypy unit"
+
+format: .venv/dev/.installed ## Let ruff fix and format
+	.venv/dev/bin/ruff check --fix-only --quiet
+	.venv/dev/bin/ruff format --quiet
+
+docs: .venv/dev/.installed ## Write docs/variables.md from the argument specs
+	.venv/dev/bin/python -m tests.support.variables_page > docs/variables.md
+
+lock: $(UV) ## Pin requirements/*.in again; UPGRADE=1 moves to newer releases
+	for env in $(ENVS); do \
+		$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+			$(if $(UPGRADE),--upgrade) requirements/$$env.in -o requirements/$$env.txt || exit; \
+	done
+
+system-deps: ## As root on Debian: install what the sandbox and guest suites need
+	apt-get update -qq
+	DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends $(DEBIAN_PACKAGES)
+
+clean: ## Remove the tools, caches and test output
+	rm -rf .venv .cache
+
+$(UV):
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Python 3.11 or later is needed: make PYTHON=/path/to/python3"; exit 1; }
+	$(PYTHON) -m venv .venv/uv
+	.venv/uv/bin/pip install --quiet --disable-pip-version-check uv==$(UV_VERSION)
+
+.venv/%/.installed: requirements/%.txt | $(UV)
+	$(UV) venv --quiet --clear --python .venv/uv/bin/python .venv/$*
+	$(UV) pip sync --quiet --compile-bytecode --python .venv/$*/bin/python $<
+	touch $@
+
+# Links to the parts, since a link to the checkout from inside it would be a loop.
+$(COLLECTION):
+	mkdir -p $@
+	for part in galaxy.yml meta playbooks plugins roles; do ln -s ../../../../../$$part $@/$$part; done

@@ -1,0 +1,3 @@
+---
+novatune_config_dir: "{{ inventory_dir }}/overlays"
+novatune_state_dir: "{{ inventory_dir }}/state"

@@ -1,0 +1,3 @@
+---
+novatune_reserved_memory_mb: auto
+novatune_nested: true

@@ -1,0 +1,2 @@
+---
+novatune_reserved_cpus: 4

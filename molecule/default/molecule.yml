@@ -1,0 +1,26 @@
+---
+# `site` on copies of made-up hosts. It needs no guest, and tunes nothing.
+prerun: false
+dependency:
+  enabled: false
+ansible:
+  cfg:
+    ssh_connection:
+      pipelining: true
+  executor:
+    args:
+      ansible_playbook:
+        - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory/hosts.yml
+verifier:
+  name: testinfra
+  options:
+    ansible-inventory: ${MOLECULE_SCENARIO_DIRECTORY}/inventory/hosts.yml
+    p: "no:xdist"
+scenario:
+  test_sequence:
+    - destroy
+    - create
+    - converge
+    - idempotence
+    - verify
+    - destroy

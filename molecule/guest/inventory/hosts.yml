@@ -1,0 +1,27 @@
+---
+all:
+  vars:
+    run_dir: "{{ inventory_dir }}/../../../.cache/guest/run"
+    novatune_config_dir: "{{ run_dir }}/config"
+compute:
+  hosts:
+    guest:
+      ansible_ssh_args: -F "{{ run_dir }}/ssh_config"
+      ansible_user: root
+      ansible_timeout: 60
+      ansible_python_interpreter: /usr/bin/python3
+      ansible_remote_tmp: /tmp/ansible
+      novatune_nested: true
+      novatune_reserved_memory_mb: 1024
+      novatune_reserved_cpus: 1
+      novatune_dedicated_percent: 50
+      novatune_isolate_cpus: true
+      novatune_transparent_hugepages: never
+      novatune_kernel_args: [nosoftlockup]
+      novatune_hugepages:
+        # As many as the planner allows on these nodes, so the kernel tests that limit.
+        - {size: 1G, pages: {0: 1, 1: 2}, host_pages: {1: 1}}
+        - {size: 2M, pages: {1: 32}}
+nova-scheduler:
+  hosts:
+    guest:

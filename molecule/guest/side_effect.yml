@@ -1,0 +1,24 @@
+---
+- name: Reboot into the plan
+  hosts: compute
+  gather_facts: false
+  tasks:
+    - name: Keep the plan from before the reboot
+      ansible.builtin.copy:
+        src: "{{ run_dir }}/novatune/plan.json"
+        dest: "{{ run_dir }}/plan-before-reboot.json"
+        mode: "0644"
+      delegate_to: localhost
+
+    - name: Check that nesting came on without a reboot
+      ansible.builtin.raw: grep -qx 1 /sys/module/kvm_amd/parameters/nested
+      changed_when: false
+
+    - name: Reboot
+      ansible.builtin.reboot:
+        reboot_timeout: 900
+        connect_timeout: 30
+
+# The survey records the running kernel, so it is the one file that a reboot changes.
+- name: Survey again
+  ansible.builtin.import_playbook: novatune.compute.survey

@@ -1,0 +1,108 @@
+"""The guest after `site` and a reboot. The later tests change it, and so stand in order."""
+
+import json
+import subprocess
+
+import pytest
+
+from tests.support import CHECKOUT, tool
+
+RUN = CHECKOUT / ".cache/guest/run"
+DROP_IN = "/etc/default/grub.d/zz-novatune.cfg"
+NESTED = "/sys/module/kvm_amd/parameters/nested"
+
+testinfra_hosts = [f"ssh://guest?ssh_config={RUN}/ssh_config&timeout=60&controlpersist=0"]
+
+
+def tune(**variables):
+    inventory = CHECKOUT / "molecule/guest/inventory/hosts.yml"
+    command = [tool("dev", "ansible-playbook"), "-i", inventory, "-e", json.dumps(variables)]
+    return subprocess.run(
+        [*command, "novatune.compute.tune"],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+
+
+def read(host, name):
+    return host.file(name).content_string.strip()
+
+
+@pytest.mark.parametrize(
+    ("node", "size_kb", "pages"), [(0, 1048576, 1), (1, 1048576, 2), (0, 2048, 0), (1, 2048, 32)]
+)
+def test_pages_per_node(host, node, size_kb, pages):
+    pool = f"/sys/devices/system/node/node{node}/hugepages/hugepages-{size_kb}kB"
+    assert read(host, f"{pool}/nr_hugepages") == str(pages)
+
+
+def test_the_first_size_is_the_default_and_transparent_pages_are_off(host):
+    assert "Hugepagesize:    1048576 kB" in read(host, "/proc/meminfo")
+    assert "[never]" in read(host, "/sys/kernel/mm/transparent_hugepage/enabled")
+
+
+def test_the_dedicated_cpus_are_isolated(host):
+    assert read(host, "/sys/devices/system/cpu/isolated") == "2"
+    assert read(host, "/sys/devices/system/cpu/nohz_full") == "2"
+    assert int(read(host, "/proc/irq/default_smp_affinity"), 16) == 0b011
+    overlay = (RUN / "config/nova/guest/nova-compute.conf").read_text()
+    assert "cpu_shared_set = 1\ncpu_dedicated_set = 2\n" in overlay
+
+
+def test_the_arguments_of_other_files_are_still_there(host):
+    arguments = read(host, "/proc/cmdline").split()
+    assert {"console=ttyS0", "swapaccount=1", "nosoftlockup"} <= set(arguments)
+
+
+def test_kvm_amd_nests_and_libvirt_was_restarted_once(host):
+    assert read(host, NESTED) == "1"
+    assert read(host, "/var/log/docker-calls").count("restart nova_libvirt") == 1
+
+
+def test_the_reboot_did_not_change_the_plan():
+    assert (RUN / "novatune/plan.json").read_text() == (RUN / "plan-before-reboot.json").read_text()
+
+
+def test_nothing_is_pending():
+    result = tune()
+    assert result.returncode == 0, result.stdout
+    assert "PENDING" not in result.stdout
+
+
+def test_a_running_virtual_machine_keeps_the_module_loaded(host):
+    create_vm = (
+        "import fcntl, os, time; fcntl.ioctl(os.open('/dev/kvm', 2), 0xAE01); time.sleep(900)"
+    )
+    pid = host.check_output("python3 -c %s >/dev/null 2>&1 & echo $!", create_vm)
+    host.check_output(
+        "timeout 60 sh -c 'while grep -qx 0 /sys/module/kvm_amd/refcnt; do sleep 1; done'"
+    )
+    result = tune(novatune_nested=False)
+    host.check_output("kill %s", pid)
+    assert "PENDING. Guests are running" in result.stdout
+    assert read(host, NESTED) == "1"
+
+
+def test_a_script_that_adds_a_duplicate_is_named_and_our_change_undone(host):
+    script = "/etc/grub.d/00_duplicate"
+    host.check_output("cp /etc/grub.d/10_linux /tmp/10_linux && chmod -x /etc/grub.d/10_linux")
+    wrapper = '#!/bin/sh\nGRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX hugepages=4" sh /tmp/10_linux\n'
+    host.check_output("printf %%s %s > %s && chmod +x %s", wrapper, script, script)
+    before = read(host, DROP_IN), read(host, "/boot/grub/grub.cfg")
+    result = tune(novatune_transparent_hugepages="madvise")
+    host.check_output("rm %s && chmod +x /etc/grub.d/10_linux", script)
+    assert result.returncode == 2
+    assert f"{script} also sets hugepages=4" in result.stdout
+    assert (read(host, DROP_IN), read(host, "/boot/grub/grub.cfg")) == before
+
+
+def test_taking_the_intent_away_takes_our_files_with_it(host):
+    names = ("nested", "isolate_cpus", "transparent_hugepages", "kernel_args", "hugepages")
+    result = tune(**{f"novatune_{name}": None for name in names})
+    assert result.returncode == 0, result.stdout
+    assert "PENDING. The running kernel differs in hugepages" in result.stdout
+    assert not host.file(DROP_IN).exists
+    assert not host.file("/etc/modprobe.d/zz-novatune-kvm.conf").exists
+    assert "hugepages" not in read(host, "/boot/grub/grub.cfg")

@@ -1,0 +1,26 @@
+---
+- name: Tune the compute hosts
+  hosts: compute
+  gather_facts: false
+  tasks:
+    - name: Plan
+      ansible.builtin.import_role:
+        name: novatune.compute.plan
+        tasks_from: host_jobs
+
+    - name: Set nested virtualisation
+      ansible.builtin.import_role:
+        name: novatune.compute.nested_kvm
+        tasks_from: apply
+
+    - name: Set the kernel arguments
+      ansible.builtin.import_role:
+        name: novatune.compute.kernel_cmdline
+        tasks_from: apply
+
+    - name: Fail if anything was refused
+      ansible.builtin.import_role:
+        name: novatune.compute.plan
+        tasks_from: verdict
+      vars:
+        __novatune_refusals: "{{ __novatune_work.refusals }}"

@@ -1,0 +1,25 @@
+"""List the hosts on which a job's change is still waiting, like ones together."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from ..plugin_utils.glue.action import FleetAction
+from ..plugin_utils.report import text
+
+
+class ActionModule(FleetAction):
+    ARGUMENTS: ClassVar[dict[str, dict[str, Any]]] = {
+        "registered": {"type": "str", "required": True}
+    }
+
+    _requires_connection = False
+
+    def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        messages = {
+            host: self.inventory.registered(host, arguments["registered"]).get("msg")
+            for host in self.inventory.selected_computes
+        }
+        pending = {host: f"PENDING. {message}" for host, message in messages.items() if message}
+        self.show(text.by_message(pending))
+        return {}

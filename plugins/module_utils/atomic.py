@@ -1,0 +1,61 @@
+"""Replace a file in one step, so that a crash leaves the old content or the new."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import stat
+import tempfile
+from pathlib import Path
+
+
+def write(path: Path, content: bytes) -> None:
+    """Keep the mode and owner of an existing file, and write through a symlink."""
+    path = Path(os.path.realpath(path))
+    _make_folder(path.parent)
+    # The suffix hides a leftover from programs that read *.conf or *.cfg.
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".novatune-", suffix=".tmp")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            _take_attributes(descriptor, path)
+            os.fsync(descriptor)
+        os.replace(temporary, path)
+    except BaseException:
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(temporary)
+        raise
+
+
+def _take_attributes(descriptor: int, path: Path) -> None:
+    try:
+        old = path.stat()
+    except FileNotFoundError:
+        _inherit_owner(descriptor, path.parent)
+        os.fchmod(descriptor, 0o666 & ~_umask())
+        return
+    new = os.fstat(descriptor)
+    if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+        os.fchown(descriptor, old.st_uid, old.st_gid)
+    os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
+
+
+def _make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        _make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        _inherit_owner(folder, folder.parent)
+
+
+def _inherit_owner(target: int | Path, folder: Path) -> None:
+    """What root creates in a user's repository must stay that user's to edit."""
+    if os.geteuid() == 0:
+        owner = folder.stat()
+        os.chown(target, owner.st_uid, owner.st_gid)
+
+
+def _umask() -> int:
+    mask = os.umask(0o077)
+    os.umask(mask)
+    return mask

@@ -1,0 +1,150 @@
+"""Kernel arguments, compared by what they mean to the kernel and not by their spelling."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from .. import cpuset
+from ..cpuset import CpuSet
+
+HUGEPAGE_KEYS = frozenset({"default_hugepagesz", "hugepagesz", "hugepages"})
+CPU_LIST_KEYS = frozenset({"isolcpus", "nohz_full", "rcu_nocbs", "irqaffinity"})
+# These change which CPUs, nodes or memory the kernel finds.
+TOPOLOGY_KEYS = frozenset({"nosmt", "maxcpus", "nr_cpus", "possible_cpus", "numa", "mem"})
+# Each occurrence of these adds something, so another value is no conflict.
+REPEATABLE_KEYS = frozenset(
+    {"acpi_osi", "console", "memmap", "modprobe.blacklist", "pci", "rd.driver.blacklist"}
+    | {"rd.driver.pre", "rd.lvm.lv", "rd.luks.uuid", "rd.md.uuid", "systemd.mask", "video"}
+)
+# COMMAND_LINE_SIZE on x86, arm64 and POWER, less the NUL. GRUB drops what lies beyond.
+MAX_LENGTH = 2047
+
+_TUNING_KEYS = (
+    HUGEPAGE_KEYS | CPU_LIST_KEYS | TOPOLOGY_KEYS | {"transparent_hugepage", "mitigations"}
+)
+_SAFE = re.compile(r"\w[\w.,:=/@+%!^-]*", re.ASCII)
+_SHIFTS = {"k": 0, "m": 10, "g": 20}
+
+
+class Hugepages(NamedTuple):
+    default_kb: int | None
+    pages: dict[int | None, dict[int | None, int]]
+    """Counts by size, then by node. None is the architecture's size, and any node."""
+
+
+def split(text: str) -> list[str]:
+    """What follows `--` is for init."""
+    args = [arg.replace('"', "") for arg in re.findall(r'(?:[^\s"]|"[^"]*"?)+', text)]
+    return args[: args.index("--")] if "--" in args else args
+
+
+def key(arg: str) -> str:
+    return arg.partition("=")[0].replace("-", "_")
+
+
+def value(arg: str) -> str:
+    return arg.partition("=")[2]
+
+
+def topic(arg: str) -> str:
+    """Arguments on one topic compete. The hugepage ones only have a meaning together."""
+    return "hugepages" if key(arg) in HUGEPAGE_KEYS else key(arg)
+
+
+def is_safe(arg: str) -> bool:
+    """Whether the argument stays one plain word through the shell, GRUB and grubby."""
+    return bool(_SAFE.fullmatch(arg))
+
+
+def tuning_only(args: Iterable[str]) -> list[str]:
+    return [arg for arg in args if key(arg) in _TUNING_KEYS]
+
+
+def without(args: Sequence[str], unwanted: Iterable[str]) -> list[str]:
+    """Take out one occurrence for each unwanted argument, from the end."""
+    left = Counter(unwanted)
+    kept = []
+    for arg in reversed(args):
+        if left[arg]:
+            left[arg] -= 1
+        else:
+            kept.append(arg)
+    return kept[::-1]
+
+
+def clashes(ours: Sequence[str], others: Iterable[str]) -> list[str]:
+    """Return those of the others that repeat or contradict one of ours."""
+    topics = {topic(arg) for arg in ours} - REPEATABLE_KEYS
+    return [arg for arg in others if arg in ours or topic(arg) in topics]
+
+
+def size_kb(text: str) -> int | None:
+    match = re.fullmatch(r"(\d+)(?:([kmg])b?)?", text.lower())
+    if not match:
+        return None
+    return int(match[1]) << _SHIFTS[match[2]] if match[2] else int(match[1]) >> 10
+
+
+def size_text(kb: int) -> str:
+    unit = next(unit for unit in "gmk" if kb % (1 << _SHIFTS[unit]) == 0)
+    return f"{kb >> _SHIFTS[unit]}{unit.upper()}"
+
+
+def hugepages(args: Iterable[str]) -> Hugepages:
+    """A count belongs to the size before it, and the first word on a size wins."""
+    default = size = None
+    pages: dict[int | None, dict[int | None, int]] = {}
+    for arg in args:
+        if key(arg) == "default_hugepagesz" and default is None:
+            default = size = size_kb(value(arg))
+        elif key(arg) == "hugepagesz":
+            size = size_kb(value(arg))
+        elif key(arg) == "hugepages":
+            entries = re.findall(r"(?:(\d+):)?(\d+)", value(arg))
+            counts = {int(node) if node else None: int(count) for node, count in entries}
+            pages.setdefault(size, {node: count for node, count in counts.items() if count})
+    if default is not None and None in pages:
+        pages[default] = pages.pop(None)
+    return Hugepages(default, {size: counts for size, counts in pages.items() if counts})
+
+
+def cpu_list(arg: str, last_cpu: int = cpuset.MAX_CPU) -> tuple[frozenset[str], CpuSet]:
+    """Return the flags and the CPUs of an argument such as isolcpus=managed_irq,domain,2-N."""
+    words = value(arg).replace("all", "0-N").replace("N", str(last_cpu)).split(",")
+    flags = frozenset(word for word in words if word[:1].isalpha())
+    cpus = cpuset.parse_kernel_list(",".join(word for word in words if word not in flags))
+    if key(arg) == "isolcpus" and not flags:
+        flags = frozenset({"domain"})
+    return flags, cpus
+
+
+def isolated_cpus(args: Iterable[str], last_cpu: int) -> CpuSet:
+    """Return the CPUs that the scheduler does not balance. The flag managed_irq alone has none."""
+    isolated: CpuSet = frozenset()
+    for arg in args:
+        if key(arg) == "isolcpus":
+            # The kernel ignores a list that it cannot read, or that names CPUs it lacks.
+            with contextlib.suppress(ValueError):
+                flags, cpus = cpu_list(arg, last_cpu)
+                if "domain" in flags and max(cpus) <= last_cpu:
+                    isolated |= cpus
+    return isolated
+
+
+def differing(topics: Iterable[str], first: Sequence[str], second: Sequence[str]) -> list[str]:
+    """Return the topics on which two command lines mean different things."""
+    return sorted(name for name in set(topics) if _meaning(name, first) != _meaning(name, second))
+
+
+def _meaning(name: str, args: Sequence[str]) -> object:
+    if name == "hugepages":
+        return hugepages(args)
+    relevant = [arg for arg in args if key(arg) == name]
+    if name in CPU_LIST_KEYS:
+        with contextlib.suppress(ValueError):
+            return [cpu_list(arg) for arg in relevant]
+    return [value(arg) for arg in relevant]

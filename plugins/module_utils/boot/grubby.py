@@ -1,0 +1,67 @@
+"""Enterprise Linux: grubby edits the boot loader entries, which grub2-mkconfig leaves alone."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from ..host import Host, HostError
+from . import cmdline, menu
+from .loader import Conflict
+from .record import Record
+
+# With ALL, grubby also writes these, from which the entry of the next kernel is made.
+_TEMPLATES = ("/etc/default/grub", "/etc/kernel/cmdline")
+
+
+class Grubby:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._files = host.files
+
+    def entry(self) -> menu.Entry | None:
+        result = self._host.run(["grubby", "--info=DEFAULT"])
+        info = dict(re.findall(r'^(\w+)="(.*)"$', result.stdout, re.MULTILINE))
+        if result.status or "args" not in info:
+            return None
+        args = menu.expand(info["args"], menu.read_grubenv(self._files, menu.BLS_GRUBENV))
+        return menu.Entry([], f"{menu.BLS_ENTRIES}/{info.get('id')}.conf", [args])
+
+    def holds(self, args: Sequence[str]) -> bool:
+        return True  # The entries are the settings, and the caller reads those.
+
+    def conflicts(self, args: Sequence[str], record: Record) -> list[Conflict]:
+        """grubby would replace a foreign value without a word, so look before it runs."""
+        entry = self.entry()
+        if entry is None:
+            return []
+        clashing = cmdline.clashes(args, record.foreign(entry.command_lines[0]))
+        return [Conflict.also_sets(self.blame(arg, entry), [arg]) for arg in clashing]
+
+    def blame(self, arg: str, entry: menu.Entry) -> str:
+        for file in ("/etc/tuned/bootcmdline", *_TEMPLATES):
+            if arg in re.split(r"[\s\"']+", self._files.text(file) or ""):
+                return f"{file} (and so {entry.source})"
+        return entry.source
+
+    def files_at_stake(self) -> list[str]:
+        entries = self._files.entries(menu.BLS_ENTRIES)
+        return [*(f"{menu.BLS_ENTRIES}/{name}" for name in entries), *_TEMPLATES]
+
+    def install(self, args: Sequence[str], record: Record) -> None:
+        entry = self.entry()
+        foreign = record.foreign(entry.command_lines[0]) if entry else []
+        # grubby takes out every argument with the name of one that it adds, such as a console=.
+        names = {cmdline.key(arg) for arg in args}
+        added = [*(arg for arg in foreign if cmdline.key(arg) in names), *args]
+        command = ["grubby", "--update-kernel=ALL"]
+        if record.ours:
+            command.append(f"--remove-args={' '.join(record.ours)}")
+        if added:
+            command.append(f"--args={' '.join(added)}")
+        result = self._host.run(command)
+        if result.status:
+            raise HostError(
+                "boot-update-failed",
+                f"grubby failed: {result.complaint}. Check the entries with `grubby --info=ALL`.",
+            )

@@ -1,0 +1,42 @@
+"""The host's note of which kernel arguments are ours. A boot entry alone cannot tell."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..sysroot import Sysroot
+from . import cmdline
+
+PATH = "/var/lib/novatune/kernel-args.json"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Record:
+    args: tuple[str, ...] = ()
+    replacing: tuple[str, ...] | None = None
+    """Our former arguments while a change is under way, so that the next run can finish it."""
+
+    @classmethod
+    def load(cls, files: Sysroot) -> Record:
+        """Without a readable record nothing counts as ours, so nothing is taken out of an entry."""
+        try:
+            stored = json.loads(files.text(PATH) or "")
+            replacing = stored["replacing"]
+            return cls(tuple(stored["args"]), None if replacing is None else tuple(replacing))
+        except (ValueError, KeyError, TypeError):
+            return cls()
+
+    def save(self, files: Sysroot) -> None:
+        stored = {"format": FORMAT, "args": self.args, "replacing": self.replacing}
+        files.put(PATH, None if self == Record() else json.dumps(stored).encode() + b"\n")
+
+    @property
+    def ours(self) -> tuple[str, ...]:
+        return tuple((Counter(self.args) | Counter(self.replacing or ())).elements())
+
+    def foreign(self, command_line: Sequence[str]) -> list[str]:
+        return cmdline.without(command_line, self.ours)

@@ -1,0 +1,110 @@
+"""Read and write many files of the configuration repository in one call."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import fcntl
+import hashlib
+import json
+import os
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from . import atomic
+
+MAX_BYTES = 64 * 1024 * 1024
+
+
+def pack(data: object) -> str:
+    """One opaque string keeps the text of overlays out of logs, and out of Ansible's templating."""
+    return base64.b64encode(zlib.compress(json.dumps(data).encode(), 1)).decode()
+
+
+def unpack(packed: str) -> Any:
+    return json.loads(zlib.decompress(base64.b64decode(packed)))
+
+
+def digest(text: str | None) -> str | None:
+    return None if text is None else hashlib.sha256(_encode(text)).hexdigest()
+
+
+def read(names: Iterable[str]) -> dict[str, dict[str, str | None]]:
+    """Give each name its text (None if it is missing), its real path, and any error."""
+    files = {}
+    for name in names:
+        path = Path(os.path.realpath(os.path.expanduser(name)))
+        try:
+            text, error = _read_text(path), None
+        except OSError as problem:
+            text, error = None, problem.strerror or str(problem)
+        files[name] = {"text": text, "target": str(path), "error": error}
+    return files
+
+
+def write(changes: Iterable[dict[str, Any]], check_mode: bool) -> dict[str, Any]:
+    """Apply changes with a `name`, a `text` (None removes) and optionally the digest they `expect`.
+
+    A file that fails does not stop the others.
+    """
+    changed, errors = [], {}
+    for change in changes:
+        try:
+            if _apply(change, check_mode):
+                changed.append(change["name"])
+        except OSError as problem:
+            errors[change["name"]] = problem.strerror or str(problem)
+    return {"changed": changed, "errors": errors}
+
+
+def _apply(change: dict[str, Any], check_mode: bool) -> bool:
+    path = Path(os.path.expanduser(change["name"]))
+    text = change["text"]
+    with _locked(path.parent):
+        current = _read_text(path)
+        if current == text:
+            return False
+        if change.get("expect", digest(current)) != digest(current):
+            raise OSError("it changed during this run")
+        if check_mode:
+            return True
+        if text is not None or path.is_symlink():
+            atomic.write(path, _encode(text or ""))
+        else:
+            path.unlink()
+            with contextlib.suppress(OSError):
+                path.parent.rmdir()
+    return True
+
+
+@contextlib.contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Keep two runs from slipping between each other's comparison and write."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+    except FileNotFoundError:
+        yield
+        return
+    try:
+        # NFS cannot lock a folder. The comparison alone still catches all but a narrow race.
+        with contextlib.suppress(OSError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _read_text(path: Path) -> str | None:
+    try:
+        with path.open("rb") as file:
+            if os.fstat(file.fileno()).st_size > MAX_BYTES:
+                raise OSError(f"it is larger than {MAX_BYTES >> 20} MiB")
+            return file.read().decode("utf-8", "surrogateescape")
+    except FileNotFoundError:
+        return None
+
+
+def _encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")

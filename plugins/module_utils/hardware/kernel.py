@@ -1,0 +1,50 @@
+"""What the running kernel is, what it supports, and what it is told at boot."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from ..boot import cmdline, menu
+from ..boot.record import Record
+from ..sysroot import Sysroot
+from .topology import CPU
+
+_SYSCTL_FOLDERS = ("/etc/sysctl.d", "/run/sysctl.d", "/usr/local/lib/sysctl.d", "/usr/lib/sysctl.d")
+_POOL_SYSCTL = re.compile(r"^[ \t]*-?vm[./]nr_hugepages(?:_mempolicy)?[ \t]*=", re.MULTILINE)
+
+
+def read_kernel(files: Sysroot) -> dict[str, Any]:
+    release = _read_release(files)
+    config = files.text(f"/boot/config-{release}")
+    nohz_full = rcu_nocbs = None
+    if config:
+        nohz_full = "CONFIG_NO_HZ_FULL=y" in config
+        rcu_nocbs = "CONFIG_RCU_NOCB_CPU=y" in config
+    elif files.exists(f"{CPU}/nohz_full"):
+        nohz_full = rcu_nocbs = True  # The first option selects the second.
+    elif files.exists(f"{CPU}/isolated"):
+        nohz_full = False
+
+    text = files.text("/proc/cmdline")
+    running = None if text is None else cmdline.split(text)
+    entry = menu.default_entry(files)
+    next_boot = entry.command_lines[0] if entry else running or []
+    return {
+        "release": release,
+        "nohz_full": nohz_full,
+        "rcu_nocbs": rcu_nocbs,
+        # Only tuning arguments are kept, since a command line can hold passwords.
+        "running_args": None if running is None else cmdline.tuning_only(running),
+        "foreign_boot_args": cmdline.tuning_only(Record.load(files).foreign(next_boot)),
+        "hugepage_sysctl_files": [
+            name
+            for name in (*files.drop_ins(_SYSCTL_FOLDERS), "/etc/sysctl.conf")
+            if _POOL_SYSCTL.search(files.text(name) or "")
+        ],
+    }
+
+
+def _read_release(files: Sysroot) -> str | None:
+    version = re.match(r"Linux version (\S+)", files.text("/proc/version") or "")
+    return files.text("/proc/sys/kernel/osrelease") or (version[1] if version else None)

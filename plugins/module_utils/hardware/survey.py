@@ -1,0 +1,26 @@
+"""The survey: all that planning needs to know of a host. None stands for unknown."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..sysroot import Sysroot
+from . import topology
+from .ceph import count_osds
+from .kernel import read_kernel
+from .processor import read_processor
+
+FORMAT = 1
+
+
+def take_survey(files: Sysroot) -> dict[str, Any]:
+    nodes = topology.read_nodes(files)
+    return {
+        "format": FORMAT,
+        "processor": read_processor(files)._asdict(),
+        "cpus": topology.read_cpus(files),
+        "nodes": nodes,
+        "hugepage_sizes_kb": topology.read_page_sizes(files, nodes),
+        "kernel": read_kernel(files),
+        "ceph_osds": count_osds(files),
+    }

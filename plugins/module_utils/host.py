@@ -1,0 +1,87 @@
+"""What a job that changes a host works with, and what it returns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Callable, NamedTuple
+
+from .sysroot import Sysroot
+
+
+class Completed(NamedTuple):
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def complaint(self) -> str:
+        return (self.stderr or self.stdout).strip()[-500:] or f"exit status {self.status}"
+
+
+@dataclass(frozen=True)
+class Host:
+    files: Sysroot
+    run: Callable[[Sequence[str]], Completed]
+    has_program: Callable[[str], bool]
+    check_mode: bool = False
+
+
+@dataclass
+class Outcome:
+    changed: bool = False
+    pending: str | None = None
+    """Why the host does not yet run what is configured."""
+    diff: list[dict[str, str]] = field(default_factory=list)
+
+    def record(self, name: str, before: bytes | None, after: bytes | None) -> None:
+        if before != after:
+            self.changed = True
+            self.diff.append(
+                {
+                    "before_header": name,
+                    "after_header": name,
+                    "before": (before or b"").decode("utf-8", "replace"),
+                    "after": (after or b"").decode("utf-8", "replace"),
+                }
+            )
+
+
+class HostError(Exception):
+    """A job stopped. The message names the cause and the remedy."""
+
+    def __init__(self, code: str, message: str, *, changed: bool = False) -> None:
+        super().__init__(message)
+        self.code = code
+        self.changed = changed
+
+
+def run_job(module: Any, job: Callable[[Host], Outcome], pending_flag: str) -> None:
+    """Run a job on the live host, and end the AnsibleModule with its result."""
+
+    def run(command: Sequence[str]) -> Completed:
+        program = module.get_bin_path(command[0])
+        if program is None:
+            return Completed(127, "", f"{command[0]} is not installed")
+        return Completed(
+            *module.run_command(
+                [program, *command[1:]],
+                environ_update={"LC_ALL": "C"},
+                expand_user_and_vars=False,
+            )
+        )
+
+    host = Host(Sysroot(), run, lambda name: bool(module.get_bin_path(name)), module.check_mode)
+    try:
+        outcome = job(host)
+    except HostError as error:
+        module.fail_json(msg=str(error), code=error.code, changed=error.changed)
+    except OSError as error:
+        module.fail_json(msg=f"{error}. Mend that and run again.", code="host-write-failed")
+    else:
+        module.exit_json(
+            changed=outcome.changed,
+            diff=outcome.diff,
+            msg=outcome.pending or "",
+            **{pending_flag: outcome.pending is not None},
+        )

@@ -1,0 +1,39 @@
+"""Kolla's nova_libvirt container, and the guests that run under it."""
+
+from __future__ import annotations
+
+from ..host import Host, HostError
+from ..sysroot import Sysroot
+
+_CONTAINER = "nova_libvirt"
+_UNIT = f"kolla-{_CONTAINER}-container.service"
+
+
+def guests_are_running(files: Sysroot, module: str) -> bool:
+    """Each virtual machine holds the module, whoever started it. QEMU may be just about to."""
+    if files.number(f"/sys/module/{module}/refcnt"):
+        return True
+    return any(
+        (files.text(f"/proc/{pid}/comm") or "").startswith(("qemu-system", "qemu-kvm"))
+        for pid in files.numbered("/proc", r"(\d+)")
+    )
+
+
+def restart(host: Host) -> None:
+    """The container keeps the /dev/kvm and the capabilities of the module that it started with."""
+    for engine in filter(host.has_program, ("docker", "podman")):
+        state = host.run([engine, "inspect", "--format", "{{.State.Running}}", _CONTAINER])
+        if state.stdout.strip() != "true":
+            continue
+        # A unit that watches the container would take a restart behind its back for a crash.
+        watched = host.run(["systemctl", "is-active", "--quiet", _UNIT]).status == 0
+        command = ["systemctl", "restart", _UNIT] if watched else [engine, "restart", _CONTAINER]
+        result = host.run(command)
+        if result.status:
+            raise HostError(
+                "libvirt-restart-failed",
+                f"`{' '.join(command)}` failed: {result.complaint}. The KVM module was reloaded, "
+                "so keep guests off this host until a run gets through.",
+                changed=True,
+            )
+        return

@@ -1,0 +1,51 @@
+#!/usr/bin/python
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: config_files
+short_description: Read and write the configuration repository in batches (internal)
+description:
+  - The collection's actions call this module. It is not meant for playbooks.
+author: The novatune maintainers
+options:
+  request:
+    description: The files to read and the changes to make, packed.
+    type: str
+    required: true
+attributes:
+  check_mode:
+    description: Reads, and reports what it would write.
+    support: full
+"""
+
+EXAMPLES = r"""
+# Use the roles instead.
+"""
+
+RETURN = r"""
+response:
+  description: The files read and the outcome of the changes, packed.
+  type: str
+  returned: success
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils import file_batch
+
+
+def main() -> None:
+    module = AnsibleModule(
+        {"request": {"type": "str", "required": True, "no_log": True}}, supports_check_mode=True
+    )
+    request = file_batch.unpack(module.params["request"])
+    files = file_batch.read(request.get("read", ()))
+    written = file_batch.write(request.get("write", ()), module.check_mode)
+    module.exit_json(
+        changed=bool(written["changed"]),
+        response=file_batch.pack({"files": files, "written": written}),
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,55 @@
+#!/usr/bin/python
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: host_survey
+short_description: Read a host's CPUs, NUMA nodes, hugepages and kernel
+description:
+  - Reads sysfs, procfs and a few files under C(/boot), C(/etc) and C(/var/lib). It runs no command.
+  - What cannot be read is returned as V(null).
+author: The novatune maintainers
+options:
+  sysroot:
+    description: Read only files under this folder, such as an unpacked sosreport.
+    type: path
+    default: /
+attributes:
+  check_mode:
+    description: Never changes anything.
+    support: full
+"""
+
+EXAMPLES = r"""
+- name: Survey the host
+  novatune.compute.host_survey:
+  register: result
+"""
+
+RETURN = r"""
+survey:
+  description: The survey, in the format of C(survey/HOST.json).
+  type: dict
+  returned: success
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.hardware.survey import take_survey
+from ..module_utils.sysroot import Sysroot
+
+
+def main() -> None:
+    module = AnsibleModule({"sysroot": {"type": "path", "default": "/"}}, supports_check_mode=True)
+    root = module.params["sysroot"] or "/"
+    files = Sysroot(root)
+    # A mistyped folder must not replace a good survey with an empty one.
+    if not files.exists("/sys") and not files.exists("/proc"):
+        module.fail_json(
+            msg=f"{root} has neither sys nor proc. Point novatune_sysroot at the folder that does.",
+            code="sysroot-invalid",
+        )
+    module.exit_json(changed=False, survey=take_survey(files))
+
+
+if __name__ == "__main__":
+    main()

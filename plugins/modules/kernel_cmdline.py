@@ -1,0 +1,72 @@
+#!/usr/bin/python
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: kernel_cmdline
+short_description: Set kernel arguments for the next boot
+description:
+  - Uses the drop-in C(/etc/default/grub.d/zz-novatune.cfg) on Debian and Ubuntu, and grubby on
+    Enterprise Linux. It never reboots.
+  - Reads the default boot entry back. If another file overrides or duplicates an argument,
+    the module fails, names that file and undoes its change.
+  - It does not judge the arguments. The role of the same name passes it checked ones.
+author: The novatune maintainers
+options:
+  args:
+    description: All of our arguments, in order. An empty list removes them.
+    type: list
+    elements: str
+    required: true
+  cpus:
+    description: Fail unless the host has exactly these CPUs, online or not.
+    type: str
+  node_memory_mb:
+    description: Fail unless each of these NUMA nodes has at least this much memory.
+    type: dict
+attributes:
+  check_mode:
+    description: Finds conflicts and predicts the change, but generates no boot entry.
+    support: full
+  diff_mode:
+    description: Shows our arguments.
+    support: full
+"""
+
+EXAMPLES = r"""
+- name: Switch transparent hugepages off
+  novatune.compute.kernel_cmdline:
+    args:
+      - transparent_hugepage=never
+"""
+
+RETURN = r"""
+reboot_required:
+  description: Whether the running kernel differs from the boot entry in what is or was ours.
+  type: bool
+  returned: success
+code:
+  description: The finding code.
+  type: str
+  returned: failure
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.boot.job import set_kernel_args
+from ..module_utils.host import run_job
+
+
+def main() -> None:
+    module = AnsibleModule(
+        {
+            "args": {"type": "list", "elements": "str", "required": True},
+            "cpus": {"type": "str"},
+            "node_memory_mb": {"type": "dict"},
+        },
+        supports_check_mode=True,
+    )
+    run_job(module, lambda host: set_kernel_args(host, **module.params), "reboot_required")
+
+
+if __name__ == "__main__":
+    main()

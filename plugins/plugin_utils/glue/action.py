@@ -1,0 +1,117 @@
+"""The base of the actions that run once for the whole fleet."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from ansible.errors import AnsibleActionFail
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from ..intent.locations import LocationError, find_locations
+from ..intent.parser import LOCATIONS
+from ..planner.fleet import FleetPlan, plan_fleet
+from ..report import work
+from ..surveys import refresh
+from ..surveys.model import NewerSurveyError
+from .config_host import ConfigHost
+from .inventory import Inventory, native, refuse_intent_on_the_play
+
+SURVEY_RESULT = "__novatune_survey"
+
+
+class FleetAction(ActionBase):  # type: ignore[misc]
+    ARGUMENTS: ClassVar[dict[str, dict[str, Any]]] = {}
+
+    inventory: Inventory
+
+    def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        result: dict[str, Any] = super().run(tmp, task_vars)
+        _, arguments = self.validate_argument_spec(argument_spec=self.ARGUMENTS)
+        self._variables = task_vars or {}
+        self.inventory = Inventory(self._variables)
+        try:
+            return result | {"changed": False} | self.act(arguments)
+        finally:
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+
+    @property
+    def check_mode(self) -> bool:
+        return bool(self._task.check_mode)
+
+    def show(self, lines: Iterable[str]) -> None:
+        text = "\n".join(lines).strip("\n")
+        if text:
+            Display().display(text)
+
+    def connect(self) -> ConfigHost:
+        on_the_play = self.inventory.set_on_the_play(self._task.get_play().vars)
+        refuse_intent_on_the_play(on_the_play)
+        overrides = {
+            name: native(self._templar.template(self._variables[name]))
+            for name in LOCATIONS
+            if name in on_the_play
+        }
+        settings = {
+            name: {**host.settings, **overrides} for name, host in self.inventory.hosts.items()
+        }
+        try:
+            locations = find_locations(settings or {"the play": overrides}, os.getcwd())
+        except LocationError as error:
+            raise AnsibleActionFail(str(error)) from None
+        if self._task.delegate_to != locations.config_host:
+            raise AnsibleActionFail(
+                f"novatune_config_host is {locations.config_host} for some hosts, but this task "
+                f"went to {self._task.delegate_to}. Set it once, in group_vars/all."
+            )
+        return ConfigHost(locations, self._call_config_files)
+
+    def plan(self, config_host: ConfigHost) -> FleetPlan:
+        inventory = self.inventory
+        repository = config_host.read_repository(inventory.compute_names, inventory.scheduler_names)
+        if self.check_mode:
+            # A dry run has not saved its surveys, and plans on them all the same.
+            unsaved, _ = self.refreshed_surveys(dict(repository.surveys))
+            repository = replace(repository, surveys={**repository.surveys, **unsaved})
+        return plan_fleet(
+            [inventory.hosts[name] for name in inventory.compute_names],
+            [inventory.hosts[name] for name in inventory.scheduler_names],
+            repository,
+        )
+
+    def refreshed_surveys(
+        self, saved: dict[str, str | None]
+    ) -> tuple[dict[str, str], dict[str, str]]:
+        """Return the texts to save for the hosts just surveyed, and the reasons not to."""
+        texts, refusals = {}, {}
+        for host in self.inventory.selected_computes:
+            fresh = self.inventory.registered(host, SURVEY_RESULT).get("survey")
+            try:
+                if fresh:
+                    texts[host] = refresh.refreshed(fresh, saved.get(host))
+            except NewerSurveyError as error:
+                refusals[host] = f"{host}: survey/{host}.json {error} [survey-invalid]"
+        return texts, refusals
+
+    def blame_schedulers(self, message: str) -> dict[str, str]:
+        """Some host must fail for the run to: the schedulers, or else the first there is."""
+        selected = self.inventory.selected
+        schedulers = [host for host in selected if host in self.inventory.scheduler_names]
+        return dict.fromkeys(schedulers or selected[:1], message)
+
+    def scheduler_refusals(self, plan: FleetPlan) -> dict[str, str]:
+        return {} if plan.scheduler else self.blame_schedulers(work.refusal(plan.findings))
+
+    def _call_config_files(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        result: dict[str, Any] = self._execute_module(
+            module_name="novatune.compute.config_files",
+            module_args=arguments,
+            task_vars=self._variables,
+        )
+        return result

@@ -1,0 +1,132 @@
+"""Read the fleet out of Ansible's variables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from ansible.errors import AnsibleActionFail, AnsibleError
+
+from ..findings import Findings
+from ..intent import parser
+from ..intent.parser import Unreadable
+from ..kolla.template import is_template
+from ..planner.fleet import InventoryHost
+
+COMPUTE_GROUP = "compute"
+SCHEDULER_GROUP = "nova-scheduler"
+
+_LIVE = (None, "", "/")
+
+
+class Inventory:
+    def __init__(self, task_vars: Mapping[str, Any]) -> None:
+        self._task_vars = task_vars
+        self._hostvars = task_vars["hostvars"]
+        groups = task_vars["groups"]
+        self.compute_names: list[str] = native(groups.get(COMPUTE_GROUP, []))
+        self.scheduler_names: list[str] = native(groups.get(SCHEDULER_GROUP, []))
+        self.selected: list[str] = native(task_vars["ansible_play_batch"])
+        """The hosts that this task speaks for: within --limit, and not failed."""
+
+    @cached_property
+    def selected_computes(self) -> list[str]:
+        return sorted(set(self.selected).intersection(self.compute_names))
+
+    @cached_property
+    def hosts(self) -> dict[str, InventoryHost]:
+        hosts = {}
+        for name in dict.fromkeys((*self.compute_names, *self.scheduler_names)):
+            variables = self._hostvars[name]
+            settings = {
+                str(key): _rendered(variables, key) for key in variables if parser.is_setting(key)
+            }
+            hosts[name] = InventoryHost(name, settings, _AsWritten(self._hostvars, name))
+        return hosts
+
+    def surveyed_live(self, hosts: Iterable[str]) -> list[str]:
+        name = "novatune_sysroot"
+        if name in self.set_on_the_play(()) and self._task_vars[name] not in _LIVE:
+            return []
+        return [host for host in hosts if self.hosts[host].settings.get(name) in _LIVE]
+
+    def registered(self, host: str, variable: str) -> dict[str, Any]:
+        result: dict[str, Any] = native(self._hostvars.raw_get(host).get(variable, {}))
+        return result
+
+    def set_on_the_play(self, play_variables: Iterable[str]) -> list[str]:
+        """Name the settings that this task sees and `hostvars` does not."""
+        inventory = self._hostvars.raw_get(self._task_vars["inventory_hostname"])
+        return [
+            name
+            for name in self._task_vars
+            if parser.is_setting(name)
+            and (
+                name not in inventory
+                or inventory[name] != self._task_vars[name]
+                or (name in play_variables and name not in parser.LOCATIONS)
+            )
+        ]
+
+
+def refuse_intent_on_the_play(names: Iterable[str]) -> None:
+    misplaced = [name for name in names if name not in parser.LOCATIONS]
+    if misplaced:
+        findings = Findings("the play")
+        parser.check_names(misplaced, findings)
+        raise AnsibleActionFail(
+            f"{', '.join(misplaced)}: set on a play, role or task, where the planner cannot see it "
+            "for the other hosts. Move it to group_vars or host_vars, or pass it with -e. "
+            + " ".join(finding.text for finding in findings.items)
+        )
+
+
+def native(value: Any) -> Any:
+    """Shed Ansible's tagged and lazy types. A vaulted value becomes its text."""
+    if isinstance(value, Mapping):
+        return {native(key): native(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [native(item) for item in value]
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int | float):
+        return int(value) if isinstance(value, int) else float(value)
+    return "".join(list(str(value)))
+
+
+def _rendered(variables: Mapping[str, Any], name: str) -> object:
+    try:
+        value = native(variables[name])
+    except AnsibleError as error:
+        return Unreadable(str(error).splitlines()[0])
+    # ansible-core 2.18 hands a template back as it is when a variable in it is undefined.
+    return Unreadable("a variable in it is undefined") if _has_template(value) else value
+
+
+def _has_template(value: object) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_has_template, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str) and is_template(value)
+
+
+class _AsWritten(Mapping[str, object]):
+    """A host's variables with their templates unrendered, fetched only if an overlay asks."""
+
+    def __init__(self, hostvars: Any, host: str) -> None:
+        self._hostvars = hostvars
+        self._host = host
+
+    @cached_property
+    def _variables(self) -> Mapping[str, object]:
+        variables: Mapping[str, object] = self._hostvars.raw_get(self._host)
+        return variables
+
+    def __getitem__(self, name: str) -> object:
+        return self._variables[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._variables)
+
+    def __len__(self) -> int:
+        return len(self._variables)

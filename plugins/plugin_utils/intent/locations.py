@@ -1,0 +1,63 @@
+"""Where the configuration repository is. One run has one, whichever host a task speaks for."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .parser import Unreadable
+
+DEFAULT_CONFIG_DIR = "/etc/kolla/config"
+DEFAULT_CONFIG_HOST = "localhost"
+
+
+class LocationError(ValueError):
+    pass
+
+
+@dataclass(frozen=True)
+class Locations:
+    config_host: str
+    config_dir: str
+    state_dir: str
+
+    def overlay(self, file: str) -> str:
+        return f"{self.config_dir}/{file}"
+
+    def state(self, file: str) -> str:
+        return f"{self.state_dir}/{file}"
+
+    def survey(self, host: str) -> str:
+        return self.state(f"survey/{host}.json")
+
+
+def find_locations(settings: Mapping[str, Mapping[str, object]], working_dir: str) -> Locations:
+    """`settings` are the novatune_* variables by host. Hosts that leave one unset have no say."""
+    host = _agreed(settings, "novatune_config_host") or DEFAULT_CONFIG_HOST
+
+    def folder(name: str, default: str) -> str:
+        path = _agreed(settings, name) or default
+        if path.startswith(("/", "~")):
+            return path
+        if host != DEFAULT_CONFIG_HOST:
+            raise LocationError(f"{name} is {path!r}, but on {host} it must be an absolute path.")
+        return posixpath.normpath(posixpath.join(working_dir, path))
+
+    config_dir = folder("novatune_config_dir", DEFAULT_CONFIG_DIR)
+    beside_it = posixpath.join(posixpath.dirname(config_dir), "novatune")
+    return Locations(host, config_dir, folder("novatune_state_dir", beside_it))
+
+
+def _agreed(settings: Mapping[str, Mapping[str, object]], name: str) -> str | None:
+    hosts_by_value: dict[str, str] = {}
+    for host, variables in settings.items():
+        value = variables.get(name)
+        if isinstance(value, Unreadable):
+            raise LocationError(f"{host}: {name} cannot be rendered: {value.reason}.")
+        if value:
+            hosts_by_value.setdefault(posixpath.normpath(str(value)), host)
+    if len(hosts_by_value) > 1:
+        first, second, *_ = (f"{value!r} for {host}" for value, host in hosts_by_value.items())
+        raise LocationError(f"{name} is {first} and {second}. Set it once, in group_vars/all.")
+    return next(iter(hosts_by_value), None)

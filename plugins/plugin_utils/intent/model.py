@@ -1,0 +1,56 @@
+"""What the operator asks of one host. None means not managed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal
+
+from ...module_utils.cpuset import CpuSet
+
+Auto = Literal["auto"]
+PerNode = dict[int, int]
+
+
+@dataclass(frozen=True)
+class PageRequest:
+    size_kb: int
+    pages: Auto | int | PerNode
+    host_pages: PerNode
+
+
+@dataclass(frozen=True)
+class Intent:
+    """Each field is the variable `novatune_FIELD`."""
+
+    reserved_cpus: Auto | int | None = None
+    reserved_spread: bool = True
+    reserved_memory_mb: Auto | int | None = None
+    typical_guest_memory_mb: int = 4096
+    ceph_osds: int | None = None
+    dedicated_percent: Fraction | None = None
+    cpu_dedicated_set: CpuSet | None = None
+    cpu_shared_set: CpuSet | None = None
+    isolate_cpus: bool = False
+    hugepages: tuple[PageRequest, ...] = ()
+    transparent_hugepages: str | None = None
+    kernel_args: tuple[str, ...] = ()
+    nested: bool | None = None
+    scheduler_filters: tuple[str, ...] = ()
+
+    @property
+    def wants_cpu_sets(self) -> bool:
+        asked = (self.dedicated_percent, self.cpu_dedicated_set, self.cpu_shared_set)
+        return any(value is not None for value in asked)
+
+    @property
+    def concerns_nova(self) -> bool:
+        """Whether the plan changes, or rests on, what nova-compute is told."""
+        return (
+            self.wants_cpu_sets
+            or self.isolate_cpus
+            or bool(self.hugepages)
+            or self.reserved_cpus is not None
+            or self.reserved_memory_mb is not None
+            or any(arg.startswith("isolcpus=") for arg in self.kernel_args)
+        )

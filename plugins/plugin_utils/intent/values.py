@@ -1,0 +1,169 @@
+"""Convert values as people type them. A ValueError says what is expected."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import re
+from collections.abc import Mapping
+from fractions import Fraction
+
+from ...module_utils import cpuset
+from ...module_utils.boot import cmdline
+from .model import Auto, PageRequest, PerNode
+
+_BOOLEANS = {
+    **dict.fromkeys(("true", "yes", "on", "y", "1"), True),
+    **dict.fromkeys(("false", "no", "off", "n", "0"), False),
+}
+_UNIT_KB = {"k": 1, "m": 1 << 10, "g": 1 << 20, "t": 1 << 30}
+
+
+def boolean(value: object) -> bool:
+    if _word(value) not in _BOOLEANS:
+        raise ValueError("write true or false")
+    return _BOOLEANS[_word(value)]
+
+
+def count(value: object) -> int:
+    match = re.fullmatch(r"(\d{1,12})(?:\.0*)?", _word(value))
+    if not match:
+        raise ValueError("write a whole number, 0 or more")
+    return int(match[1])
+
+
+def count_or_auto(value: object) -> Auto | int:
+    try:
+        return "auto" if _word(value) == "auto" else count(value)
+    except ValueError as error:
+        raise ValueError(f"{error}, or auto") from None
+
+
+def mebibytes(value: object) -> int:
+    kb = _kibibytes(value, bare_unit="m")
+    if kb is None or kb % 1024:
+        raise ValueError("write a whole number of MiB, such as 16384, or a size such as 16G")
+    return kb // 1024
+
+
+def mebibytes_or_auto(value: object) -> Auto | int:
+    try:
+        return "auto" if _word(value) == "auto" else mebibytes(value)
+    except ValueError as error:
+        raise ValueError(f"{error}, or auto") from None
+
+
+def percent(value: object) -> Fraction:
+    match = re.fullmatch(r"(\d{1,3}(?:\.\d+)?)\s*%?", _word(value))
+    # 0.7 is far more likely to mean 70% than less than one core.
+    if not match or 0 < Fraction(match[1]) < 1 or Fraction(match[1]) > 100:
+        raise ValueError("write 0, or a percentage from 1 to 100")
+    return Fraction(match[1])
+
+
+def cpu_set(value: object) -> cpuset.CpuSet:
+    """An empty list is the way to ask for no set."""
+    entries = _as_list(value)
+    try:
+        cpus = cpuset.parse(",".join(map(str, entries)))
+    except ValueError as error:
+        raise ValueError(f"{error}; write a set such as 4-15,^8,20") from None
+    if entries and not cpus:
+        raise ValueError("no CPU is left in it; write [] to have no such set")
+    return cpus
+
+
+def transparent_hugepages(value: object) -> str:
+    if _word(value) not in ("never", "madvise", "always"):
+        raise ValueError("write never, madvise or always")
+    return _word(value)
+
+
+def kernel_args(value: object) -> tuple[str, ...]:
+    entries = _as_list(value)
+    if not all(isinstance(entry, str) for entry in entries):
+        raise ValueError("write a list of arguments, such as [iommu=pt, nosoftlockup]")
+    args = [arg for entry in entries for arg in str(entry).split()]
+    for arg in args:
+        if not cmdline.is_safe(arg):
+            raise ValueError(
+                f"GRUB or the shell would interpret {arg!r}; begin with a letter, and use "
+                "letters, digits and . , : = / @ + % ! ^ - _ only"
+            )
+    return tuple(dict.fromkeys(args))
+
+
+def filter_names(value: object) -> tuple[str, ...]:
+    names = ",".join(map(str, _as_list(value))).replace(",", " ").split()
+    if not all(name.isidentifier() for name in names):
+        raise ValueError("write class names without their module, such as [PciPassthroughFilter]")
+    return tuple(dict.fromkeys(names))
+
+
+def hugepages(value: object) -> tuple[PageRequest, ...]:
+    requests = tuple(_page_request(entry) for entry in _as_list(value))
+    if len({request.size_kb for request in requests}) < len(requests):
+        raise ValueError("name each size once, since the kernel ignores a second mention")
+    if sum(request.pages == "auto" for request in requests) > 1:
+        raise ValueError("let only one size be auto, and give counts for the others")
+    return requests
+
+
+def _page_request(entry: object) -> PageRequest:
+    keys = set(entry) if isinstance(entry, Mapping) else set()
+    if not isinstance(entry, Mapping) or keys - {"host_pages"} != {"size", "pages"}:
+        raise ValueError(
+            "write entries with size, pages and optionally host_pages, such as "
+            "[{size: 1G, pages: auto}]"
+        )
+    size_kb = _kibibytes(entry["size"], bare_unit="k")
+    if not size_kb:
+        raise ValueError("write the size as 2M, 1G or a number of KiB")
+    pages = entry["pages"]
+    by_node = isinstance(pages, Mapping) or ":" in str(pages)
+    try:
+        return PageRequest(
+            size_kb,
+            _per_node(pages) if by_node else count_or_auto(pages),
+            _per_node(entry.get("host_pages") or {}),
+        )
+    except ValueError:
+        raise ValueError(
+            "write pages as auto, a total or {node: count}, and host_pages as {node: count}"
+        ) from None
+
+
+def _per_node(value: object) -> PerNode:
+    """Take a mapping, or the kernel's own 0:24,1:32."""
+    value = _unquoted(value)
+    if isinstance(value, Mapping):
+        pairs = list(value.items())
+    else:
+        pairs = [tuple(pair.split(":")) for pair in str(value).split(",")]
+    counts = {count(node): count(pages) for node, pages in pairs}
+    if len(counts) < len(pairs):
+        raise ValueError("a node is named twice")
+    return dict(sorted(counts.items()))
+
+
+def _kibibytes(value: object, bare_unit: str) -> int | None:
+    match = re.fullmatch(r"(\d{1,12}(?:\.\d+)?)\s*(?:([kmgt])i?b?)?", _word(value))
+    kb = Fraction(match[1]) * _UNIT_KB[match[2] or bare_unit] if match else None
+    return int(kb) if kb is not None and kb.denominator == 1 else None
+
+
+def _as_list(value: object) -> list[object]:
+    value = _unquoted(value)
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _unquoted(value: object) -> object:
+    """`-e` and INI inventories hand lists and mappings over as text."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        with contextlib.suppress(ValueError, SyntaxError, TypeError):
+            return ast.literal_eval(value.strip())
+    return value
+
+
+def _word(value: object) -> str:
+    return str(value).strip().lower()

@@ -1,0 +1,190 @@
+"""Merge Nova's overlays as Kolla does, and tell where each value comes from."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from jinja2 import TemplateSyntaxError
+
+from . import ini, template
+from .ini import Entry, Fault, Parsed
+
+SCHEDULER_FILE = "nova/nova-scheduler.conf"
+
+# The inventory may hold these too, but not the values that Kolla will use: facts are cached, and
+# the switches come from its own globals.
+_KOLLAS_OWN = ("ansible_", "enable_", "hostvars", "vars", "omit", "playbook_dir")
+
+
+def compute_file(host: str) -> str:
+    return f"nova/{host}/nova-compute.conf"
+
+
+def compute_files(host: str) -> list[str]:
+    """In Kolla's order: the last one wins."""
+    shared = ["global.conf", "nova.conf", "nova/nova-compute.conf"]
+    return [*shared, f"nova/{host}/nova.conf", compute_file(host)]
+
+
+def scheduler_files(host: str | None) -> list[str]:
+    """Kolla has no nova-scheduler.conf for a single host."""
+    return [
+        "global.conf",
+        "nova.conf",
+        SCHEDULER_FILE,
+        *([f"nova/{host}/nova.conf"] if host else []),
+    ]
+
+
+def included_files(file: str, text: str) -> list[str]:
+    """Jinja refuses a name that climbs out of the folder."""
+    names = sorted(template.names_used(text).includes)
+    return [_beside(file, name) for name in names if ".." not in name.split("/")]
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The lines for one option that reach nova.conf, or may. A multi-valued option has them all."""
+
+    entries: tuple[Entry, ...]
+
+    @property
+    def candidates(self) -> tuple[Entry, ...]:
+        """The lines that may be the last, and so give a single-valued option its value."""
+        certain = [index for index, entry in enumerate(self.entries) if entry.certain]
+        return self.entries[certain[-1] if certain else 0 :]
+
+    @property
+    def unknown(self) -> bool:
+        return bool(self.entries) and self.value is None
+
+    @property
+    def value(self) -> str | None:
+        """None if the option is unset or unknown."""
+        return self.entries[-1].value if self.entries and self.entries[-1].certain else None
+
+    @property
+    def place(self) -> str:
+        return self.entries[-1].place if self.entries else "Nova's default"
+
+
+@dataclass(frozen=True)
+class Merged:
+    files: tuple[Parsed, ...]
+
+    @property
+    def faults(self) -> list[Fault]:
+        return [fault for file in self.files for fault in file.faults]
+
+    def get(self, section: str, key: str) -> Setting:
+        """A later file replaces all lines of a key, and lines within one file add up.
+
+        Kolla keeps [COMPUTE] apart from [compute], and Nova joins them in an order that depends
+        on Kolla's release. The odd spelling is taken to win, as it can.
+        """
+        by_spelling: dict[str, list[Entry]] = {section: []}
+        for file in self.files:
+            found: dict[str, list[Entry]] = {}
+            for entry in file.entries:
+                if entry.key in (key, None) and _group(entry.section or section) == section:
+                    found.setdefault(entry.section or section, []).append(entry)
+            for spelling, entries in found.items():
+                replaces = any(entry.certain for entry in entries)
+                by_spelling[spelling] = [
+                    *([] if replaces else by_spelling.get(spelling, [])),
+                    *entries,
+                ]
+        return Setting(tuple(entry for entries in by_spelling.values() for entry in entries))
+
+
+class OverlayTree:
+    """Kolla's overlay folder. Files are named relative to it."""
+
+    def __init__(
+        self, texts: Mapping[str, str], unreadable: Mapping[str, str] | None = None
+    ) -> None:
+        self._texts = texts
+        self._unreadable = unreadable or {}
+        self._parsed: dict[tuple[str, str, str], Parsed] = {}
+
+    def text(self, file: str) -> str | None:
+        return self._texts.get(file)
+
+    def merge(
+        self,
+        files: Iterable[str],
+        variables: Mapping[str, object],
+        replaced: Mapping[str, str | None] | None = None,
+    ) -> Merged:
+        """`variables` are a host's, as written. `replaced` holds texts to try in place of files."""
+        parsed = []
+        for file in files:
+            text = replaced[file] if replaced and file in replaced else self.text(file)
+            if file in self._unreadable:
+                parsed.append(Parsed(faults=[Fault(file, self._unreadable[file])]))
+            elif text:
+                parsed.append(self.parse(file, text, variables))
+        return Merged(tuple(parsed))
+
+    def parse(self, file: str, text: str, variables: Mapping[str, object]) -> Parsed:
+        known = {
+            name: variables[name]
+            for name in sorted(self._variables_read(file, text))
+            if name in variables and _is_usable(name, variables[name])
+        }
+        # `groups` is large, and the same for every host.
+        key = (file, text, repr([item for item in known.items() if item[0] != "groups"]))
+        if key not in self._parsed:
+            self._parsed[key] = self._parse(file, text, known)
+        return self._parsed[key]
+
+    def _parse(self, file: str, text: str, known: Mapping[str, object]) -> Parsed:
+        try:
+            text.encode()
+            return ini.parse(template.render(file, text, known, partial(self._include, file)))
+        except UnicodeError:
+            return Parsed(faults=[Fault(file, "the file is not UTF-8")])
+        except TemplateSyntaxError as error:
+            return Parsed(faults=[Fault(f"{file}:{error.lineno}", "the Jinja is not valid")])
+
+    def _include(self, file: str, name: str) -> tuple[str, str] | None:
+        included = _beside(file, name)
+        return (included, self._texts[included]) if included in self._texts else None
+
+    def _variables_read(self, file: str, text: str) -> set[str]:
+        names: set[str] = set()
+        seen, waiting = set(), [text]
+        while waiting:
+            current = waiting.pop()
+            if template.is_template(current) and current not in seen:
+                seen.add(current)
+                names |= template.names_used(current).reads
+                waiting += [self._texts.get(name, "") for name in included_files(file, current)]
+        return names
+
+
+def _beside(file: str, name: str) -> str:
+    """Kolla looks for an included file in the folder of the overlay that it is merging."""
+    return posixpath.normpath(posixpath.join(posixpath.dirname(file), name.lstrip("/")))
+
+
+def _group(section: str) -> str:
+    return section if section == "DEFAULT" else section.lower()
+
+
+def _is_usable(name: str, value: object) -> bool:
+    return name == "groups" or (not name.startswith(_KOLLAS_OWN) and _is_plain(value))
+
+
+def _is_plain(value: object) -> bool:
+    """A template could run a lookup, and a vaulted value is a secret."""
+    if isinstance(value, str):
+        return not template.is_template(value)
+    if isinstance(value, list):
+        return all(map(_is_plain, value))
+    if isinstance(value, dict):
+        return all(map(_is_plain, value.values()))
+    return isinstance(value, int | float)

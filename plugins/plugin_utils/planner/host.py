@@ -1,0 +1,101 @@
+"""Plan one compute host."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ...module_utils.kvm.options import MODULES
+from ..findings import Findings
+from ..intent.model import Intent
+from ..kolla import overlays
+from ..kolla.block import Options
+from ..kolla.editor import BlockEditor, Edit
+from ..surveys.model import Survey
+from .compute_overlay import plan_block, reserved_page_options
+from .context import Context
+from .cpus import CpuPlan, plan_cpus
+from .hugepages import Pool, plan_hugepages
+from .kernel import plan_kernel_args
+from .memory import MemoryPlan, plan_memory
+from .memory_checks import check_memory
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """All that is to be done for a host that is not refused."""
+
+    survey: Survey
+    edit: Edit
+    cpus: CpuPlan = field(default_factory=CpuPlan)
+    memory: MemoryPlan = field(default_factory=MemoryPlan)
+    ordinary_mb: int = 0
+    pools: tuple[Pool, ...] = ()
+    options: Options = field(default_factory=dict)
+    kernel_args: tuple[str, ...] = ()
+    nested: bool | None = None
+    scheduler_filters: tuple[str, ...] = ()
+    arithmetic: tuple[str, ...] = ()
+
+
+def plan_host(
+    name: str,
+    intent: Intent,
+    survey: Survey,
+    tree: overlays.OverlayTree,
+    variables: Mapping[str, object],
+    findings: Findings,
+) -> Tuning:
+    """Call this within `findings.attempt()`, which it leaves if the host is refused."""
+    files, our_file = overlays.compute_files(name), overlays.compute_file(name)
+    editor = BlockEditor(tree, our_file, variables, findings)
+    context = Context(intent, survey, editor.without_block(files), findings)
+
+    # A fault in the operator's files is no reason to refuse a host whose Nova we leave alone.
+    cpus = CpuPlan()
+    if intent.concerns_nova or editor.old_body:
+        editor.require_readable(context.operators)
+        cpus = plan_cpus(context)
+    memory = plan_memory(context, cpus)
+    pools = plan_hugepages(context, cpus, memory)
+    ordinary_mb = check_memory(context, cpus, memory, pools)
+    kernel_args = plan_kernel_args(context, cpus, pools)
+    nested = _plan_nested(context)
+    options = memory.options | cpus.options | reserved_page_options(context, pools, our_file)
+    edit = plan_block(context, editor, files, options)
+    findings.stop_if_refused()
+
+    numa_guests = (intent.wants_cpu_sets and cpus.dedicated) or any(pool.pages for pool in pools)
+    return Tuning(
+        survey=survey,
+        edit=edit,
+        cpus=cpus,
+        memory=memory,
+        ordinary_mb=ordinary_mb,
+        pools=tuple(pools),
+        options=options,
+        kernel_args=tuple(kernel_args),
+        nested=nested,
+        scheduler_filters=(*["NUMATopologyFilter"] * bool(numa_guests), *intent.scheduler_filters),
+        arithmetic=tuple(context.arithmetic),
+    )
+
+
+def _plan_nested(context: Context) -> bool | None:
+    nested, processor = context.intent.nested, context.survey.processor
+    if nested is None:
+        return None
+    if processor.vendor is not None and processor.vendor not in MODULES:
+        context.findings.warning(
+            "nested-unsupported",
+            f"Nesting can be set for Intel and AMD only, so novatune_nested is not applied to this "
+            f"{processor.family or processor.vendor} processor. Set it to null for this host.",
+        )
+        return None
+    if processor.can_virtualize is False:
+        context.findings.warning(
+            "nested-unsupported",
+            "The processor offers neither VMX nor SVM, so KVM cannot load and novatune_nested has "
+            "no effect yet. Enable virtualisation in the firmware.",
+        )
+    return nested

@@ -1,0 +1,197 @@
+"""How many hugepages of each size every node gets."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...module_utils.boot import cmdline
+from ...module_utils.boot.cmdline import size_text
+from ..intent.model import PageRequest, PerNode
+from . import topology
+from .context import Context
+from .cpus import CpuPlan
+from .memory import MemoryPlan
+
+GIGANTIC_KB = 1 << 20
+
+
+@dataclass(frozen=True)
+class Pool:
+    size_kb: int
+    pages: PerNode
+    """Nodes without pages are left out."""
+    host_pages: PerNode
+
+    def mb(self, node: int) -> int:
+        return -(-self.pages.get(node, 0) * self.size_kb // 1024)
+
+    def host_mb(self, node: int) -> int:
+        return self.host_pages.get(node, 0) * self.size_kb // 1024
+
+
+def plan_hugepages(context: Context, cpus: CpuPlan, memory: MemoryPlan) -> list[Pool]:
+    """In the order asked for, since the first size is the default."""
+    requests = context.intent.hugepages
+    if not requests:
+        return []
+    topology.require_consistent_nodes(context.survey, context.findings)
+    _check_requests(context, requests)
+
+    pools = {
+        request.size_kb: _pool(request, _given_pages(context, cpus, memory, request))
+        for request in requests
+        if request.pages != "auto"
+    }
+    for request in requests:
+        if request.pages == "auto":
+            pages = _derive_pages(context, cpus, memory, request, list(pools.values()))
+            pools[request.size_kb] = _pool(request, pages)
+    return [pools[request.size_kb] for request in requests]
+
+
+def foreign_pools(context: Context) -> list[Pool]:
+    """Return the pages that someone else sets up, and that will still be there after a reboot."""
+    kernel, requests = context.survey.kernel, context.intent.hugepages
+    from_this_boot = _sizes_in(kernel.running_args or ())
+    # Once we manage hugepages, `tune` lets nobody else have any on the command line.
+    from_next_boot = set() if requests else _sizes_in(kernel.foreign_boot_args)
+    sizes = set(context.survey.page_sizes_kb or ()) - (from_this_boot - from_next_boot)
+    nodes = context.survey.nodes
+    pools = [
+        Pool(
+            size,
+            {node: nodes[node].pages[size] for node in nodes if nodes[node].pages.get(size)},
+            {},
+        )
+        for size in sorted(sizes - {request.size_kb for request in requests})
+    ]
+    return [pool for pool in pools if pool.pages]
+
+
+def floor_mb(context: Context, memory: MemoryPlan, node: int, sizes_kb: Sequence[int]) -> int:
+    """The ordinary memory that a node must keep, for page tables and whatever is bound to it.
+
+    1G pages must also be aligned and clear of what the kernel took at boot. That costs up to a
+    page on each node, and another on the first, which has the holes below 4 GiB.
+    """
+    least = 1024
+    if max(sizes_kb) >= GIGANTIC_KB:
+        least = 2560 if node == min(context.survey.nodes) else 1536
+    return max(least, memory.node_mb[node] // 50)
+
+
+def _sizes_in(args: Sequence[str]) -> set[int]:
+    return {size or 2048 for size in cmdline.hugepages(args).pages}
+
+
+def _pool(request: PageRequest, pages: PerNode) -> Pool:
+    return Pool(
+        request.size_kb,
+        {node: count for node, count in sorted(pages.items()) if count},
+        request.host_pages,
+    )
+
+
+def _check_requests(context: Context, requests: Sequence[PageRequest]) -> None:
+    survey, findings = context.survey, context.findings
+    if survey.page_sizes_kb is None:
+        findings.refuse(
+            "page-size-unknown",
+            "The survey found no hugepage sizes in sysfs. Survey the live host, on a kernel with "
+            "hugetlbfs, or unset novatune_hugepages.",
+        )
+    for request in requests:
+        if request.size_kb not in survey.page_sizes_kb:
+            findings.error(
+                "page-size-missing",
+                f"The host has no {size_text(request.size_kb)} pages. Choose from "
+                f"{', '.join(map(size_text, survey.page_sizes_kb))} in novatune_hugepages.",
+            )
+        named = {*request.host_pages, *(request.pages if isinstance(request.pages, dict) else ())}
+        for node in sorted(named - set(survey.nodes)):
+            findings.error(
+                "node-missing",
+                f"novatune_hugepages names node {node}, and the kernel would then allocate no "
+                f"{size_text(request.size_kb)} pages at all. Choose from nodes "
+                f"{', '.join(map(str, survey.nodes))}.",
+            )
+    for file in survey.kernel.hugepage_sysctl_files:
+        findings.error(
+            "hugepages-set-elsewhere",
+            f"{file} sets vm.nr_hugepages, which at boot would resize our pool of "
+            f"{size_text(requests[0].size_kb)} pages to its number. Remove that line, and survey.",
+        )
+    findings.stop_if_refused()
+
+
+def _given_pages(
+    context: Context, cpus: CpuPlan, memory: MemoryPlan, request: PageRequest
+) -> PerNode:
+    if isinstance(request.pages, dict):
+        return request.pages
+    nodes = context.survey.nodes
+    if cpus.dedicated:
+        _require_node_members(context)
+    weights = {node: len(nodes[node].cpus & cpus.dedicated) for node in memory.home_nodes}
+    basis = "in proportion to the dedicated threads"
+    if not any(weights.values()):
+        weights, basis = dict.fromkeys(memory.home_nodes, 1), "evenly"
+    total = int(request.pages)
+    context.explain(f"{size_text(request.size_kb)} pages: {total}, divided {basis}")
+    return _apportion(total, weights)
+
+
+def _apportion(total: int, weights: PerNode) -> PerNode:
+    """By largest remainder. Ties go to later nodes, as the first has the least memory to spare."""
+    whole = sum(weights.values())
+    shares = {node: divmod(total * weight, whole) for node, weight in weights.items()}
+    left_over = total - sum(count for count, _ in shares.values())
+    lucky = sorted(shares, key=lambda node: (shares[node][1], node), reverse=True)[:left_over]
+    return {node: count + (node in lucky) for node, (count, _) in shares.items()}
+
+
+def _derive_pages(
+    context: Context, cpus: CpuPlan, memory: MemoryPlan, request: PageRequest, others: list[Pool]
+) -> PerNode:
+    size = size_text(request.size_kb)
+    if not cpus.dedicated and not context.intent.wants_cpu_sets:
+        context.findings.refuse(
+            "no-dedicated-cpus",
+            f"The {size} pages are `auto`, which follows the dedicated CPUs, and there are none. "
+            "Set novatune_dedicated_percent, or give the number of pages.",
+        )
+    _require_node_members(context)
+    foreign = foreign_pools(context)
+    sizes = [request.size_kb for request in context.intent.hugepages]
+    own = Pool(request.size_kb, {}, request.host_pages)
+
+    pages = dict(request.host_pages)
+    for node in memory.home_nodes:
+        node_cpus, node_mb = context.survey.nodes[node].cpus, memory.node_mb[node]
+        dedicated = len(node_cpus & cpus.dedicated)
+        if not dedicated:
+            continue
+        guest_threads = dedicated + len(node_cpus & cpus.shared)
+        reserve_mb = -(-memory.wanted_mb * node_mb // memory.total_mb)
+        kept_mb = (
+            max(reserve_mb, floor_mb(context, memory, node, sizes))
+            + sum(pool.host_mb(node) for pool in (own, *others))
+            + sum(pool.mb(node) for pool in foreign)
+        )
+        other_mb = sum(pool.mb(node) - pool.host_mb(node) for pool in others)
+        share_mb = (node_mb - kept_mb) * dedicated // guest_threads - other_mb
+        count = max(share_mb, 0) * 1024 // request.size_kb
+        pages[node] = pages.get(node, 0) + count
+        context.explain(
+            f"node {node}: ({node_mb} - {kept_mb} MiB for the host) x {dedicated}/{guest_threads} "
+            f"dedicated threads{f' - {other_mb} MiB in other sizes' if other_mb else ''} = "
+            f"{count} pages of {size} for guests"
+        )
+    return pages
+
+
+def _require_node_members(context: Context) -> None:
+    topology.require_cores(
+        context.survey, "the pages per node", "give pages as {node: count}", context.findings
+    )

@@ -1,0 +1,105 @@
+"""Hold a merged nova.conf to the conditions under which nova-compute starts."""
+
+from __future__ import annotations
+
+from ...module_utils.cpuset import CpuSet, to_text
+from ..findings import Findings
+from ..kolla.overlays import Merged
+from ..surveys.model import Survey
+from . import nova_options as nova
+
+
+def check_startup(merged: Merged, survey: Survey, findings: Findings) -> None:
+    sets = {
+        option: nova.read_cpus(merged, option, findings)
+        for option in (nova.DEDICATED_SET, nova.SHARED_SET, nova.PIN_SET)
+    }
+    _check_combinations(merged, sets, findings)
+    for option, cpus in sets.items():
+        if cpus - survey.cpus:
+            findings.error(
+                "cpu-missing",
+                f"{merged.get(*option).place} puts CPUs {to_text(cpus - survey.cpus)} into "
+                f"{option[1]}, but the host has {to_text(survey.cpus)}, so nova-compute would not "
+                "start. Take them out.",
+            )
+    floating = (sets[nova.PIN_SET] or sets[nova.SHARED_SET]) & survey.cpus
+    if floating - survey.online:
+        findings.error(
+            "cpu-offline",
+            f"CPUs {to_text(floating - survey.online)} are for shared guests but offline, so "
+            "nova-compute would not start. Bring them online, and survey again.",
+        )
+    _check_power_management(merged, sets[nova.DEDICATED_SET] & survey.cpus, survey, findings)
+    _check_reserved_pages(merged, findings)
+    nova.read_count(merged, nova.RESERVED_MEMORY, findings)
+
+    for option in (*sets, nova.RESERVED_CPUS, nova.RESERVED_PAGES):
+        if merged.get(*option).unknown:
+            findings.note(
+                "overlay-value-unknown",
+                f"{merged.get(*option).place} may set {option[1]} in a way that only Kolla can "
+                "render, so it was not checked. Write a plain value to have it checked.",
+            )
+
+
+def _check_combinations(
+    merged: Merged, sets: dict[tuple[str, str], CpuSet], findings: Findings
+) -> None:
+    dedicated, shared, pinned = sets[nova.DEDICATED_SET], sets[nova.SHARED_SET], sets[nova.PIN_SET]
+    reserved = nova.read_count(merged, nova.RESERVED_CPUS, findings)
+
+    def clash(code: str, first: tuple[str, str], second: tuple[str, str], what: str) -> None:
+        findings.error(
+            code,
+            f"{first[1]} ({merged.get(*first).place}) and {second[1]} "
+            f"({merged.get(*second).place}) {what}, so nova-compute would not start. Remove one, "
+            "or let novatune_dedicated_percent or the novatune_cpu_* sets replace both.",
+        )
+
+    if pinned and dedicated:
+        clash("nova-options-clash", nova.PIN_SET, nova.DEDICATED_SET, "exclude each other")
+    if dedicated & shared:
+        overlap = f"share CPUs {to_text(dedicated & shared)}"
+        clash("cpu-sets-overlap", nova.SHARED_SET, nova.DEDICATED_SET, overlap)
+    if reserved and not pinned:
+        for option in (nova.DEDICATED_SET, nova.SHARED_SET):
+            if sets[option]:
+                clash("nova-options-clash", nova.RESERVED_CPUS, option, "exclude each other")
+            elif any(entry.key and entry.value != "" for entry in merged.get(*option).candidates):
+                clash("nova-options-clash", nova.RESERVED_CPUS, option, "may exclude each other")
+
+
+def _check_power_management(
+    merged: Merged, dedicated: CpuSet, survey: Survey, findings: Findings
+) -> None:
+    switch, strategy = merged.get(*nova.POWER_MANAGEMENT), merged.get(*nova.POWER_STRATEGY)
+    managed = (switch.value or "").lower() in ("true", "1", "on", "yes")
+    by_state = managed and not strategy.unknown and strategy.value in (None, "", "cpu_state")
+    offline = dedicated - survey.online
+    if offline and not by_state:
+        findings.error(
+            "cpu-offline",
+            f"Dedicated CPUs {to_text(offline)} are offline, which nova-compute accepts only with "
+            "[libvirt] cpu_power_management = true and the strategy cpu_state, and the overlays "
+            "do not plainly say so. Bring them online and survey again, or set those options.",
+        )
+    governors = sorted(name for name, cpus in survey.governors.items() if cpus & dedicated)
+    if by_state and len(governors) > 1:
+        findings.error(
+            "governors-differ",
+            f"The dedicated CPUs run under the governors {' and '.join(governors)}, and with "
+            f"cpu_power_management ({switch.place}) nova-compute starts only if there is one. "
+            "Give them the same, and survey again.",
+        )
+
+
+def _check_reserved_pages(merged: Merged, findings: Findings) -> None:
+    for entry in merged.get(*nova.RESERVED_PAGES).entries:
+        if entry.certain and entry.value is not None and not nova.parse_reserved_pages(entry):
+            findings.error(
+                "nova-option-invalid",
+                f"{entry.place} sets reserved_huge_pages to {entry.value!r}, with which "
+                "nova-compute does not start. Write one node:N,size:S,count:C to a line, with the "
+                "size in KiB or as 2MB or 1GB.",
+            )

@@ -1,0 +1,64 @@
+"""plan.json."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from ...module_utils.cpuset import to_text
+from ..findings import SEVERITIES, Findings
+from ..planner.fleet import FleetPlan, HostPlan
+
+FORMAT = 1
+
+
+def plan_json(plan: FleetPlan) -> str:
+    document = {
+        "format": FORMAT,
+        "hosts": {name: describe_host(host) for name, host in plan.hosts.items()},
+        "scheduler": {
+            "status": "ok" if plan.scheduler else "refused",
+            "added_filters": plan.scheduler.filters if plan.scheduler else [],
+        },
+        "findings": _describe_findings(plan.findings),
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def describe_host(host: HostPlan) -> dict[str, Any]:
+    """It holds nothing of the running state, so that a reboot into the plan does not change it."""
+    outline = {"status": host.status, "findings": _describe_findings(host.findings)}
+    tuning = host.tuning
+    if tuning is None:
+        return outline | {"kernel_args": []}
+    cpus, memory = tuning.cpus, tuning.memory
+    sets = {"host": cpus.host, "shared": cpus.shared, "dedicated": cpus.dedicated}
+    sizes = {
+        "total_mb": memory.total_mb,
+        "reserved_mb": memory.reserved_mb,
+        "ordinary_mb": tuning.ordinary_mb,
+    }
+    nova: dict[str, dict[str, list[str]]] = {}
+    for (section, key), values in tuning.options.items():
+        nova.setdefault(section, {})[key] = values
+    return outline | {
+        "kernel_args": list(tuning.kernel_args),
+        "nested": tuning.nested,
+        "cpus": {name: to_text(members) for name, members in sets.items()}
+        if any(sets.values())
+        else None,
+        "memory": sizes if memory.node_mb else None,
+        "hugepages": [
+            {"size_kb": pool.size_kb, "pages": pool.pages, "host_pages": pool.host_pages}
+            for pool in tuning.pools
+        ],
+        "nova_options": nova,
+        "arithmetic": list(tuning.arithmetic),
+    }
+
+
+def _describe_findings(findings: Findings) -> list[dict[str, str]]:
+    return [
+        {"severity": finding.severity, "code": finding.code, "message": finding.message}
+        for finding in sorted(findings.items, key=lambda item: SEVERITIES.index(item.severity))
+    ]

@@ -1,0 +1,47 @@
+"""The little of a plan that goes back to Ansible, where a result is copied to every host."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from ...module_utils.cpuset import to_text
+from ..findings import Findings
+from ..planner.fleet import FleetPlan
+from ..planner.host import Tuning
+
+
+def host_jobs(plan: FleetPlan, hosts: Sequence[str]) -> dict[str, Any]:
+    """Return the distinct jobs, and for each host that is not refused the index of its own."""
+    indexes: dict[str, int] = {}
+    job_of = {}
+    for name in hosts:
+        tuning = plan.hosts[name].tuning
+        if tuning:
+            job_of[name] = indexes.setdefault(json.dumps(_job(tuning)), len(indexes))
+    return {"jobs": [json.loads(job) for job in indexes], "job_of": job_of}
+
+
+def host_refusals(plan: FleetPlan, hosts: Sequence[str]) -> dict[str, str]:
+    return {
+        name: refusal(plan.hosts[name].findings) for name in hosts if not plan.hosts[name].tuning
+    }
+
+
+def refusal(findings: Findings) -> str:
+    return " ".join(f"{error.message} [{error.code}]" for error in findings.errors)
+
+
+def _job(tuning: Tuning) -> dict[str, Any]:
+    survey = tuning.survey
+    paged_nodes = sorted({node for pool in tuning.pools for node in pool.pages})
+    uses_cpu_numbers = any(arg.startswith("isolcpus=") for arg in tuning.kernel_args)
+    job = {
+        "nested": tuning.nested,
+        "kernel_args": tuning.kernel_args,
+        "cpus": to_text(survey.online | survey.offline) if uses_cpu_numbers else None,
+        "node_memory_mb": {node: tuning.memory.node_mb[node] for node in paged_nodes},
+    }
+    # Before ansible-core 2.19, a null turns into an empty string on its way to a module.
+    return {name: value for name, value in job.items() if value is not None}

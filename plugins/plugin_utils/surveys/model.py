@@ -1,0 +1,124 @@
+"""A saved survey, checked and typed."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ...module_utils import cpuset
+from ...module_utils.cpuset import CpuSet
+from ...module_utils.hardware.processor import Processor
+from ...module_utils.hardware.survey import FORMAT
+
+
+class SurveyError(ValueError):
+    """The message goes on from the file's name."""
+
+
+class NewerSurveyError(SurveyError):
+    pass
+
+
+@dataclass(frozen=True)
+class Node:
+    cpus: CpuSet
+    mem_kb: int | None
+    pages: dict[int, int]
+    """The pools as they are now, by size in KiB."""
+
+
+@dataclass(frozen=True)
+class Kernel:
+    release: str | None
+    nohz_full: bool | None
+    rcu_nocbs: bool | None
+    running_args: tuple[str, ...] | None
+    foreign_boot_args: tuple[str, ...]
+    """What the next boot gets from others. From the running kernel, if the entry is unknown."""
+    hugepage_sysctl_files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Survey:
+    processor: Processor
+    online: CpuSet
+    offline: CpuSet
+    smt_disabled: bool
+    complete: bool
+    """Whether cores and nodes cover every CPU that could come online."""
+    cores: tuple[CpuSet, ...] | None
+    governors: dict[str, CpuSet]
+    nodes: dict[int, Node]
+    page_sizes_kb: tuple[int, ...] | None
+    kernel: Kernel
+    ceph_osds: int | None
+
+    @cached_property
+    def cpus(self) -> CpuSet:
+        """The CPUs that can run a guest, now or once they are online."""
+        if self.complete:
+            return self.online | cpuset.union(self.cores or ())
+        return self.online | self.offline
+
+
+def dump(document: dict[str, Any]) -> str:
+    return json.dumps(document, indent=2) + "\n"
+
+
+def load(text: str) -> Survey:
+    try:
+        document = json.loads(text.removeprefix("\ufeff"))
+        if document["format"] > FORMAT:
+            raise NewerSurveyError(
+                f"has format {document['format']}, and this version reads up to {FORMAT}. "
+                "Upgrade novatune.compute."
+            )
+        return from_document(document)
+    except NewerSurveyError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise SurveyError(
+            f"is damaged ({type(error).__name__}: {error}). Run novatune.compute.survey again."
+        ) from None
+
+
+def from_document(document: dict[str, Any]) -> Survey:
+    cpus, kernel, sizes = document["cpus"], document["kernel"], document["hugepage_sizes_kb"]
+    nodes = {
+        int(node): Node(
+            cpuset.parse(about["cpus"]),
+            _number(about["mem_kb"]),
+            {int(size): int(pages or 0) for size, pages in about["hugepages"].items()},
+        )
+        for node, about in document["nodes"].items()
+    }
+    return Survey(
+        processor=Processor(*(document["processor"][name] for name in Processor._fields)),
+        online=cpuset.parse(cpus["online"]),
+        offline=cpuset.parse(cpus["offline"]),
+        smt_disabled=cpus["smt_disabled"],
+        complete=cpus["complete"],
+        cores=tuple(map(cpuset.parse, cpus["cores"])) if cpus["cores"] else None,
+        governors={name: cpuset.parse(members) for name, members in cpus["governors"].items()},
+        nodes=dict(sorted(nodes.items())),
+        page_sizes_kb=tuple(map(int, sizes)) if sizes else None,
+        kernel=Kernel(
+            release=None if kernel["release"] is None else str(kernel["release"]),
+            nohz_full=kernel["nohz_full"],
+            rcu_nocbs=kernel["rcu_nocbs"],
+            running_args=None if kernel["running_args"] is None else _words(kernel["running_args"]),
+            foreign_boot_args=_words(kernel["foreign_boot_args"]),
+            hugepage_sysctl_files=_words(kernel["hugepage_sysctl_files"]),
+        ),
+        ceph_osds=_number(document["ceph_osds"]),
+    )
+
+
+def _number(value: Any) -> int | None:
+    return None if value is None else int(value)
+
+
+def _words(values: list[object]) -> tuple[str, ...]:
+    return tuple(map(str, values))

@@ -1,0 +1,83 @@
+---
+argument_specs:
+  main:
+    short_description: Derive and check each host's tuning
+    description:
+      - Prints the plan and its findings, and writes C(plan.json) in the state folder.
+      - Intent belongs in the inventory or in extra vars. Unset, null or empty means not managed.
+    options:
+      novatune_config_dir:
+        type: raw
+        default: /etc/kolla/config
+        description: Kolla's overlay folder, its C(node_custom_config).
+      novatune_state_dir:
+        type: raw
+        description: >-
+          The folder for surveys and C(plan.json). By default C(novatune), beside the overlay folder.
+      novatune_inventory_dir:
+        type: raw
+        description: The inventory folder that receives Kolla variables. No present feature needs any.
+      novatune_config_host:
+        type: raw
+        default: localhost
+        description: The host that has those folders.
+      novatune_reserved_cpus:
+        type: raw
+        description: >-
+          Threads kept for the host, or C(auto): a core per node and two threads per OSD. With CPU sets
+          it is C(auto) unless given, and is rounded up to whole cores, lowest first. Without them it
+          becomes C(reserved_host_cpus).
+      novatune_reserved_spread:
+        type: raw
+        default: true
+        description: Take the host's cores from the NUMA nodes in turn, or else fill the first node first.
+      novatune_reserved_memory_mb:
+        type: raw
+        description: >-
+          Memory kept for the host, in MiB or as a size such as C(32G). C(auto) adds up the system,
+          the OSDs and an overhead for each guest that the hardware could hold.
+      novatune_typical_guest_memory_mb:
+        type: raw
+        default: 4096
+        description: The guest size by which that number of guests is estimated.
+      novatune_ceph_osds:
+        type: raw
+        description: Ceph OSDs on the host, for both reserves. By default as surveyed, stopped ones included.
+      novatune_dedicated_percent:
+        type: raw
+        description: >-
+          The share of each node's guest cores that is dedicated, from 0 to 100 and rounded down to
+          whole cores. The rest is the shared set.
+      novatune_cpu_dedicated_set:
+        type: raw
+        description: >-
+          The dedicated CPUs, in Nova's syntax or as a list. It wins over the percentage and passes
+          the same checks. C([]) means none.
+      novatune_cpu_shared_set:
+        type: raw
+        description: The shared CPUs, likewise.
+      novatune_isolate_cpus:
+        type: raw
+        default: false
+        description: >-
+          Keep the host's work off the dedicated set, with C(isolcpus), C(nohz_full), C(rcu_nocbs)
+          and C(irqaffinity), as far as the kernel has them.
+      novatune_hugepages:
+        type: raw
+        description: >-
+          A list of C({size: 1G, pages: P, host_pages: H}), whose first size is the default. P is
+          C(auto) (each node's dedicated share of its guest memory), a total, or C({node: count}).
+          H is optional, and is C({node: count}) of those pages that are kept from Nova.
+      novatune_transparent_hugepages:
+        type: raw
+        description: C(never), C(madvise) or C(always).
+      novatune_kernel_args:
+        type: raw
+        description: A list of further kernel arguments.
+      novatune_nested:
+        type: raw
+        description: C(true) or C(false), for nested virtualisation on Intel and AMD.
+      novatune_scheduler_filters:
+        type: raw
+        description: >-
+          Filters to add to those in force. The lists of all compute and scheduler hosts are joined.

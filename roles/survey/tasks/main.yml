@@ -1,0 +1,20 @@
+---
+- name: Survey the host
+  novatune.compute.host_survey:
+    sysroot: "{{ novatune_sysroot | default('/', true) }}"
+  # Root can read the boot menu and Ceph's folders. A copy needs no such rights.
+  become: "{{ novatune_sysroot | default('/', true) == '/' }}"
+  when: __novatune_survey_wanted | default(true) | bool
+  register: __novatune_survey
+
+- name: Save the surveys
+  novatune.compute.save_surveys:
+  run_once: true
+  delegate_to: "{{ novatune_config_host | default('localhost', true) }}"
+  become: false
+  register: __novatune_saved
+
+- name: Stop the hosts whose survey was not saved
+  ansible.builtin.fail:
+    msg: "{{ __novatune_saved.refusals[inventory_hostname] }}"
+  when: inventory_hostname in __novatune_saved.refusals

@@ -1,0 +1,129 @@
+"""`tune` and `site` on folders that play hosts. Their Python runs under bubblewrap, with that
+folder as its root and with stand-ins for modprobe, docker, update-grub and grubby."""
+
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from plugins.module_utils.boot.grub import DROP_IN, FOLDER
+from plugins.module_utils.kvm.options import OUR_FILE
+from tests.support import standins
+from tests.support.cloud import Cloud, recap
+from tests.support.hosts import FakeHost
+from tests.support.machines import EXAMPLE, NODE
+
+LIMIT = ("--limit", "pin1,pin3,ctl1")
+
+
+def sandbox(fake):
+    """Return an interpreter that sees the folder as `/`, and of this machine only its programs."""
+    python = Path(sys.executable).resolve()
+    shutil.copy(standins.__file__, fake.root / "standins/standins.py")
+    fake.write({"/tmp/.keep": "", "/etc/passwd": "root:x:0:0::/tmp:/bin/sh\n"})
+    for name in fake.installed:
+        script = f'#!/bin/sh\nexec {python} -S /standins/standins.py {name} "$@"\n'
+        fake.write({f"/standins/bin/{name}": script})
+        fake.files.path(f"/standins/bin/{name}").chmod(0o755)
+
+    command = ["bwrap", "--unshare-all", "--uid", "0", "--gid", "0", "--bind", str(fake.root), "/"]
+    for folder in dict.fromkeys(("/usr", "/bin", "/lib", "/lib64", sys.base_prefix)):
+        command += ["--ro-bind-try", folder, folder]
+    command += ["--dev", "/dev", "--chdir", "/", "--clearenv", "--setenv", "LANG", "C.UTF-8"]
+    command += ["--setenv", "PATH", "/standins/bin:/usr/bin:/bin", str(python)]
+    wrapper = fake.root.with_suffix(".python")
+    wrapper.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+    wrapper.chmod(0o755)
+    return str(wrapper)
+
+
+@pytest.fixture
+def cloud(tmp_path):
+    return Cloud(tmp_path / "cloud")
+
+
+@pytest.fixture
+def hosts(cloud, tmp_path):
+    hosts = {}
+    for name, system in (("pin1", "debian"), ("pin3", "el")):
+        files = {"/etc/modprobe.d/kvm.conf": "options kvm_amd nested=0\n"}
+        hosts[name] = fake = FakeHost(tmp_path / name, EXAMPLE[name], system, files)
+        fake.programs.modprobe("kvm_amd")
+        fake.set("libvirt-in-docker")
+        cloud.set(
+            f"host_vars/{name}",
+            ansible_python_interpreter=sandbox(fake),
+            ansible_become=False,
+            ansible_remote_tmp="/tmp",
+        )
+    return hosts
+
+
+def test_site_tunes_and_configures_and_then_changes_nothing(cloud, hosts):
+    shutil.rmtree(cloud.root / "state")
+    hosts["pin3"].write({"/sys/module/kvm_amd/refcnt": "4"})
+    output = cloud.run("site", *LIMIT)
+    for name, fake in hosts.items():
+        planned = cloud.plan["hosts"][name]["kernel_args"]
+        assert fake.next_boot[-len(planned) :] == planned
+        assert "cpu_dedicated_set" in cloud.overlay(name)
+    assert "docker restart nova_libvirt" in hosts["pin1"].take_calls()
+    assert [call.split()[0] for call in hosts["pin3"].take_calls()] == ["grubby"]
+    assert "pin3: PENDING. Guests are running" in output
+    assert "pin1: PENDING. The running kernel differs in hugepages" in output
+
+    assert not recap(cloud.run("site", *LIMIT), "changed")
+
+
+def test_a_dry_run(cloud, hosts):
+    before = [fake.state() for fake in hosts.values()]
+    output = cloud.run("tune", "--check", "--diff", *LIMIT)
+    assert "+hugepages=0:241,1:241" in output
+    assert "+options kvm_amd nested=1" in output
+    assert [fake.state() for fake in hosts.values()] == before
+
+
+def test_a_refused_host_is_not_touched(cloud, hosts):
+    cloud.set("host_vars/pin1", novatune_hugepages=[{"size": "1G", "pages": 900}])
+    before = hosts["pin1"].state()
+    output = cloud.run("tune", *LIMIT, status=2)
+    assert (recap(output, "failed"), hosts["pin1"].state()) == ({"pin1"}, before)
+    assert "[hugepages-do-not-fit]" in output
+    assert "iommu=pt" in hosts["pin3"].next_boot
+
+
+def test_a_host_whose_boot_entry_is_disputed_gets_no_overlay(cloud, hosts):
+    hosts["pin1"].write({f"{FOLDER}/ansible.cfg": 'GRUB_CMDLINE_LINUX="hugepages=0:24,1:32"'})
+    output = cloud.run("site", *LIMIT, status=2)
+    assert f"{FOLDER}/ansible.cfg also sets hugepages=0:24,1:32" in output
+    assert not hosts["pin1"].files.exists(DROP_IN)
+    assert cloud.overlay("pin1") is None
+    assert "cpu_dedicated_set" in cloud.overlay("pin3")
+
+
+def test_a_survey_from_before_a_dimm_failed_is_not_acted_on(cloud, hosts):
+    hosts["pin1"].write({f"{NODE}/node1/meminfo": f"Node 1 MemTotal: {220 << 20} kB"})
+    assert "not as surveyed: node 1" in cloud.run("tune", *LIMIT, status=2)
+    assert not hosts["pin1"].files.exists(DROP_IN)
+
+
+def test_the_roles_work_alone_and_hand_their_results_to_the_play(cloud, hosts):
+    results = [
+        "novatune_kernel_cmdline_result.reboot_required",
+        "not novatune_nested_kvm_result.pending",
+    ]
+    play = {
+        "hosts": "pin1",
+        "gather_facts": False,
+        "roles": ["novatune.compute.kernel_cmdline", "novatune.compute.nested_kvm"],
+        "tasks": [{"ansible.builtin.assert": {"that": results}}],
+    }
+    cloud.run([play])
+    assert all(map(hosts["pin1"].files.exists, (DROP_IN, OUR_FILE)))
+
+    cloud.set("group_vars/compute", novatune_nested=None)
+    (cloud.root / "group_vars/pinned.yml").unlink()
+    cloud.run("tune", "--limit", "pin1")
+    assert not any(map(hosts["pin1"].files.exists, (DROP_IN, OUR_FILE)))

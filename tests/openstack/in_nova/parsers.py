@@ -1,0 +1,81 @@
+"""Our copies of Nova's knowledge, against Nova itself."""
+
+import random
+import unittest
+from collections import Counter
+
+import nova.conf
+from nova import exception
+from nova.scheduler import filters as nova_filters
+from nova.virt import hardware
+from oslo_config import types
+
+from plugins.module_utils import cpuset
+from plugins.plugin_utils.kolla.ini import Entry
+from plugins.plugin_utils.planner import filters, memory, nova_options
+
+CONF = nova.conf.CONF
+
+
+def outcome(parse, text, error):
+    try:
+        return parse(text)
+    except error:
+        return None
+
+
+class Parsers(unittest.TestCase):
+    def test_cpu_sets(self):
+        rng, accepted = random.Random(0), Counter()
+        pieces = [
+            *"01279",
+            "12",
+            "3-9",
+            "10-4",
+            "^",
+            "^5",
+            *"--,,,,,",
+            " ",
+            "\t",
+            "+",
+            "_",
+            "a",
+            ":",
+            "#",
+            "٣",
+        ]
+        for _ in range(50_000):
+            spec = "".join(rng.choices(pieces, k=rng.randint(0, 8)))
+            # Nova would spend gigabytes on a long range, which is why ours has a limit.
+            if any(sum(map(str.isdigit, word)) > 4 for word in spec.replace("-", ",").split(",")):
+                continue
+            theirs = outcome(hardware.parse_cpu_spec, spec, exception.Invalid)
+            assert outcome(cpuset.parse, spec, ValueError) == theirs, spec
+            accepted[theirs is not None] += 1
+            if theirs:
+                assert hardware.parse_cpu_spec(cpuset.to_text(theirs)) == theirs
+        assert min(accepted.values()) > 5000, accepted
+
+    def test_reserved_pages(self):
+        def novas(line):
+            CONF.set_override("reserved_huge_pages", [types.Dict()(line)])
+            for node, counts in hardware.numa_get_reserved_huge_pages().items():
+                return (node, *next(iter(counts.items())))
+            return None
+
+        self.addCleanup(CONF.clear_override, "reserved_huge_pages")
+        sizes = ("2048", "2MB", "1GB", "1GiB", "1Gb", "4KB", "1G", "2M", "2mb", "", "0.5GB")
+        lines = [f"node:1,size:{size},count:3" for size in sizes]
+        lines += ["", "node:0,size:4", "count:1, size: 4,node:0", "node:a,size:4,count:1"]
+        lines += ["node:0,size:4,count:1,node:1,size:4,count:1", "node:0,size:4,count:1,"]
+        for line in lines:
+            theirs = outcome(novas, line, (ValueError, exception.Invalid))
+            assert nova_options.parse_reserved_pages(Entry("", "", line, "", 0)) == theirs, line
+
+    def test_filters_and_defaults(self):
+        present = {cls.__name__ for cls in nova_filters.all_filters()}
+        assert present == set(filters.BUILT_IN)
+        assert present.isdisjoint(filters.REMOVED)
+        assert CONF.filter_scheduler.enabled_filters == list(filters.DEFAULT)
+        assert CONF.reserved_host_memory_mb == nova_options.DEFAULT_RESERVED_MEMORY_MB
+        assert CONF.initial_cpu_allocation_ratio == memory.VCPUS_PER_SHARED_THREAD

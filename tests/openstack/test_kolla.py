@@ -1,0 +1,53 @@
+"""What the real kolla-ansible makes of our overlays and an operator's."""
+
+import pytest
+
+from plugins.plugin_utils.kolla.overlays import OverlayTree, compute_files
+from plugins.plugin_utils.planner.filters import DEFAULT
+
+
+def deployed(deployment, host, service):
+    """Return the values of each option in the nova.conf that Kolla generated."""
+    options, section = {}, None
+    for line in (deployment.output / host / service / "nova.conf").read_text().splitlines():
+        key, is_option, value = line.partition("=")
+        if line.startswith("["):
+            section = line[1:-1]
+        elif is_option:
+            options.setdefault((section, key.strip()), []).append(value.strip())
+    return options
+
+
+@pytest.mark.parametrize("host", ["pin3", "hci1", "plain1"])
+def test_the_plans_options_come_last(deployment, host):
+    options = deployed(deployment, host, "nova-compute")
+    planned = deployment.cloud.plan["hosts"][host]["nova_options"]
+    assert planned
+    for section, values_by_key in planned.items():
+        for key, values in values_by_key.items():
+            assert options[section, key][-len(values) :] == values
+    assert options["DEFAULT", "resume_guests_state_on_host_boot"] == ["true"]
+
+
+def test_the_operators_last_line_is_not_glued_to_our_block(deployment):
+    assert deployed(deployment, "pin3", "nova-compute")["libvirt", "rx_queue_size"] == ["1024"]
+
+
+@pytest.mark.parametrize("host", ["pin3", "hci1", "plain1"])
+def test_our_reader_agrees_with_kollas_merge(deployment, host):
+    texts = {name: data.decode() for name, data in deployment.cloud.files("overlays").items()}
+    merged = OverlayTree(texts).merge(compute_files(host), {})
+    options = deployed(deployment, host, "nova-compute")
+    keys = {(entry.section, entry.key) for file in merged.files for entry in file.entries}
+    known = {key: merged.get(*key).entries for key in keys if not merged.get(*key).unknown}
+    assert len(known) >= 3
+    for key, entries in known.items():
+        assert [entry.value for entry in entries] == options[key]
+
+
+@pytest.mark.parametrize(("host", "blazar"), [("ctl1", []), ("ctl2", ["BlazarFilter"])])
+def test_the_scheduler_keeps_its_filters_and_gets_ours(deployment, host, blazar):
+    options = deployed(deployment, host, "nova-scheduler")
+    enabled = options["filter_scheduler", "enabled_filters"][-1]
+    assert enabled.split(",") == [*DEFAULT, *blazar, "NUMATopologyFilter"]
+    assert options["filter_scheduler", "host_subset_size"] == ["3"]

@@ -1,0 +1,19 @@
+import json
+import subprocess
+
+import pytest
+
+from tests.support import CHECKOUT
+from tests.support.cloud import ansible_tool
+
+
+@pytest.mark.parametrize(
+    ("kind", "pattern"), [("module", "plugins/modules/*.py"), ("role", "roles/*")]
+)
+def test_ansible_doc_renders_everything(kind, pattern):
+    names = {f"novatune.compute.{path.stem}" for path in CHECKOUT.glob(pattern)}
+    command = [ansible_tool("ansible-doc"), "--json", "--type", kind, *names]
+    output = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, check=True
+    ).stdout
+    assert set(json.loads(output)) == names

@@ -1,0 +1,154 @@
+"""Run the checks and test suites that this machine can, and list the rest with their remedy."""
+
+import argparse
+import getpass
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tests.support import CAPTURES, CHECKOUT, tool
+
+SYSTEM_DEPS = "run `make system-deps` as root on Debian"
+
+
+def nothing():
+    return None
+
+
+def captures():
+    if not CAPTURES.is_dir():
+        return "the captured machines are not part of the project; put them in ../shared/machines"
+    return None
+
+
+def programs(*names):
+    path = os.pathsep.join([os.environ["PATH"], "/usr/sbin", "/sbin"])
+    missing = [name for name in names if not shutil.which(name, path=path)]
+    return f"{', '.join(missing)} not found; {SYSTEM_DEPS}" if missing else None
+
+
+def user_namespaces(*command):
+    if subprocess.run([*command, "true"], capture_output=True, check=False).returncode:
+        return "user namespaces are not allowed; allow them, or run as root"
+    return None
+
+
+def bubblewrap():
+    return programs("bwrap") or user_namespaces("bwrap", "--unshare-all", "--ro-bind", "/", "/")
+
+
+def qemu():
+    missing = programs("qemu-system-x86_64", "qemu-img", "mmdebstrap", "fakeroot", "mke2fs", "ssh")
+    if os.uname().machine != "x86_64":
+        return "the guest's image is built for x86_64; use such a machine"
+    if missing or os.geteuid() == 0:
+        return missing
+    subuid = Path("/etc/subuid")
+    if not subuid.exists() or f"\n{getpass.getuser()}:" not in f"\n{subuid.read_text()}":
+        return "your user has no subordinate ids; add some with `usermod --add-subuids`"
+    return programs("newuidmap") or user_namespaces("unshare", "--user", "--map-root-user")
+
+
+@dataclass
+class Suite:
+    name: str
+    commands: list
+    environments: tuple = ()
+    lacks: Callable = nothing
+    variables: dict = field(default_factory=dict)
+
+
+def pytest(folder, *options):
+    return [[tool("dev", "pytest"), "-q", f"tests/{folder}", *options]]
+
+
+def molecule(scenario):
+    return [[tool("dev", "molecule"), "test", "--scenario-name", scenario]]
+
+
+def on_both_cores(name, lacks=nothing):
+    return [
+        Suite(
+            f"{name}-{core}",
+            pytest(name, "--numprocesses=2"),
+            (environment,),
+            lacks,
+            {"NOVATUNE_TEST_ANSIBLE": environment},
+        )
+        for core, environment in (("2.18", "dev"), ("2.19", "ansible"))
+    ]
+
+
+SUITES = [
+    Suite("ruff", [[tool("dev", "ruff"), "check"], [tool("dev", "ruff"), "format", "--check"]]),
+    Suite("mypy", [[tool("dev", "mypy")]]),
+    Suite("ansible-lint", [[tool("dev", "ansible-lint"), "--offline", "--strict"]]),
+    Suite("unit", pytest("unit")),
+    Suite("captures", pytest("captures"), lacks=captures),
+    *on_both_cores("playbooks"),
+    *on_both_cores("hosts", bubblewrap),
+    Suite("molecule", molecule("default")),
+    Suite("openstack", pytest("openstack"), ("kolla", "nova")),
+    Suite("guest", molecule("guest"), lacks=qemu),
+]
+
+
+def run(suite):
+    environment = {
+        **os.environ,
+        **suite.variables,
+        "PATH": os.pathsep.join([tool("dev", ""), os.environ["PATH"]]),
+        # Nothing may ask Galaxy. If something does, it finds a closed port on this machine.
+        "ANSIBLE_GALAXY_SERVER": "http://127.0.0.1:9",
+    }
+    installs = [["make", "--silent", f".venv/{name}/.installed"] for name in suite.environments]
+    for command in (*installs, *suite.commands):
+        process = subprocess.run(
+            command, cwd=CHECKOUT, env=environment, stdin=subprocess.DEVNULL, check=False
+        )
+        if process.returncode:
+            return False
+    return True
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--require-all", action="store_true", help="count a skip as a failure")
+    parser.add_argument("names", nargs="*", help=" ".join(suite.name for suite in SUITES))
+    arguments = parser.parse_args()
+    unknown = set(arguments.names) - {suite.name for suite in SUITES}
+    if unknown:
+        parser.error(f"no suite {', '.join(unknown)}; choose from {[s.name for s in SUITES]}")
+    if arguments.require_all:
+        os.environ["NOVATUNE_TEST_REQUIRE_ALL"] = "1"
+
+    results, skipped = {}, {}
+    for suite in SUITES:
+        if arguments.names and suite.name not in arguments.names:
+            continue
+        if reason := suite.lacks():
+            skipped[suite.name] = reason
+            continue
+        print(f"\n=== {suite.name}", flush=True)
+        start = time.monotonic()
+        results[suite.name] = run(suite), time.monotonic() - start
+
+    print("\n=== Suites")
+    for name, (passed, seconds) in results.items():
+        print(f"{'passed' if passed else 'FAILED':8}{name:16}{seconds:5.0f} s")
+    passes = sum(passed for passed, _ in results.values())
+    print(f"{passes} passed, {len(results) - passes} failed, {len(skipped)} skipped")
+    for name, reason in skipped.items():
+        print(f"{'MISSING' if arguments.require_all else 'skipped':8}{name}: {reason}")
+    if not skipped:
+        print("No suite was skipped.")
+    return int(passes < len(results) or (arguments.require_all and bool(skipped)))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

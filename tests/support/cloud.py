@@ -1,0 +1,75 @@
+"""A copy of the example cloud, and ansible-playbook to run on it."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import yaml
+
+from tests.support import CHECKOUT, read_tree, tool, write_tree
+
+
+def ansible_tool(name):
+    return tool(os.environ.get("NOVATUNE_TEST_ANSIBLE", "dev"), name)
+
+
+class Cloud:
+    def __init__(self, root):
+        self.root = root
+        shutil.copytree(CHECKOUT / "inventory-example", root, dirs_exist_ok=True)
+        # No test may try to reach the example's hosts. Nor may a job meant for them ever run on
+        # this machine: those jobs become root, which is made to fail.
+        self.set("group_vars/all", ansible_connection="local")
+        self.set("group_vars/all", ansible_become_user="nobody", ansible_become_exe="/bin/false")
+        self.set("group_vars/all", ansible_python_interpreter="{{ ansible_playbook_python }}")
+
+    def set(self, owner, **variables):
+        path = self.root / f"{owner}.yml"
+        old = yaml.safe_load(path.read_text()) if path.exists() else {}
+        path.write_text(yaml.safe_dump(old | variables))
+
+    def write(self, files):
+        write_tree(self.root, files)
+
+    def files(self, folder=""):
+        return read_tree(self.root / folder)
+
+    def overlay(self, host):
+        path = self.root / f"overlays/nova/{host}/nova-compute.conf"
+        return path.read_text() if path.exists() else None
+
+    @property
+    def plan(self):
+        return json.loads((self.root / "state/plan.json").read_text())
+
+    def run(self, playbook, *options, status=0):
+        """`playbook` is one of the collection's, or a list of plays. Returns the output."""
+        if isinstance(playbook, list):
+            self.write({"own.yml": yaml.safe_dump(playbook)})
+        name = "own.yml" if isinstance(playbook, list) else f"novatune.compute.{playbook}"
+        process = subprocess.run(
+            [ansible_tool("ansible-playbook"), "-i", "hosts.yml", name, *options],
+            cwd=self.root,
+            env={
+                **os.environ,
+                "ANSIBLE_COLLECTIONS_PATH": str(CHECKOUT / ".cache/collections"),
+                "ANSIBLE_NOCOLOR": "1",
+                "ANSIBLE_PIPELINING": "1",
+            },
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            check=False,
+        )
+        assert process.returncode == status, process.stdout
+        assert "DEPRECATION" not in process.stdout, process.stdout
+        return process.stdout
+
+
+def recap(output, counter):
+    """Return the hosts whose counter, such as `changed`, is not zero."""
+    lines = [line.split() for line in output.rpartition("PLAY RECAP")[2].splitlines()[1:] if line]
+    assert lines, output
+    return {words[0] for words in lines if f"{counter}=0" not in words}

@@ -1,0 +1,74 @@
+"""A folder that plays a host, for the jobs that change one."""
+
+import subprocess
+
+from plugins.module_utils.boot import menu
+from plugins.module_utils.host import Completed, Host
+from tests.support import read_tree, write_tree
+from tests.support.machines import Machine
+from tests.support.standins import BLS_ID, Programs
+
+BLS_ENTRY = f"/boot/loader/entries/{BLS_ID}.conf"
+
+
+class FakeHost:
+    def __init__(self, root, machine=None, system="debian", files=None):
+        machine = machine or Machine(cores_per_node=8)
+        self.root = root
+        self.files = machine.write(root)
+        self.programs = Programs(root)
+        self.installed = {"modprobe", "docker", "podman", "systemctl"}
+        self.write({"/standins/calls": "", "/etc/modprobe.d/README": "", **(files or {})})
+        if system == "debian":
+            self.installed.add("update-grub")
+            if not self.files.exists("/etc/default/grub"):
+                self.write({"/etc/default/grub": 'GRUB_CMDLINE_LINUX_DEFAULT="quiet"\n'})
+            self.write({menu.GRUB_CFG: ""})
+            self.programs.update_grub()
+        elif system == "el":
+            self.installed.add("grubby")
+            entry = "title EL 9\noptions root=/dev/sda1 ro console=tty0\n"
+            older = "/boot/loader/entries/0123-older.conf"
+            self.write(
+                {BLS_ENTRY: entry, older: entry, menu.BLS_GRUBENV: f"saved_entry={BLS_ID}\n"}
+            )
+            self.write(files or {})
+
+    def write(self, files):
+        write_tree(self.root, files)
+
+    def set(self, *flags):
+        self.write({f"/standins/flags/{flag}": "" for flag in flags})
+
+    def unset(self, flag):
+        self.files.put(f"/standins/flags/{flag}", None)
+
+    def host(self, check_mode=False):
+        return Host(self.files, self._run, self.installed.__contains__, check_mode)
+
+    def _run(self, command):
+        if command[0] != "sh":
+            return Completed(*self.programs(command))
+        process = subprocess.run(command, capture_output=True, text=True, check=False)
+        return Completed(process.returncode, process.stdout, process.stderr)
+
+    def take_calls(self):
+        """Return the calls since the last time, without those that only ask."""
+        calls = self.files.text("/standins/calls").splitlines()
+        self.write({"/standins/calls": ""})
+        return [c for c in calls if not any(w in c for w in ("--info", "inspect", "is-active"))]
+
+    def state(self):
+        tree = read_tree(self.root)
+        return {
+            name: data for name, data in tree.items() if not name.startswith(("standins", "tmp"))
+        }
+
+    @property
+    def next_boot(self):
+        return menu.default_entry(self.files).command_lines[0]
+
+    def reboot(self):
+        for name in self.files.entries("/run/novatune"):
+            self.files.put(f"/run/novatune/{name}", None)
+        self.write({"/proc/cmdline": " ".join(["BOOT_IMAGE=/vmlinuz", *self.next_boot])})

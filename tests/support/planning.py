@@ -1,0 +1,71 @@
+"""Run the planner without Ansible."""
+
+from dataclasses import dataclass
+
+from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE, OverlayTree
+from plugins.plugin_utils.planner.fleet import FleetPlan, InventoryHost, Repository, plan_fleet
+from plugins.plugin_utils.report.document import describe_host
+from plugins.plugin_utils.surveys.model import dump
+from tests.support.machines import Machine
+
+HOST = "cmp1"
+OUR_FILE = f"nova/{HOST}/nova-compute.conf"
+
+
+@dataclass
+class Planned:
+    fleet: FleetPlan
+
+    @property
+    def tuning(self):
+        host = self.fleet.hosts[HOST]
+        assert host.tuning, [finding.message for finding in host.findings.errors]
+        return host.tuning
+
+    @property
+    def refused(self):
+        return self.fleet.hosts[HOST].tuning is None
+
+    @property
+    def document(self):
+        return describe_host(self.fleet.hosts[HOST])
+
+    @property
+    def findings(self):
+        return [*self.fleet.hosts[HOST].findings.items, *self.fleet.findings.items]
+
+    def codes(self, severity):
+        return {finding.code for finding in self.findings if finding.severity == severity}
+
+    def message(self, severity, code):
+        found = [f.message for f in self.findings if (f.severity, f.code) == (severity, code)]
+        assert found, self.findings
+        return " ".join(found)
+
+    def option(self, key):
+        return {name: values for (_, name), values in self.tuning.options.items()}.get(key)
+
+    @property
+    def scheduler_text(self):
+        assert self.fleet.scheduler, self.fleet.findings
+        return self.fleet.scheduler.edit.after
+
+    @property
+    def written(self):
+        """The overlays that `configure` would leave."""
+        return {OUR_FILE: self.tuning.edit.after, SCHEDULER_FILE: self.scheduler_text}
+
+
+def plan(machine=None, overlays=None, variables=None, **intent):
+    """`machine` is a Machine or a survey. The intent's names lack their prefix."""
+    survey = machine or Machine()
+    survey = survey.survey() if isinstance(survey, Machine) else survey
+    settings = {f"novatune_{name}": value for name, value in intent.items()}
+    texts = {name: text for name, text in (overlays or {}).items() if text is not None}
+    return Planned(
+        plan_fleet(
+            [InventoryHost(HOST, settings, variables or {})],
+            [InventoryHost("ctl1", {})],
+            Repository({HOST: dump(survey)}, OverlayTree(texts)),
+        )
+    )

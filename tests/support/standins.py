@@ -1,0 +1,118 @@
+"""Stand-ins for the programs that the host jobs call, working on a folder that plays a host.
+
+Files under /standins/flags make them misbehave, and /standins/calls lists what was run. This file
+needs the standard library alone, so that it also runs as those programs in a sandbox.
+"""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+BLS_ID = "0123-5.14.0-503.el9.x86_64"
+
+
+class Programs:
+    def __init__(self, root):
+        self.root = Path(root)
+
+    def __call__(self, command):
+        """Return the exit status, the output and the error output."""
+        name, *arguments = command
+        with (self.root / "standins/calls").open("a") as calls:
+            print(*command, file=calls)
+        if self.flag(f"{name}-fails"):
+            return 1, "", f"{name} is out of order"
+        return getattr(self, name.replace("-", "_"))(*arguments)
+
+    def flag(self, name):
+        return (self.root / "standins/flags" / name).exists()
+
+    def update_grub(self):
+        script = (
+            'for f in "$0"/etc/default/grub "$0"/etc/default/grub.d/*.cfg; do'
+            ' [ -f "$f" ] && . "$f"; done;'
+            ' echo "${GRUB_DEFAULT:-0}"; echo "$GRUB_CMDLINE_LINUX";'
+            ' echo "$GRUB_CMDLINE_LINUX_DEFAULT"'
+        )
+        output = subprocess.check_output(["sh", "-c", script, self.root], text=True)
+        default, always, normal = output.splitlines()
+        custom = self.root / "etc/grub.d/40_custom"
+        (self.root / "boot/grub/grub.cfg").write_text(
+            f'if [ "${{next_entry}}" ] ; then\n  set default="${{next_entry}}"\nelse\n'
+            f'  set default="{default}"\nfi\nfunction load_video {{\n  insmod all_video\n}}\n'
+            "### BEGIN /etc/grub.d/10_linux ###\n"
+            "menuentry 'Linux' --class os $menuentry_id_option 'linux-simple' {\n"
+            f"\tlinux\t/vmlinuz root=/dev/sda1 ro {always} {normal} $vt_handoff\n}}\n"
+            "submenu 'Advanced' $menuentry_id_option 'linux-advanced' {\n"
+            f"\tmenuentry 'Recovery' {{\n"
+            f"\t\tlinux /vmlinuz root=/dev/sda1 ro single {always}\n\t}}\n"
+            "}\n### BEGIN /etc/grub.d/40_custom ###\n"
+            + (custom.read_text() if custom.exists() else "")
+        )
+        return 0, "", ""
+
+    def grubby(self, *arguments):
+        options = dict(argument.split("=", 1) for argument in arguments)
+        entries = self.root / "boot/loader/entries"
+        if "--info" in options:
+            text = (entries / f"{BLS_ID}.conf").read_text()
+            args = re.search(r"^options (.*)$", text, re.MULTILINE)[1]
+            return 0, f'index=0\nkernel="/boot/vmlinuz"\nargs="{args}"\nid="{BLS_ID}"\n', ""
+        removed, added = (options.get(name, "").split() for name in ("--remove-args", "--args"))
+        if self.flag("grubby-merges-repeats"):
+            added = list({arg.split("=")[0]: arg for arg in added}.values())
+        replaced = {arg.split("=")[0] for arg in added}
+        for entry in entries.iterdir():
+            head, _, args = entry.read_text().partition("options ")
+            kept = [a for a in args.split() if a not in removed and a.split("=")[0] not in replaced]
+            entry.write_text(f"{head}options {' '.join(kept + added)}\n")
+        return 0, "", ""
+
+    def modprobe(self, *arguments):
+        module = arguments[-1]
+        folder = self.root / "sys/module" / module
+        if arguments[0] == "-r":
+            if self.flag("guest-starts"):
+                (folder / "refcnt").write_text("2\n")
+                return 1, "", f"Module {module} is in use"
+            if self.flag("built-in"):
+                return 1, "", f"Module {module} is builtin"
+            shutil.rmtree(folder, ignore_errors=True)
+            return 0, "", ""
+        text = "".join(f.read_text() for f in sorted((self.root / "etc/modprobe.d").glob("*.conf")))
+        values = re.findall(
+            rf"^options {module.replace('_', '[-_]')} nested=(\S+)", text, re.MULTILINE
+        )
+        nested = (values or ["1"])[-1]
+        # Like the real one, this can exit 0 though nothing loads.
+        if not self.flag(f"nested-{nested}-does-not-load"):
+            (folder / "parameters").mkdir(parents=True, exist_ok=True)
+            shown = {"0": "N", "1": "Y"}[nested] if module == "kvm_intel" else nested
+            (folder / "parameters/nested").write_text(f"{shown}\n")
+            (folder / "refcnt").write_text("0\n")
+        return 0, "", ""
+
+    def docker(self, verb, *_):
+        return self._engine("docker", verb)
+
+    def podman(self, verb, *_):
+        return self._engine("podman", verb)
+
+    def _engine(self, name, verb):
+        if not self.flag(f"libvirt-in-{name}"):
+            return 1, "", "no such container"
+        if verb == "restart" and self.flag("restart-fails"):
+            return 1, "", "cannot restart"
+        return 0, "true\n", ""
+
+    def systemctl(self, *_):
+        return (0 if self.flag("libvirt-has-unit") else 3), "", ""
+
+
+if __name__ == "__main__":
+    status, output, errors = Programs("/")(sys.argv[1:])
+    sys.stdout.write(output)
+    sys.stderr.write(errors)
+    sys.exit(status)

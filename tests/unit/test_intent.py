@@ -1,0 +1,130 @@
+from dataclasses import fields
+
+import pytest
+import yaml
+
+from plugins.plugin_utils.findings import Findings
+from plugins.plugin_utils.intent import locations, parser
+from plugins.plugin_utils.intent.model import Intent, PageRequest
+from tests.support import CHECKOUT
+
+G = 1 << 20
+
+
+def parse(**values):
+    findings = Findings("cmp1")
+    intent = parser.parse_intent({f"novatune_{k}": v for k, v in values.items()}, findings)
+    return intent, " ".join(finding.message for finding in findings.errors)
+
+
+def options(role):
+    specs = yaml.safe_load((CHECKOUT / f"roles/{role}/meta/argument_specs.yml").read_text())
+    return specs["argument_specs"]["main"]["options"]
+
+
+def test_the_spec_and_the_parser_agree():
+    spec = options("plan")
+    assert {*spec, *options("survey")} == {*parser.CONVERTERS, *parser.LOCATIONS}
+    assert {f"novatune_{field.name}" for field in fields(Intent)} == set(parser.CONVERTERS)
+    for field in fields(Intent):
+        default = None if field.default == () else field.default
+        assert spec[f"novatune_{field.name}"].get("default") == default
+    assert spec["novatune_config_dir"]["default"] == locations.DEFAULT_CONFIG_DIR
+    assert spec["novatune_config_host"]["default"] == locations.DEFAULT_CONFIG_HOST
+
+
+@pytest.mark.parametrize(
+    ("name", "expected", "spellings"),
+    [
+        ("dedicated_percent", 70, [70, "70", "70%", " 70 % ", 70.0]),
+        ("reserved_memory_mb", 16384, [16384, "16384", "16G", "16 GiB", "16gb", "16384M"]),
+        ("reserved_memory_mb", "auto", ["auto", "Auto "]),
+        ("nested", False, [False, "false", "No", "off", 0, "0"]),
+        ("nested", None, [None, ""]),
+        ("cpu_dedicated_set", {4, 5, 7}, ["4-7,^6", "4, 5, 7", [4, 5, 7], ["4-5", 7], "[4, 5, 7]"]),
+        ("cpu_shared_set", {3}, [3, "3"]),
+        ("cpu_shared_set", set(), [[]]),
+        ("kernel_args", ("a=1,2", "b"), [["a=1,2", "b"], "a=1,2 b", ["a=1,2 b", "b"]]),
+        ("scheduler_filters", ("A", "B"), [["A", "B"], "A, B"]),
+        (
+            "hugepages",
+            (PageRequest(G, {0: 24, 1: 32}, {}),),
+            [
+                [{"size": "1G", "pages": {0: 24, 1: 32}}],
+                [{"size": "1GiB", "pages": {"1": "32", "0": 24}, "host_pages": None}],
+                {"size": 1048576, "pages": "0:24,1:32"},
+                '[{"size": "1GB", "pages": {"0": 24, "1": 32}}]',
+            ],
+        ),
+    ],
+)
+def test_spellings(name, expected, spellings):
+    for spelling in spellings:
+        intent, errors = parse(**{name: spelling})
+        assert (getattr(intent, name), errors) == (expected, "")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "remedy"),
+    [
+        ("dedicated_percent", 101, "from 1 to 100"),
+        ("dedicated_percent", 0.7, "from 1 to 100"),
+        ("dedicated_percent", True, "from 1 to 100"),
+        ("reserved_cpus", -2, "0 or more"),
+        ("reserved_cpus", "0-3", "whole number"),
+        ("reserved_memory_mb", "lots", "16G"),
+        ("nested", "maybe", "true or false"),
+        ("cpu_shared_set", "1,^1", "no CPU is left"),
+        ("cpu_shared_set", "0-99999999999", "limit"),
+        ("transparent_hugepages", False, "never, madvise or always"),
+        ("kernel_args", ["a=$(reboot)"], "would interpret"),
+        ("kernel_args", ["--"], "would interpret"),
+        ("kernel_args", {"iommu": "pt"}, "list of arguments"),
+        ("scheduler_filters", ["pkg.MyFilter"], "without their module"),
+        ("hugepages", [{"size": "1G", "count": 4}], "size, pages"),
+        ("hugepages", [{"size": "1G", "pages": "0:1,0:2"}], "{node: count}"),
+        ("hugepages", [{"size": "1G", "pages": 1, "host_pages": 1}], "{node: count}"),
+        (
+            "hugepages",
+            [{"size": "1G", "pages": 1}, {"size": "1024M", "pages": 2}],
+            "each size once",
+        ),
+        ("hugepages", [{"size": s, "pages": "auto"} for s in ("1G", "2M")], "only one size"),
+    ],
+)
+def test_a_bad_value_is_named_with_its_host_and_remedy(name, value, remedy):
+    _, errors = parse(**{name: value})
+    assert errors.startswith(f"cmp1: novatune_{name} is {value!r}")
+    assert remedy in errors
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [
+        ("hugepage", "hugepages"),
+        ("reserved_memory", "reserved_memory_mb"),
+        ("dedicated_set", "cpu_dedicated_set"),
+        ("isolcpus", "isolate_cpus"),
+        ("Nested", "nested"),
+    ],
+)
+def test_a_misspelt_name_gets_a_suggestion(wrong, right):
+    assert f"Did you mean novatune_{right}?" in parse(**{wrong: None})[1]
+
+
+def test_a_feature_that_is_not_there_is_not_ignored():
+    assert "does not have" in parse(ssd_devices=["/dev/sdb"])[1]
+    assert not parse(local_storage="false", ssd_devices=[])[1]
+
+
+def test_locations():
+    found = locations.find_locations(
+        {"a": {"novatune_config_dir": "etc/config/"}, "b": {}}, "/repo"
+    )
+    assert found == locations.Locations("localhost", "/repo/etc/config", "/repo/etc/novatune")
+    two = {"a": {"novatune_state_dir": "/x"}, "b": {"novatune_state_dir": "/y"}}
+    with pytest.raises(locations.LocationError, match="'/x' for a and '/y' for b"):
+        locations.find_locations(two, "/")
+    remote = {"a": {"novatune_config_host": "manager", "novatune_config_dir": "config"}}
+    with pytest.raises(locations.LocationError, match="absolute"):
+        locations.find_locations(remote, "/")
