@@ -33,6 +33,7 @@ def genconfig(cloud, work, controllers, computes):
     inventory = "".join(
         f"[{group}]\n" + "".join(f"{h}\n" for h in names) for group, names in groups.items()
     )
+    inventory += "[deployment]\n[baremetal:children]\ncontrol\ncompute\n"
     plays = [
         {
             "hosts": group,
@@ -44,7 +45,7 @@ def genconfig(cloud, work, controllers, computes):
     write_tree(
         work,
         {
-            "inventory/hosts": f"{inventory}[deployment]\n[baremetal:children]\ncontrol\ncompute\n{child_groups}",
+            "inventory/hosts": inventory + child_groups,
             "etc/globals.yml": yaml.safe_dump(_globals(cloud, work)),
             "playbook/config.yml": yaml.safe_dump(plays),
             **{f"facts/{host}": json.dumps(_facts(host, n)) for n, host in enumerate(hosts, 10)},

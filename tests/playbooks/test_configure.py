@@ -113,11 +113,12 @@ def test_overlays_are_read_with_their_includes_and_the_hosts_variables(cloud):
     cloud.set("host_vars/plain1", novatune_reserved_cpus=None, own_set="2-{{ 3 }}")
     cloud.set("host_vars/plain2", novatune_reserved_cpus=None, own_set="2-999")
     lookup = "{{ lookup('pipe', 'touch " + str(cloud.root / "ran") + "') }}"
+    inner = f"[compute]\nx = {lookup}\ncpu_shared_set = {{{{ own_set }}}}\n"
     cloud.write(
         {
             "overlays/nova/nova-compute.conf": "{% include 'parts/outer' %}\n",
             "overlays/nova/parts/outer": "{% include 'parts/inner' %}\n",
-            "overlays/nova/parts/inner": f"[compute]\nx = {lookup}\ncpu_shared_set = {{{{ own_set }}}}\n",
+            "overlays/nova/parts/inner": inner,
         }
     )
     output = cloud.run("plan", status=2)

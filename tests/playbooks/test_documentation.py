@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 
 import pytest
@@ -17,3 +18,8 @@ def test_ansible_doc_renders_everything(kind, pattern):
         command, stdin=subprocess.DEVNULL, capture_output=True, check=True
     ).stdout
     assert set(json.loads(output)) == names
+
+
+def test_the_readme_shows_the_demos_table(cloud):
+    (table,) = re.findall(r"```\n(Hosts .*?)```", (CHECKOUT / "README.md").read_text(), re.DOTALL)
+    assert table in cloud.run("plan")

@@ -1,12 +1,11 @@
 from dataclasses import fields
 
 import pytest
-import yaml
 
 from plugins.plugin_utils.findings import Findings
 from plugins.plugin_utils.intent import locations, parser
 from plugins.plugin_utils.intent.model import Intent, PageRequest
-from tests.support import CHECKOUT
+from tests.support.variables_page import options
 
 G = 1 << 20
 
@@ -15,11 +14,6 @@ def parse(**values):
     findings = Findings("cmp1")
     intent = parser.parse_intent({f"novatune_{k}": v for k, v in values.items()}, findings)
     return intent, " ".join(finding.message for finding in findings.errors)
-
-
-def options(role):
-    specs = yaml.safe_load((CHECKOUT / f"roles/{role}/meta/argument_specs.yml").read_text())
-    return specs["argument_specs"]["main"]["options"]
 
 
 def test_the_spec_and_the_parser_agree():

@@ -20,7 +20,8 @@ def tune(**variables):
     return subprocess.run(
         [*command, "novatune.compute.tune"],
         stdin=subprocess.DEVNULL,
-        capture_output=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
         text=True,
         check=False,
     )
@@ -94,7 +95,7 @@ def test_a_script_that_adds_a_duplicate_is_named_and_our_change_undone(host):
     result = tune(novatune_transparent_hugepages="madvise")
     host.check_output("rm %s && chmod +x /etc/grub.d/10_linux", script)
     assert result.returncode == 2
-    assert f"{script} also sets hugepages=4" in result.stdout
+    assert f"{script} also sets hugepages=4" in result.stdout, result.stdout
     assert (read(host, DROP_IN), read(host, "/boot/grub/grub.cfg")) == before
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..host import Host, HostError
 from . import cmdline, menu
-from .loader import Conflict
+from .loader import Conflict, first_mention
 from .record import Record
 
 DEFAULTS = "/etc/default/grub"
@@ -74,10 +74,7 @@ class Grub:
 
     def blame(self, arg: str, entry: menu.Entry) -> str:
         scripts = [f"/etc/grub.d/{name}" for name in self._files.entries("/etc/grub.d")]
-        for file in ("/etc/tuned/bootcmdline", *scripts):
-            if arg in (self._files.text(file) or ""):
-                return file
-        return entry.source
+        return first_mention(self._files, arg, scripts) or entry.source
 
     def files_at_stake(self) -> list[str]:
         return [DROP_IN, menu.GRUB_CFG]

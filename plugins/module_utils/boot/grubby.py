@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ..host import Host, HostError
 from . import cmdline, menu
-from .loader import Conflict
+from .loader import Conflict, first_mention
 from .record import Record
 
 # With ALL, grubby also writes these, from which the entry of the next kernel is made.
@@ -39,10 +39,8 @@ class Grubby:
         return [Conflict.also_sets(self.blame(arg, entry), [arg]) for arg in clashing]
 
     def blame(self, arg: str, entry: menu.Entry) -> str:
-        for file in ("/etc/tuned/bootcmdline", *_TEMPLATES):
-            if arg in re.split(r"[\s\"']+", self._files.text(file) or ""):
-                return f"{file} (and so {entry.source})"
-        return entry.source
+        file = first_mention(self._files, arg, _TEMPLATES)
+        return f"{file} (and so {entry.source})" if file else entry.source
 
     def files_at_stake(self) -> list[str]:
         entries = self._files.entries(menu.BLS_ENTRIES)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from ..sysroot import Sysroot
 from .menu import Entry
 from .record import Record
 
@@ -16,6 +18,14 @@ class Conflict(NamedTuple):
     @classmethod
     def also_sets(cls, file: str, args: Sequence[str]) -> Conflict:
         return cls(file, f"also sets {' '.join(args)}")
+
+
+def first_mention(files: Sysroot, arg: str, suspects: Sequence[str]) -> str | None:
+    """Find the file that has the argument as a word. TuneD is a suspect under every loader."""
+    for file in ("/etc/tuned/bootcmdline", *suspects):
+        if arg in re.split(r"[\s\"']+", files.text(file) or ""):
+            return file
+    return None
 
 
 class Loader(Protocol):

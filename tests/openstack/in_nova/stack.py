@@ -37,14 +37,14 @@ class Stack(base.ServersTestBase):
         self.load(self.scheduler_conf)
         return self.start_service("scheduler")
 
-    def _get_connection(self, host_info=None, *_, hostname=None, **__):
+    def _get_connection(self, host_info=None, *_, **__):
         """Nova's own helper takes no host with 16 CPUs or more."""
         return fake_libvirt.Connection(
             "qemu:///system",
             version=fake_libvirt.FAKE_LIBVIRT_VERSION,
             hv_version=fake_libvirt.FAKE_QEMU_VERSION,
             host_info=host_info,
-            hostname=hostname,
+            hostname=HOST,
         )
 
     def start(self, machine, conf):
