@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV_VERSION := 0.13.15
 ENVS := dev ansible kolla nova
 DEBIAN_PACKAGES := bubblewrap debian-archive-keyring e2fsprogs fakeroot mmdebstrap openssh-client \
-	python3-venv qemu-system-x86 qemu-utils uidmap
+	prometheus python3-venv qemu-system-x86 qemu-utils uidmap
 
 UV := .venv/uv/bin/uv
 COLLECTION := .cache/collections/ansible_collections/novatune/compute

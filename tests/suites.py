@@ -42,6 +42,10 @@ def bubblewrap():
     return programs("bwrap") or user_namespaces("bwrap", "--unshare-all", "--ro-bind", "/", "/")
 
 
+def prometheus():
+    return programs("prometheus", "promtool")
+
+
 def qemu():
     missing = programs("qemu-system-x86_64", "qemu-img", "mmdebstrap", "fakeroot", "mke2fs", "ssh")
     if os.uname().machine != "x86_64":
@@ -93,6 +97,8 @@ SUITES = [
     *on_both_cores("playbooks"),
     *on_both_cores("hosts", bubblewrap),
     Suite("molecule", molecule("default")),
+    Suite("molecule-scheduler", molecule("scheduler"), lacks=bubblewrap),
+    Suite("rules", pytest("rules"), lacks=prometheus),
     Suite("openstack", pytest("openstack"), ("kolla", "nova")),
     Suite("guest", molecule("guest"), lacks=qemu),
 ]
@@ -140,7 +146,7 @@ def main():
 
     print("\n=== Suites")
     for name, (passed, seconds) in results.items():
-        print(f"{'passed' if passed else 'FAILED':8}{name:16}{seconds:5.0f} s")
+        print(f"{'passed' if passed else 'FAILED':8}{name:20}{seconds:5.0f} s")
     passes = sum(passed for passed, _ in results.values())
     print(f"{passes} passed, {len(results) - passes} failed, {len(skipped)} skipped")
     for name, reason in skipped.items():
