@@ -1,6 +1,8 @@
 PYTHON ?= python3
 UV_VERSION := 0.13.15
-ENVS := dev ansible kolla nova
+ENVS := dev ansible kolla nova nova29
+# Nova 29 does not work with the newest releases of its dependencies.
+NOVA29_DATE := 2025-03-01T00:00:00Z
 DEBIAN_PACKAGES := bubblewrap debian-archive-keyring e2fsprogs fakeroot mmdebstrap openssh-client \
 	prometheus python3-venv qemu-system-x86 qemu-utils uidmap
 
@@ -19,7 +21,7 @@ export PYTHONWARNINGS := ignore:DSA is deprecated
 # Without cached bytecode, each start of Ansible or Nova compiles it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test quick format docs lock system-deps clean
+.PHONY: help demo test quick bench format docs lock system-deps clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
@@ -35,6 +37,10 @@ test: .venv/dev/.installed $(COLLECTION) ## Run all that this machine can; SUITE
 quick: ## The inner loop: ruff, mypy and the unit tests
 	@$(MAKE) --no-print-directory test SUITES="ruff mypy unit"
 
+bench: .venv/nova/.installed ## Measure the scheduler plugin; TRACE=FILE replays that CPU trace
+	.venv/nova/bin/python -m benchmarks.speed
+	.venv/nova/bin/python -m benchmarks.placement $(if $(TRACE),--trace $(TRACE))
+
 format: .venv/dev/.installed ## Let ruff fix and format
 	.venv/dev/bin/ruff check --fix-only --quiet
 	.venv/dev/bin/ruff format --quiet
@@ -45,6 +51,7 @@ docs: .venv/dev/.installed ## Write docs/variables.md from the argument specs
 lock: $(UV) ## Pin requirements/*.in again; UPGRADE=1 moves to newer releases
 	for env in $(ENVS); do \
 		$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+			$$([ $$env != nova29 ] || echo --exclude-newer $(NOVA29_DATE)) \
 			$(if $(UPGRADE),--upgrade) requirements/$$env.in -o requirements/$$env.txt || exit; \
 	done
 

@@ -88,6 +88,15 @@ def on_both_cores(name, lacks=nothing):
     ]
 
 
+def scheduler_plugin(name, environment, backend):
+    return Suite(
+        f"scheduler-{name}",
+        [[tool(environment, "pytest"), "-q", "--disable-warnings", "tests/scheduler"]],
+        (environment,),
+        variables={"OS_NOVA_DISABLE_EVENTLET_PATCHING": str(backend == "threads")},
+    )
+
+
 SUITES = [
     Suite("ruff", [[tool("dev", "ruff"), "check"], [tool("dev", "ruff"), "format", "--check"]]),
     Suite("mypy", [[tool("dev", "mypy")]]),
@@ -99,6 +108,9 @@ SUITES = [
     Suite("molecule", molecule("default")),
     Suite("molecule-scheduler", molecule("scheduler"), lacks=bubblewrap),
     Suite("rules", pytest("rules"), lacks=prometheus),
+    scheduler_plugin("29", "nova29", "eventlet"),
+    scheduler_plugin("34", "nova", "threads"),
+    scheduler_plugin("34-eventlet", "nova", "eventlet"),
     Suite("openstack", pytest("openstack"), ("kolla", "nova")),
     Suite("guest", molecule("guest"), lacks=qemu),
 ]

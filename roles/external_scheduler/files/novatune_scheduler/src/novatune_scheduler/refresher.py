@@ -1,0 +1,153 @@
+"""The background thread of one worker, which keeps feeds fresh. Under eventlet it is green."""
+
+from __future__ import annotations
+
+import math
+import os
+import random
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeVar
+
+from . import process
+from .options import Settings
+from .process import LOG
+from .prometheus import Client, Series
+from .transport import Endpoint, FetchError
+
+T = TypeVar("T")
+Ask = Callable[[str], list[Series]]
+
+
+class Feed(Generic[T]):
+    """A value made from queries. A refresh replaces it whole, so a pass needs no lock."""
+
+    def __init__(
+        self,
+        name: str,
+        build: Callable[[Ask], T],
+        max_age: float,
+        *,
+        endpoint: Endpoint | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        self.name = name
+        self.build = build
+        self.endpoint = endpoint
+        self.timeout = timeout
+        self.max_age = max_age
+        self.latest: tuple[T, float] | None = None
+        self.problem = "cold start, the first refresh has not finished"
+        self.due = -math.inf
+        self.source: Endpoint | None = None
+        """Where the value came from. It is asked first, so a dead server costs one timeout."""
+
+    def current(self) -> T | None:
+        """Return the value unless it is missing or too old, and otherwise say why."""
+        latest = self.latest
+        if latest and process.now() - latest[1] <= self.max_age:
+            return latest[0]
+        process.warn(
+            ("unusable", self.name, bool(latest)),
+            "%s: %s, so hosts pass with a neutral weight: %s",
+            self.name,
+            "the data is stale" if latest else "there is no data",
+            self.problem,
+        )
+        return None
+
+
+class Refresher:
+    def __init__(self, settings: Settings, client: Client, endpoints: Sequence[Endpoint]) -> None:
+        self._interval = settings.refresh_interval
+        self._client = client
+        self._endpoints = endpoints
+        self._own: tuple[Feed[Any], ...] = ()
+        self._guests: tuple[Feed[Any], ...] = ()
+        self._lock = process.Lock()
+        self._wake = threading.Event()
+        self._pid: int | None = None
+        self._stopped = False
+
+    def add(self, feed: Feed[Any]) -> None:
+        self._own += (feed,)
+
+    def set_guests(self, feeds: Sequence[Feed[Any]]) -> None:
+        """Replace third parties' feeds, which wait whenever one of ours is due."""
+        self._guests = tuple(feeds)
+        if self._pid == os.getpid():
+            self._wake.set()
+
+    def start(self) -> None:
+        """Have a thread in this process. Threads do not follow a fork, so each pass calls this."""
+        pid = os.getpid()
+        if self._pid == pid:
+            return
+        with self._lock:
+            if self._pid != pid:
+                self._wake = threading.Event()
+                threading.Thread(
+                    target=self._run, args=(pid,), name="novatune-refresher", daemon=True
+                ).start()
+                self._pid = pid
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._wake.set()
+
+    def refresh_all(self) -> None:
+        """Refresh in the caller's thread, for tools that replay time."""
+        for feed in (*self._own, *self._guests):
+            self._refresh(feed)
+
+    def _run(self, pid: int) -> None:
+        try:
+            # A green thread does follow a fork, and then leaves the work to the child's own.
+            while not self._stopped and pid == os.getpid():
+                self._wake.clear()
+                self._wake.wait(self._step())
+        finally:
+            if self._pid == pid and not self._stopped:
+                self._pid = None
+
+    def _step(self) -> float:
+        """Refresh one feed if any is due, and return how long to wait."""
+        now = time.monotonic()
+        guests = self._guests
+        for feeds in (self._own, guests):
+            feed = min(feeds, key=lambda feed: feed.due, default=None)
+            if feed and feed.due <= now:
+                self._refresh(feed)
+                return 0.001  # Lets requests run between two replies under eventlet.
+        return min((feed.due - now for feed in (*self._own, *guests)), default=self._interval)
+
+    def _refresh(self, feed: Feed[Any]) -> None:
+        endpoints = [feed.endpoint] if feed.endpoint else self._endpoints
+        problems = []
+        for endpoint in sorted(endpoints, key=lambda endpoint: endpoint != feed.source):
+            problem = self._fetch(feed, endpoint)
+            if not problem:
+                break
+            problems.append(f"{endpoint}: {problem}")
+            cause = (feed.name, endpoint, problem[:24])
+            process.warn(cause, "%s: cannot refresh from %s", feed.name, problems[-1])
+        else:
+            feed.problem = "; ".join(problems) or "[external_scheduler] endpoints is empty"
+        # Workers start together, and should not go on asking together.
+        feed.due = time.monotonic() + self._interval * random.uniform(0.8, 1.0)
+
+    def _fetch(self, feed: Feed[Any], endpoint: Endpoint) -> str | None:
+        started = process.now()
+        try:
+            value = feed.build(lambda query: self._client.query(endpoint, query, feed.timeout))
+        except FetchError as error:
+            return str(error)
+        except Exception as error:
+            process.warn((feed.name, "bug"), "%s: unexpected error", feed.name, traceback=True)
+            return type(error).__name__
+        feed.latest, feed.source = (value, started), endpoint
+        feed.problem = "the last refresh worked, and the next is late"
+        seconds = process.now() - started
+        LOG.debug("%s: refreshed from %s in %.3f s", feed.name, endpoint, seconds)
+        return None
