@@ -2,6 +2,11 @@
 - name: Write Kolla's overlays
   hosts: compute:nova-scheduler
   gather_facts: false
+  vars:
+    __novatune_written:
+      - "{{ __novatune_prometheus_rules }}"
+      - "{{ __novatune_nova_scheduler }}"
+      - "{{ __novatune_nova_compute }}"
   tasks:
     - name: Plan
       ansible.builtin.import_role:
@@ -13,6 +18,11 @@
         name: novatune.compute.nova_scheduler
         tasks_from: apply
 
+    - name: Configure Prometheus
+      ansible.builtin.import_role:
+        name: novatune.compute.prometheus_rules
+        tasks_from: apply
+
     - name: Configure the compute hosts
       ansible.builtin.import_role:
         name: novatune.compute.nova_compute
@@ -21,15 +31,15 @@
     - name: Say what to run next
       ansible.builtin.debug:
         msg:
-          - Commit the overlays and the surveys, and reboot the hosts that tune lists as pending.
-          - "Then, with Kolla-Ansible: kolla-ansible reconfigure -i INVENTORY --tags nova"
-          - "Or, with OSISM: osism apply nova"
+          - Commit the files written, and reboot the hosts that tune lists as pending.
+          - "Then, with Kolla-Ansible: kolla-ansible reconfigure -i INVENTORY --tags nova,prometheus"
+          - "Or, with OSISM: osism sync inventory, osism apply nova, osism apply prometheus"
       run_once: true
-      when: __novatune_nova_scheduler is changed or __novatune_nova_compute is changed
+      when: __novatune_written | select('changed') | list | length > 0
 
     - name: Fail if anything was refused
       ansible.builtin.import_role:
         name: novatune.compute.plan
         tasks_from: verdict
       vars:
-        __novatune_refusals: "{{ __novatune_nova_scheduler.refusals | combine(__novatune_nova_compute.refusals) }}"
+        __novatune_refusals: "{{ __novatune_written | map(attribute='refusals') | combine }}"

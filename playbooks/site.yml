@@ -1,6 +1,6 @@
 ---
-- name: Survey and tune the compute hosts
-  hosts: compute
+- name: Survey and tune the hosts
+  hosts: compute:nova-scheduler
   gather_facts: false
   tasks:
     - name: Survey
@@ -23,6 +23,11 @@
         name: novatune.compute.kernel_cmdline
         tasks_from: apply
 
+    - name: Put the plugin on the schedulers
+      ansible.builtin.import_role:
+        name: novatune.compute.external_scheduler
+        tasks_from: apply
+
     - name: Survey what changed
       ansible.builtin.import_role:
         name: novatune.compute.survey
@@ -30,7 +35,8 @@
       vars:
         # A dry run saves no survey, so it plans on the last one registered.
         __novatune_survey_wanted: >-
-          {{ ansible_check_mode or novatune_nested_kvm_result is changed or novatune_kernel_cmdline_result is changed }}
+          {{ ansible_check_mode or novatune_nested_kvm_result is changed
+             or novatune_kernel_cmdline_result is changed or __novatune_scheduler_code is changed }}
 
 # Refused hosts have been passed over so far. They fail at the end of this one.
 - name: Write Kolla's overlays

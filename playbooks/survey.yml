@@ -1,6 +1,6 @@
 ---
-- name: Survey the compute hosts
-  hosts: compute
+- name: Survey the hosts
+  hosts: compute:nova-scheduler
   gather_facts: false
   tasks:
     - name: Survey

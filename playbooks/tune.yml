@@ -1,6 +1,6 @@
 ---
-- name: Tune the compute hosts
-  hosts: compute
+- name: Tune the hosts
+  hosts: compute:nova-scheduler
   gather_facts: false
   tasks:
     - name: Plan
@@ -16,6 +16,11 @@
     - name: Set the kernel arguments
       ansible.builtin.import_role:
         name: novatune.compute.kernel_cmdline
+        tasks_from: apply
+
+    - name: Put the plugin on the schedulers
+      ansible.builtin.import_role:
+        name: novatune.compute.external_scheduler
         tasks_from: apply
 
     - name: Fail if anything was refused

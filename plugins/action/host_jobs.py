@@ -13,14 +13,28 @@ class ActionModule(FleetAction):
         inventory = self.inventory
         plan = self.plan(self.connect())
         computes = inventory.selected_computes
-        # What was surveyed there is a copy, so the machine that Ansible reaches may be another.
-        live = inventory.surveyed_live(computes)
-        skipped = dict.fromkeys(
-            sorted(set(computes).difference(live)), "not tuned, since novatune_sysroot is set"
-        ) | dict.fromkeys(
-            sorted(set(inventory.selected).difference(computes)),
-            "not tuned, not being in `compute`",
-        )
+        schedulers = work.scheduler_jobs(plan, inventory.selected_schedulers)
+        # With a sysroot a copy was surveyed, and the machine that Ansible reaches may be another.
+        live = set(inventory.surveyed_live(inventory.selected_members))
+        skipped = {
+            **{
+                h: "not tuned, since novatune_sysroot is set"
+                for h in (*computes, *schedulers)
+                if h not in live
+            },
+            **{
+                h: "not tuned, being in none of Kolla's groups"
+                for h in inventory.selected
+                if h not in inventory.hosts
+            },
+        }
         self.show(text.by_message(skipped))
         self.show(text.left_out(sorted(set(plan.hosts).difference(computes))))
-        return work.host_jobs(plan, live) | {"refusals": work.host_refusals(plan, computes)}
+
+        result = work.host_jobs(plan, [host for host in computes if host in live])
+        result["scheduler_jobs"] = {host: keep for host, keep in schedulers.items() if host in live}
+        if result["scheduler_jobs"] and self.bundle:
+            result["bundle"] = self.bundle.packed
+        concerned = inventory.fleet_intent.external_scheduler and inventory.selected_schedulers
+        refusals = self.scheduler_refusals(plan) if concerned else {}
+        return result | {"refusals": refusals | work.host_refusals(plan, computes)}

@@ -6,14 +6,14 @@ from typing import Any
 
 from ..plugin_utils.glue.action import FleetAction
 from ..plugin_utils.glue.config_host import Change
-from ..plugin_utils.planner.fleet import is_safe_name
+from ..plugin_utils.planner.inputs import is_safe_name
 from ..plugin_utils.report import text
 
 
 class ActionModule(FleetAction):
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         config_host = self.connect()
-        hosts = filter(is_safe_name, self.inventory.selected_computes)
+        hosts = filter(is_safe_name, self.inventory.selected_members)
         paths = {host: config_host.locations.survey(host) for host in hosts}
         found = config_host.read(paths.values())
         saved = {host: found[path]["text"] for host, path in paths.items()}

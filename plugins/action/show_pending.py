@@ -18,7 +18,7 @@ class ActionModule(FleetAction):
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         messages = {
             host: self.inventory.registered(host, arguments["registered"]).get("msg")
-            for host in self.inventory.selected_computes
+            for host in self.inventory.selected_members
         }
         pending = {host: f"PENDING. {message}" for host, message in messages.items() if message}
         self.show(text.by_message(pending))

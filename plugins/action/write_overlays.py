@@ -1,4 +1,4 @@
-"""Plan the fleet, and write our blocks for one of Nova's services."""
+"""Plan the fleet, and write what Kolla is to deploy for one service."""
 
 from __future__ import annotations
 
@@ -6,42 +6,59 @@ from typing import Any, ClassVar
 
 from ..plugin_utils.glue.action import FleetAction
 from ..plugin_utils.glue.config_host import Change
-from ..plugin_utils.planner.fleet import SCHEDULER
+from ..plugin_utils.intent.locations import Locations
+from ..plugin_utils.kolla.editor import Edit
+from ..plugin_utils.planner.fleet import SCHEDULER, FleetPlan
 from ..plugin_utils.report import text, work
+
+COMPUTE, PROMETHEUS = "nova-compute", "prometheus"
 
 
 class ActionModule(FleetAction):
     ARGUMENTS: ClassVar[dict[str, dict[str, Any]]] = {
-        "service": {"type": "str", "required": True, "choices": ["nova-compute", SCHEDULER]},
+        "service": {"type": "str", "required": True, "choices": [COMPUTE, SCHEDULER, PROMETHEUS]},
     }
 
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        config_host = self.connect()
+        service, config_host = arguments["service"], self.connect()
         plan = self.plan(config_host)
-        if arguments["service"] == SCHEDULER:
-            edits = {SCHEDULER: plan.scheduler.edit} if plan.scheduler else {}
-            refusals = self.scheduler_refusals(plan)
-        else:
-            computes = self.inventory.selected_computes
-            edits = {host: tuning.edit for host in computes if (tuning := plan.hosts[host].tuning)}
-            refusals = work.host_refusals(plan, computes)
-
-        changes = {
-            owner: Change(config_host.locations.overlay(edit.file), edit.after, edit.before)
-            for owner, edit in edits.items()
+        edits = {
+            owner: (path, edit)
+            for owner, (path, edit) in self._edits(service, plan, config_host.locations).items()
             if edit.after != edit.before
         }
+        changes = {owner: Change(path, e.after, e.before) for owner, (path, e) in edits.items()}
         written = config_host.write(list(changes.values()))
-        for owner, message in written.refusals(changes).items():
-            refusals |= self.blame_schedulers(message) if owner == SCHEDULER else {owner: message}
         self.show(text.files_changed(written.changed, check_mode=self.check_mode))
+
+        failures = written.refusals(changes)
+        if service == COMPUTE:
+            refusals = work.host_refusals(plan, self.inventory.selected_computes) | failures
+        elif failures:
+            refusals = self.blame_schedulers(" ".join(failures.values()))
+        else:
+            refusals = self.scheduler_refusals(plan)
         return {
             "changed": bool(written.changed),
             # The block alone, since the operator's lines around it may hold secrets.
             "diff": [
-                text.diff(change.path, edits[owner].old_body, edits[owner].new_body)
-                for owner, change in changes.items()
-                if self._task.diff
+                text.diff(p, e.old_body, e.new_body) for p, e in edits.values() if self._task.diff
             ],
             "refusals": refusals,
+        }
+
+    def _edits(
+        self, service: str, plan: FleetPlan, where: Locations
+    ) -> dict[str, tuple[str, Edit]]:
+        """Return each file's path and edit, by whom it is for."""
+        if service == COMPUTE:
+            tunings = {host: plan.hosts[host].tuning for host in self.inventory.selected_computes}
+            return {h: (where.overlay(t.edit.file), t.edit) for h, t in tunings.items() if t}
+        if plan.scheduler is None:
+            return {}
+        overlay = plan.scheduler.edit if service == SCHEDULER else plan.scheduler.rules
+        volumes = plan.scheduler.volumes if service == SCHEDULER else {}
+        return {
+            **{host: (where.inventory(edit.file), edit) for host, edit in volumes.items()},
+            service: (where.overlay(overlay.file), overlay),
         }

@@ -9,7 +9,7 @@ import hashlib
 import json
 import os
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,15 +27,31 @@ def unpack(packed: str) -> Any:
     return json.loads(zlib.decompress(base64.b64decode(packed)))
 
 
+def pack_files(files: Mapping[str, bytes]) -> str:
+    return pack({name: content.decode("latin-1") for name, content in files.items()})
+
+
+def unpack_files(packed: str) -> dict[str, bytes]:
+    return {name: text.encode("latin-1") for name, text in unpack(packed).items()}
+
+
 def digest(text: str | None) -> str | None:
     return None if text is None else hashlib.sha256(_encode(text)).hexdigest()
 
 
 def read(names: Iterable[str]) -> dict[str, dict[str, str | None]]:
-    """Give each name its text (None if it is missing), its real path, and any error."""
-    files = {}
+    """Give each name its text (None if it is missing), its real path, and any error.
+
+    A name that ends in a slash is a folder. Its text is empty, and its files come with it.
+    """
+    files: dict[str, dict[str, str | None]] = {}
     for name in names:
         path = Path(os.path.realpath(os.path.expanduser(name)))
+        if name.endswith("/"):
+            files[name] = {"text": "" if path.is_dir() else None, "target": None, "error": None}
+            inside = sorted(file for file in path.rglob("*") if file.is_file())
+            files.update(read(f"{name}{file.relative_to(path)}" for file in inside))
+            continue
         try:
             text, error = _read_text(path), None
         except OSError as problem:

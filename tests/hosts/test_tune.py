@@ -1,47 +1,22 @@
 """`tune` and `site` on folders that play hosts. Their Python runs under bubblewrap, with that
 folder as its root and with stand-ins for modprobe, docker, update-grub and grubby."""
 
-import shlex
 import shutil
-import sys
-from pathlib import Path
 
 import pytest
 
 from plugins.module_utils.boot.grub import DROP_IN, FOLDER
 from plugins.module_utils.kvm.options import OUR_FILE
-from tests.support import standins
 from tests.support.cloud import Cloud, recap
-from tests.support.hosts import FakeHost
+from tests.support.hosts import FakeHost, sandbox
 from tests.support.machines import EXAMPLE, NODE
 
 LIMIT = ("--limit", "pin1,pin3,ctl1")
 
 
-def sandbox(fake):
-    """Return an interpreter that sees the folder as `/`, and of this machine only its programs."""
-    python = Path(sys.executable).resolve()
-    shutil.copy(standins.__file__, fake.root / "standins/standins.py")
-    fake.write({"/tmp/.keep": "", "/etc/passwd": "root:x:0:0::/tmp:/bin/sh\n"})
-    for name in fake.installed:
-        script = f'#!/bin/sh\nexec {python} -S /standins/standins.py {name} "$@"\n'
-        fake.write({f"/standins/bin/{name}": script})
-        fake.files.path(f"/standins/bin/{name}").chmod(0o755)
-
-    command = ["bwrap", "--unshare-all", "--uid", "0", "--gid", "0", "--bind", str(fake.root), "/"]
-    for folder in dict.fromkeys(("/usr", "/bin", "/lib", "/lib64", sys.base_prefix)):
-        command += ["--ro-bind-try", folder, folder]
-    command += ["--dev", "/dev", "--chdir", "/", "--clearenv", "--setenv", "LANG", "C.UTF-8"]
-    command += ["--setenv", "PATH", "/standins/bin:/usr/bin:/bin", str(python)]
-    wrapper = fake.root.with_suffix(".python")
-    wrapper.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
-    wrapper.chmod(0o755)
-    return str(wrapper)
-
-
 @pytest.fixture
 def cloud(tmp_path):
-    return Cloud(tmp_path / "cloud")
+    return Cloud.example(tmp_path / "cloud")
 
 
 @pytest.fixture
@@ -52,12 +27,7 @@ def hosts(cloud, tmp_path):
         hosts[name] = fake = FakeHost(tmp_path / name, EXAMPLE[name], system, files)
         fake.programs.modprobe("kvm_amd")
         fake.set("libvirt-in-docker")
-        cloud.set(
-            f"host_vars/{name}",
-            ansible_python_interpreter=sandbox(fake),
-            ansible_become=False,
-            ansible_remote_tmp="/tmp",
-        )
+        cloud.set(f"host_vars/{name}", **sandbox(fake))
     return hosts
 
 

@@ -22,7 +22,7 @@ OPERATORS_OVERLAYS = {
 @pytest.fixture(scope="session")
 def deployment(tmp_path_factory):
     """The example cloud after `configure` and one `genconfig`, which all tests here share."""
-    cloud = Cloud(tmp_path_factory.mktemp("cloud"))
+    cloud = Cloud.example(tmp_path_factory.mktemp("cloud"))
     cloud.write(OPERATORS_OVERLAYS)
     cloud.set("host_vars/ctl2", enable_blazar=True)
     cloud.run("configure")

@@ -5,4 +5,4 @@ from tests.support.cloud import Cloud
 
 @pytest.fixture
 def cloud(tmp_path):
-    return Cloud(tmp_path / "cloud")
+    return Cloud.example(tmp_path / "cloud")

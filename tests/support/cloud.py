@@ -17,12 +17,17 @@ def ansible_tool(name):
 class Cloud:
     def __init__(self, root):
         self.root = root
+
+    @classmethod
+    def example(cls, root):
+        cloud = cls(root)
         shutil.copytree(CHECKOUT / "inventory-example", root, dirs_exist_ok=True)
         # No test may try to reach the example's hosts. Nor may a job meant for them ever run on
         # this machine: those jobs become root, which is made to fail.
-        self.set("group_vars/all", ansible_connection="local")
-        self.set("group_vars/all", ansible_become_user="nobody", ansible_become_exe="/bin/false")
-        self.set("group_vars/all", ansible_python_interpreter="{{ ansible_playbook_python }}")
+        cloud.set("group_vars/all", ansible_connection="local")
+        cloud.set("group_vars/all", ansible_become_user="nobody", ansible_become_exe="/bin/false")
+        cloud.set("group_vars/all", ansible_python_interpreter="{{ ansible_playbook_python }}")
+        return cloud
 
     def set(self, owner, **variables):
         path = self.root / f"{owner}.yml"

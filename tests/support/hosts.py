@@ -1,10 +1,14 @@
 """A folder that plays a host, for the jobs that change one."""
 
+import shlex
+import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 from plugins.module_utils.boot import menu
 from plugins.module_utils.host import Completed, Host
-from tests.support import read_tree, write_tree
+from tests.support import read_tree, standins, write_tree
 from tests.support.machines import Machine
 from tests.support.standins import BLS_ID, Programs
 
@@ -72,3 +76,28 @@ class FakeHost:
         for name in self.files.entries("/run/novatune"):
             self.files.put(f"/run/novatune/{name}", None)
         self.write({"/proc/cmdline": " ".join(["BOOT_IMAGE=/vmlinuz", *self.next_boot])})
+
+
+def sandbox(fake):
+    """Return the variables of a host whose Python has the folder as its root."""
+    python = Path(sys.executable).resolve()
+    shutil.copy(standins.__file__, fake.root / "standins/standins.py")
+    fake.write({"/tmp/.keep": "", "/etc/passwd": "root:x:0:0::/tmp:/bin/sh\n"})
+    for name in fake.installed:
+        script = f'#!/bin/sh\nexec {python} -S /standins/standins.py {name} "$@"\n'
+        fake.write({f"/standins/bin/{name}": script})
+        fake.files.path(f"/standins/bin/{name}").chmod(0o755)
+
+    command = ["bwrap", "--unshare-all", "--uid", "0", "--gid", "0", "--bind", str(fake.root), "/"]
+    for folder in dict.fromkeys(("/usr", "/bin", "/lib", "/lib64", sys.base_prefix)):
+        command += ["--ro-bind-try", folder, folder]
+    command += ["--dev", "/dev", "--chdir", "/", "--clearenv", "--setenv", "LANG", "C.UTF-8"]
+    command += ["--setenv", "PATH", "/standins/bin:/usr/bin:/bin", str(python)]
+    wrapper = fake.root.with_suffix(".python")
+    wrapper.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+    wrapper.chmod(0o755)
+    return {
+        "ansible_python_interpreter": str(wrapper),
+        "ansible_become": False,
+        "ansible_remote_tmp": "/tmp",
+    }

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE, OverlayTree
-from plugins.plugin_utils.planner.fleet import FleetPlan, InventoryHost, Repository, plan_fleet
+from plugins.plugin_utils.planner.fleet import FleetPlan, plan_fleet
+from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.report.document import describe_host
 from plugins.plugin_utils.surveys.model import dump
 from tests.support.machines import Machine

@@ -94,13 +94,16 @@ class Programs:
             (folder / "refcnt").write_text("0\n")
         return 0, "", ""
 
-    def docker(self, verb, *_):
-        return self._engine("docker", verb)
+    def docker(self, verb, *arguments):
+        return self._engine("docker", verb, arguments[-1])
 
-    def podman(self, verb, *_):
-        return self._engine("podman", verb)
+    def podman(self, verb, *arguments):
+        return self._engine("podman", verb, arguments[-1])
 
-    def _engine(self, name, verb):
+    def _engine(self, name, verb, container):
+        mounts = self.root / f"standins/{name}-scheduler-mounts"
+        if container == "nova_scheduler":
+            return (0, mounts.read_text(), "") if mounts.exists() else (1, "", "No such object")
         if not self.flag(f"libvirt-in-{name}"):
             return 1, "", "no such container"
         if verb == "restart" and self.flag("restart-fails"):

@@ -48,7 +48,7 @@ def test_imports_go_one_way(source):
     if layer == "module_utils":
         assert not third_party
     elif layer == "plugin_utils" and source.parts[1] != "glue":
-        assert third_party <= {"jinja2"}
+        assert third_party <= {"jinja2", "yaml"}
         assert not packages & INPUT_AND_OUTPUT
         assert ".glue" not in (PLUGINS / source).read_text()
     else:

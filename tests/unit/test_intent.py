@@ -4,7 +4,7 @@ import pytest
 
 from plugins.plugin_utils.findings import Findings
 from plugins.plugin_utils.intent import locations, parser
-from plugins.plugin_utils.intent.model import Intent, PageRequest
+from plugins.plugin_utils.intent.model import FleetIntent, Intent, PageRequest
 from tests.support.variables_page import options
 
 G = 1 << 20
@@ -18,11 +18,13 @@ def parse(**values):
 
 def test_the_spec_and_the_parser_agree():
     spec = options("plan")
-    assert {*spec, *options("survey")} == {*parser.CONVERTERS, *parser.LOCATIONS}
-    assert {f"novatune_{field.name}" for field in fields(Intent)} == set(parser.CONVERTERS)
-    for field in fields(Intent):
-        default = None if field.default == () else field.default
-        assert spec[f"novatune_{field.name}"].get("default") == default
+    names = {*parser.CONVERTERS, *parser.FLEET_CONVERTERS, *parser.LOCATIONS}
+    assert {*spec, *options("survey")} == names
+    for model, converters in ((Intent, parser.CONVERTERS), (FleetIntent, parser.FLEET_CONVERTERS)):
+        assert {f"novatune_{field.name}" for field in fields(model)} == set(converters)
+        for field in fields(model):
+            default = None if field.default == () else field.default
+            assert spec[f"novatune_{field.name}"].get("default") == default
     assert spec["novatune_config_dir"]["default"] == locations.DEFAULT_CONFIG_DIR
     assert spec["novatune_config_host"]["default"] == locations.DEFAULT_CONFIG_HOST
 

@@ -4,7 +4,8 @@ import pytest
 
 from plugins.plugin_utils.kolla import block
 from plugins.plugin_utils.kolla.overlays import OverlayTree
-from plugins.plugin_utils.planner.fleet import InventoryHost, Repository, plan_fleet
+from plugins.plugin_utils.planner.fleet import plan_fleet
+from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.surveys.model import dump
 from tests.support.machines import Machine
 from tests.support.planning import OUR_FILE, plan

@@ -1,5 +1,6 @@
 from plugins.plugin_utils.kolla.overlays import OverlayTree
-from plugins.plugin_utils.planner.fleet import InventoryHost, Repository, plan_fleet
+from plugins.plugin_utils.planner.fleet import plan_fleet
+from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.report import text, work
 from plugins.plugin_utils.surveys.model import dump
 from tests.support.machines import Machine

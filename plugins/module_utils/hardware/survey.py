@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from .. import scheduler_code
 from ..sysroot import Sysroot
 from . import topology
 from .ceph import count_osds
@@ -17,10 +18,12 @@ def take_survey(files: Sysroot) -> dict[str, Any]:
     nodes = topology.read_nodes(files)
     return {
         "format": FORMAT,
+        "hostname": files.text("/proc/sys/kernel/hostname"),
         "processor": read_processor(files)._asdict(),
         "cpus": topology.read_cpus(files),
         "nodes": nodes,
         "hugepage_sizes_kb": topology.read_page_sizes(files, nodes),
         "kernel": read_kernel(files),
         "ceph_osds": count_osds(files),
+        "scheduler_code": scheduler_code.installed(files),
     }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 from ansible.errors import AnsibleActionFail
@@ -17,6 +18,7 @@ from ..planner.fleet import FleetPlan, plan_fleet
 from ..report import work
 from ..surveys import refresh
 from ..surveys.model import NewerSurveyError
+from .bundle import Bundle, BundleError, gather
 from .config_host import ConfigHost
 from .inventory import Inventory, native, refuse_intent_on_the_play
 
@@ -45,6 +47,11 @@ class FleetAction(ActionBase):  # type: ignore[misc]
     def check_mode(self) -> bool:
         return bool(self._task.check_mode)
 
+    @cached_property
+    def bundle(self) -> Bundle | None:
+        intent = self.inventory.fleet_intent
+        return gather(intent) if intent.external_scheduler else None
+
     def show(self, lines: Iterable[str]) -> None:
         text = "\n".join(lines).strip("\n")
         if text:
@@ -62,7 +69,9 @@ class FleetAction(ActionBase):  # type: ignore[misc]
             name: {**host.settings, **overrides} for name, host in self.inventory.hosts.items()
         }
         try:
-            locations = find_locations(settings or {"the play": overrides}, os.getcwd())
+            locations = find_locations(
+                settings or {"the play": overrides}, os.getcwd(), self.inventory.folder
+            )
         except LocationError as error:
             raise AnsibleActionFail(str(error)) from None
         if self._task.delegate_to != locations.config_host:
@@ -74,7 +83,13 @@ class FleetAction(ActionBase):  # type: ignore[misc]
 
     def plan(self, config_host: ConfigHost) -> FleetPlan:
         inventory = self.inventory
-        repository = config_host.read_repository(inventory.compute_names, inventory.scheduler_names)
+        repository = config_host.read_repository(inventory)
+        try:
+            version = self.bundle.version if self.bundle else None
+            external = replace(repository.external, version=version)
+        except BundleError as error:
+            external = replace(repository.external, bundle_error=str(error))
+        repository = replace(repository, external=external)
         if self.check_mode:
             # A dry run has not saved its surveys, and plans on them all the same.
             unsaved, _ = self.refreshed_surveys(dict(repository.surveys))
@@ -90,7 +105,7 @@ class FleetAction(ActionBase):  # type: ignore[misc]
     ) -> tuple[dict[str, str], dict[str, str]]:
         """Return the texts to save for the hosts just surveyed, and the reasons not to."""
         texts, refusals = {}, {}
-        for host in self.inventory.selected_computes:
+        for host in self.inventory.selected_members:
             fresh = self.inventory.registered(host, SURVEY_RESULT).get("survey")
             try:
                 if fresh:
@@ -101,9 +116,8 @@ class FleetAction(ActionBase):  # type: ignore[misc]
 
     def blame_schedulers(self, message: str) -> dict[str, str]:
         """Some host must fail for the run to: the schedulers, or else the first there is."""
-        selected = self.inventory.selected
-        schedulers = [host for host in selected if host in self.inventory.scheduler_names]
-        return dict.fromkeys(schedulers or selected[:1], message)
+        inventory = self.inventory
+        return dict.fromkeys(inventory.selected_schedulers or inventory.selected[:1], message)
 
     def scheduler_refusals(self, plan: FleetPlan) -> dict[str, str]:
         return {} if plan.scheduler else self.blame_schedulers(work.refusal(plan.findings))

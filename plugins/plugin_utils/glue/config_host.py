@@ -8,9 +8,13 @@ from typing import Any, NamedTuple
 from ansible.errors import AnsibleActionFail
 
 from ...module_utils import file_batch
+from ..external import rules
+from ..external.inputs import ExternalInputs
+from ..external.volumes import KOLLA_VOLUMES
 from ..intent.locations import Locations
-from ..kolla import overlays
-from ..planner.fleet import Repository, is_safe_name
+from ..kolla import overlays, variables
+from ..planner.inputs import Repository, is_safe_name
+from .inventory import Inventory
 
 
 class Change(NamedTuple):
@@ -56,25 +60,50 @@ class ConfigHost:
         ]
         return Written(**self._call({"write": requests})["written"])
 
-    def read_repository(self, computes: Iterable[str], schedulers: Iterable[str]) -> Repository:
-        hosts = list(filter(is_safe_name, computes))
-        slots = {file for host in hosts for file in overlays.compute_files(host)}
-        for scheduler in (None, *filter(is_safe_name, schedulers)):
-            slots.update(overlays.scheduler_files(scheduler))
+    def read_repository(self, inventory: Inventory) -> Repository:
         where = self.locations
-        found = self.read([*map(where.survey, hosts), *map(where.overlay, sorted(slots))])
+        computes = list(filter(is_safe_name, inventory.compute_names))
+        schedulers = list(filter(is_safe_name, inventory.scheduler_names))
+        slots = {file for host in computes for file in overlays.compute_files(host)}
+        for scheduler in (None, *schedulers):
+            slots.update(overlays.scheduler_files(scheduler))
+        names = sorted({*slots, rules.FILE, rules.OWN_CONFIGURATION})
+        host_vars = [
+            where.inventory(name)
+            for host in (schedulers if where.inventory_dir else ())
+            for name in variables.host_vars_candidates(host)
+        ]
+        wanted = inventory.fleet_intent.external_scheduler
+        extra_vars = variables.extra_vars_candidates(where.config_dir) if wanted else []
+        hosts = dict.fromkeys((*computes, *schedulers))
+        found = self.read(
+            [*map(where.survey, hosts), *map(where.overlay, names), *host_vars, *extra_vars]
+        )
 
         surveys = {
             host: file["text"] or ""
             for host in hosts
             if (file := found[where.survey(host)])["text"] is not None or file["error"]
         }
-        files = {name: found[where.overlay(name)] for name in sorted(slots)}
+        files = {name: found[where.overlay(name)] for name in names}
         texts = {name: file["text"] for name, file in files.items() if file["text"] is not None}
+        included = self._read_included({name: texts[name] for name in slots.intersection(texts)})
         unreadable = {name: file["error"] for name, file in files.items() if file["error"]}
-        targets = {name: file["target"] for name, file in files.items()}
+        in_inventory = {
+            path.removeprefix(where.inventory("")): text
+            for path, text in _texts_under(found, host_vars).items()
+        }
         return Repository(
-            surveys, overlays.OverlayTree(texts | self._read_included(texts), unreadable), targets
+            surveys,
+            overlays.OverlayTree(texts | included, unreadable),
+            {name: file["target"] for name, file in files.items()},
+            ExternalInputs(
+                host_vars=in_inventory if where.inventory_dir else None,
+                extra_vars=_texts_under(found, extra_vars),
+                inherited_volumes={
+                    h: inventory.inherited(h, KOLLA_VOLUMES) for h in schedulers if wanted
+                },
+            ),
         )
 
     def _read_included(self, slots: dict[str, str]) -> dict[str, str]:
@@ -104,3 +133,13 @@ class ConfigHost:
                 f"reached: {result.get('msg')} {result.get('module_stderr', '')}".strip()
             )
         return file_batch.unpack(result["response"])
+
+
+def _texts_under(found: Mapping[str, Mapping[str, Any]], asked: Sequence[str]) -> dict[str, str]:
+    """Pick the files that were asked for, by name or through their folder."""
+    folders = tuple(name for name in asked if name.endswith("/"))
+    return {
+        path: file["text"]
+        for path, file in found.items()
+        if (path in asked or path.startswith(folders)) and file["text"] is not None
+    }

@@ -7,12 +7,15 @@ from functools import cached_property
 from typing import Any
 
 from ansible.errors import AnsibleActionFail, AnsibleError
+from ansible.inventory.helpers import get_group_vars, sort_groups
+from ansible.vars.plugins import get_vars_from_inventory_sources
 
 from ..findings import Findings
 from ..intent import parser
+from ..intent.model import FleetIntent
 from ..intent.parser import Unreadable
 from ..kolla.template import is_template
-from ..planner.fleet import InventoryHost
+from ..planner.inputs import InventoryHost
 
 COMPUTE_GROUP = "compute"
 SCHEDULER_GROUP = "nova-scheduler"
@@ -33,6 +36,36 @@ class Inventory:
     @cached_property
     def selected_computes(self) -> list[str]:
         return sorted(set(self.selected).intersection(self.compute_names))
+
+    @cached_property
+    def selected_schedulers(self) -> list[str]:
+        return sorted(set(self.selected).intersection(self.scheduler_names))
+
+    @cached_property
+    def selected_members(self) -> list[str]:
+        return sorted({*self.selected_computes, *self.selected_schedulers})
+
+    @cached_property
+    def fleet_intent(self) -> FleetIntent:
+        """Only to know what to fetch: the planner reports what is wrong with it."""
+        settings = {name: host.settings for name, host in self.hosts.items()}
+        return parser.parse_fleet_intent(settings, Findings(""))
+
+    @cached_property
+    def folder(self) -> str | None:
+        """The folder of the inventory file that has the schedulers."""
+        folders = {self.hosts[name].variables.get("inventory_dir") for name in self.scheduler_names}
+        return native(folders.pop()) if len(folders) == 1 else None
+
+    def inherited(self, host_name: str, variable: str) -> object:
+        """Return a variable as a host would have it without its host_vars, which hide the rest."""
+        inventory = self._hostvars._inventory
+        host = inventory.get_host(host_name)
+        groups = sort_groups(host.get_groups())
+        from_files = get_vars_from_inventory_sources(
+            self._hostvars._loader, inventory._sources, groups, "task"
+        )
+        return native({**get_group_vars(groups), **from_files, **host.vars}.get(variable))
 
     @cached_property
     def hosts(self) -> dict[str, InventoryHost]:

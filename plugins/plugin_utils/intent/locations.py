@@ -21,6 +21,7 @@ class Locations:
     config_host: str
     config_dir: str
     state_dir: str
+    inventory_dir: str | None = None
 
     def overlay(self, file: str) -> str:
         return f"{self.config_dir}/{file}"
@@ -28,11 +29,16 @@ class Locations:
     def state(self, file: str) -> str:
         return f"{self.state_dir}/{file}"
 
+    def inventory(self, file: str) -> str:
+        return f"{self.inventory_dir}/{file}"
+
     def survey(self, host: str) -> str:
         return self.state(f"survey/{host}.json")
 
 
-def find_locations(settings: Mapping[str, Mapping[str, object]], working_dir: str) -> Locations:
+def find_locations(
+    settings: Mapping[str, Mapping[str, object]], working_dir: str, inventory_dir: str | None = None
+) -> Locations:
     """`settings` are the novatune_* variables by host. Hosts that leave one unset have no say."""
     host = _agreed(settings, "novatune_config_host") or DEFAULT_CONFIG_HOST
 
@@ -46,7 +52,15 @@ def find_locations(settings: Mapping[str, Mapping[str, object]], working_dir: st
 
     config_dir = folder("novatune_config_dir", DEFAULT_CONFIG_DIR)
     beside_it = posixpath.join(posixpath.dirname(config_dir), "novatune")
-    return Locations(host, config_dir, folder("novatune_state_dir", beside_it))
+    # The controller's own inventory folder says nothing of another host's.
+    default = inventory_dir if host == DEFAULT_CONFIG_HOST else None
+    known = _agreed(settings, "novatune_inventory_dir") or default
+    return Locations(
+        host,
+        config_dir,
+        folder("novatune_state_dir", beside_it),
+        folder("novatune_inventory_dir", known) if known else None,
+    )
 
 
 def _agreed(settings: Mapping[str, Mapping[str, object]], name: str) -> str | None:

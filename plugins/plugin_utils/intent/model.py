@@ -54,3 +54,16 @@ class Intent:
             or self.reserved_memory_mb is not None
             or any(arg.startswith("isolcpus=") for arg in self.kernel_args)
         )
+
+
+@dataclass(frozen=True)
+class FleetIntent:
+    """What holds for the cloud as a whole, on whichever hosts its variables are set."""
+
+    external_scheduler: bool = False
+    external_scheduler_shadow: bool | None = None
+    external_scheduler_config_file: str | None = None
+    external_scheduler_plugins: tuple[str, ...] = ()
+    prometheus_window: str = "3d"
+    prometheus_quantile: float = 0.99
+    prometheus_overload_percent: Fraction = Fraction(85)

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..findings import Findings
 from . import values
-from .model import Intent
+from .model import FleetIntent, Intent
 
 PREFIX = "novatune_"
 
@@ -29,6 +29,15 @@ CONVERTERS: dict[str, Callable[[object], object]] = {
     "novatune_nested": values.boolean,
     "novatune_scheduler_filters": values.filter_names,
 }
+FLEET_CONVERTERS: dict[str, Callable[[object], object]] = {
+    "novatune_external_scheduler": values.boolean,
+    "novatune_external_scheduler_shadow": values.boolean,
+    "novatune_external_scheduler_config_file": values.path,
+    "novatune_external_scheduler_plugins": values.paths,
+    "novatune_prometheus_window": values.duration,
+    "novatune_prometheus_quantile": values.quantile,
+    "novatune_prometheus_overload_percent": values.percent,
+}
 # These say where things are. They are no intent, so a play may set them.
 LOCATIONS = (
     "novatune_config_dir",
@@ -40,16 +49,22 @@ LOCATIONS = (
 # Names kept for features that the collection lacks. Asking for one must not pass in silence.
 UNAVAILABLE = (
     "novatune_allow_reboot",
-    "novatune_external_scheduler",
     "novatune_flavors",
     "novatune_images",
     "novatune_local_storage",
     "novatune_ssd_devices",
     "novatune_ssd_wipe",
 )
-# The roles register these for an operator's own play.
-RESULTS = ("novatune_kernel_cmdline_result", "novatune_nested_kvm_result")
-_KNOWN = (*CONVERTERS, *LOCATIONS, *UNAVAILABLE)
+OUR_VOLUMES = "novatune_scheduler_volumes"
+OPERATOR_VOLUMES = "novatune_operator_scheduler_volumes"
+# What the roles register for an operator's own play, and what they write into host_vars.
+RESULTS = (
+    "novatune_kernel_cmdline_result",
+    "novatune_nested_kvm_result",
+    OUR_VOLUMES,
+    OPERATOR_VOLUMES,
+)
+_KNOWN = (*CONVERTERS, *FLEET_CONVERTERS, *LOCATIONS, *UNAVAILABLE)
 
 
 @dataclass(frozen=True)
@@ -62,25 +77,57 @@ class Unreadable:
 def parse_intent(variables: Mapping[str, object], findings: Findings) -> Intent:
     """Report every bad variable at once, and return what the good ones say."""
     check_names(variables, findings)
-    fields: dict[str, Any] = {}
-    for name, value in variables.items():
-        if value is None or (isinstance(value, str) and not value.strip()):
-            continue
-        if name in UNAVAILABLE and value and str(value).lower() not in ("false", "no"):
+    for name in UNAVAILABLE:
+        if variables.get(name) and str(variables[name]).lower() not in ("false", "no"):
             findings.error(
                 "variable-unavailable",
                 f"{name} asks for a feature that this version does not have. Unset it.",
             )
-        elif name in CONVERTERS and isinstance(value, Unreadable):
+    return Intent(**_convert(variables, CONVERTERS, findings))
+
+
+def parse_fleet_intent(
+    settings: Mapping[str, Mapping[str, object]], findings: Findings
+) -> FleetIntent:
+    """`settings` are the variables by host. Hosts that leave one unset have no say in it."""
+    fields: dict[str, Any] = {}
+    said_by: dict[str, str] = {}
+    seen = set()
+    for host, variables in settings.items():
+        spelling = repr([variables.get(name) for name in FLEET_CONVERTERS])
+        if spelling in seen:
+            continue
+        seen.add(spelling)
+        own = Findings(host, findings.items)
+        for name, value in _convert(variables, FLEET_CONVERTERS, own).items():
+            said_by.setdefault(name, host)
+            if fields.setdefault(name, value) != value:
+                own.error(
+                    "variables-conflict",
+                    f"{PREFIX}{name} is {value}, but {fields[name]} for {said_by[name]}, and it "
+                    "holds for the whole cloud. Set it once, in group_vars/all.",
+                )
+    return FleetIntent(**fields)
+
+
+def _convert(
+    variables: Mapping[str, object],
+    converters: Mapping[str, Callable[[object], object]],
+    findings: Findings,
+) -> dict[str, Any]:
+    fields = {}
+    for name, convert in converters.items():
+        value = variables.get(name)
+        if isinstance(value, Unreadable):
             findings.error(
                 "variable-invalid", f"{name} cannot be rendered: {value.reason}. Mend its template."
             )
-        elif name in CONVERTERS:
+        elif value is not None and str(value).strip():
             try:
-                fields[name.removeprefix(PREFIX)] = CONVERTERS[name](value)
+                fields[name.removeprefix(PREFIX)] = convert(value)
             except ValueError as error:
                 findings.error("variable-invalid", f"{name} is {value!r:.200}: {error}.")
-    return Intent(**fields)
+    return fields
 
 
 def check_names(names: Iterable[str], findings: Findings) -> None:

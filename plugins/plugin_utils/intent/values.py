@@ -100,6 +100,28 @@ def filter_names(value: object) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))
 
 
+def path(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError("write the path of a file")
+    return value
+
+
+def paths(value: object) -> tuple[str, ...]:
+    return tuple(map(path, _as_list(value)))
+
+
+def duration(value: object) -> str:
+    if not re.fullmatch(r"[1-9]\d{0,4}[mhdw]", _word(value)):
+        raise ValueError("write a whole number and m, h, d or w, such as 3d")
+    return _word(value)
+
+
+def quantile(value: object) -> float:
+    if not re.fullmatch(r"0?\.[5-9]\d*|1(\.0*)?", _word(value)):
+        raise ValueError("write the quantile of the load, from 0.5 to 1, such as 0.99")
+    return float(_word(value))
+
+
 def hugepages(value: object) -> tuple[PageRequest, ...]:
     requests = tuple(_page_request(entry) for entry in _as_list(value))
     if len({request.size_kb for request in requests}) < len(requests):

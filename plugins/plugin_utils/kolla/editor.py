@@ -20,6 +20,17 @@ class Edit:
     new_body: str
 
 
+def split_or_refuse(file: str, text: str, findings: Findings) -> block.Split:
+    try:
+        return block.split(text)
+    except block.DamagedBlockError as error:
+        findings.refuse(
+            "overlay-block-damaged",
+            f"{file}:{error.line} has a marker of ours that is doubled, unpaired or not alone on "
+            "its line. Delete our block with its markers, and run again.",
+        )
+
+
 class BlockEditor:
     def __init__(
         self, tree: OverlayTree, file: str, variables: Mapping[str, object], findings: Findings
@@ -29,22 +40,11 @@ class BlockEditor:
         self._variables = variables
         self._findings = findings
         self._text = tree.text(file)
-        try:
-            self._split = block.split(self._text or "")
-        except block.DamagedBlockError as error:
-            findings.refuse(
-                "overlay-block-damaged",
-                f"{file}:{error.line} has a marker of ours that is doubled, unpaired or not alone "
-                "on its line. Delete our block with its markers, and run again.",
-            )
+        self._split = split_or_refuse(file, self._text or "", findings)
 
     @property
     def old_body(self) -> str:
         return self._split.body
-
-    @property
-    def operators_text(self) -> str:
-        return self._split.outside
 
     def without_block(self, files: Sequence[str]) -> Merged:
         """Merge the operator's lines alone. They keep the numbers that they have in the file."""

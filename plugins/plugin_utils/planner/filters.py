@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+ENABLED = ("filter_scheduler", "enabled_filters")
+AVAILABLE = ("filter_scheduler", "available_filters")
 ALL_FILTERS = "nova.scheduler.filters.all_filters"
 
 DEFAULT = (
@@ -10,6 +12,10 @@ DEFAULT = (
     "ImagePropertiesFilter",
     "ServerGroupAntiAffinityFilter",
     "ServerGroupAffinityFilter",
+)
+# What Kolla enables if the operator says nothing.
+KOLLAS = (
+    ",".join(DEFAULT) + "{{ ',BlazarFilter' if enable_blazar | default(false) | bool else '' }}"
 )
 BUILT_IN = (
     *DEFAULT,

@@ -2,49 +2,18 @@
 
 from __future__ import annotations
 
-import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import attrgetter
 
 from ..findings import Findings
-from ..intent.parser import check_names, parse_intent
-from ..kolla import overlays
-from ..kolla.editor import Edit
+from ..intent.parser import parse_intent
 from ..surveys import model
-from .host import Tuning, plan_host
+from .host import HostPlan, Tuning, plan_host
+from .inputs import InventoryHost, Repository, is_safe_name
 from .scheduler import SchedulerPlan, plan_scheduler
 
 SCHEDULER = "nova-scheduler"
-
-
-@dataclass(frozen=True)
-class InventoryHost:
-    name: str
-    settings: Mapping[str, object]
-    """Its novatune_* variables, rendered."""
-    variables: Mapping[str, object] = field(default_factory=dict)
-    """All its variables as written, for the Jinja in overlays."""
-
-
-@dataclass(frozen=True)
-class Repository:
-    surveys: Mapping[str, str]
-    """The saved text, by host."""
-    tree: overlays.OverlayTree
-    targets: Mapping[str, str] = field(default_factory=dict)
-    """Where each overlay really is, once symlinks are followed."""
-
-
-@dataclass(frozen=True)
-class HostPlan:
-    findings: Findings
-    tuning: Tuning | None
-
-    @property
-    def status(self) -> Literal["ok", "refused"]:
-        return "ok" if self.tuning else "refused"
 
 
 @dataclass(frozen=True)
@@ -56,57 +25,21 @@ class FleetPlan:
     """Those of no one compute host."""
 
 
-def is_safe_name(host: str) -> bool:
-    """A host's name becomes a file name."""
-    return bool(re.fullmatch(r"[^/\0.][^/\0]*", host))
-
-
 def plan_fleet(
     computes: Sequence[InventoryHost], schedulers: Sequence[InventoryHost], repository: Repository
 ) -> FleetPlan:
-    aliases = defaultdict(list)
-    for file, target in repository.targets.items():
-        aliases[target].append(file)
-
-    def require_own_file(edit: Edit, findings: Findings) -> None:
-        others = [
-            file for file in aliases[repository.targets.get(edit.file, "")] if file != edit.file
-        ]
-        if others and (edit.old_body or edit.new_body):
-            findings.refuse(
-                "overlay-shared",
-                f"Through a symlink, {edit.file} is the same file as {others[0]}, so our block "
-                "would reach further than it should. Replace the link with a copy.",
-            )
-
+    computes = sorted(computes, key=attrgetter("name"))
+    schedulers = sorted((h for h in schedulers if is_safe_name(h.name)), key=attrgetter("name"))
     hosts = {}
-    for host in sorted(computes, key=lambda host: host.name):
+    for host in computes:
         findings = Findings(host.name)
         hosts[host.name] = HostPlan(findings, None)
         with findings.attempt():
-            tuning = _plan_compute(host, repository, findings)
-            require_own_file(tuning.edit, findings)
-            hosts[host.name] = HostPlan(findings, tuning)
+            hosts[host.name] = HostPlan(findings, _plan_compute(host, repository, findings))
 
-    findings = Findings(SCHEDULER)
-    scheduler = None
+    findings, scheduler = Findings(SCHEDULER), None
     with findings.attempt():
-        wanted = [
-            name for plan in hosts.values() if plan.tuning for name in plan.tuning.scheduler_filters
-        ]
-        for host in sorted(schedulers, key=lambda host: host.name):
-            if host.name not in hosts:
-                wanted += _filters_of_scheduler(host, findings)
-        findings.stop_if_refused()
-        planned = plan_scheduler(
-            wanted,
-            sorted(host.name for host in schedulers if is_safe_name(host.name)),
-            repository.tree,
-            findings,
-            keep_present=not all(plan.tuning for plan in hosts.values()),
-        )
-        require_own_file(planned.edit, findings)
-        scheduler = planned
+        scheduler = plan_scheduler(computes, hosts, schedulers, repository, findings)
     return FleetPlan(hosts, scheduler, findings)
 
 
@@ -126,12 +59,6 @@ def _plan_compute(host: InventoryHost, repository: Repository, findings: Finding
     except model.SurveyError as error:
         findings.refuse("survey-invalid", f"survey/{host.name}.json {error}")
     findings.stop_if_refused()
-    return plan_host(host.name, intent, survey, repository.tree, host.variables, findings)
-
-
-def _filters_of_scheduler(host: InventoryHost, findings: Findings) -> tuple[str, ...]:
-    """What a scheduler inherits of the compute hosts' intent is none of its business."""
-    own = Findings(host.name, findings.items)
-    check_names(host.settings, own)
-    name = "novatune_scheduler_filters"
-    return parse_intent({name: host.settings.get(name)}, own).scheduler_filters
+    tuning = plan_host(host.name, intent, survey, repository.tree, host.variables, findings)
+    repository.require_own_file(tuning.edit, findings)
+    return tuning

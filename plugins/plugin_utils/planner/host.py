@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from ...module_utils.kvm.options import MODULES
 from ..findings import Findings
@@ -36,6 +37,16 @@ class Tuning:
     nested: bool | None = None
     scheduler_filters: tuple[str, ...] = ()
     arithmetic: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class HostPlan:
+    findings: Findings
+    tuning: Tuning | None
+
+    @property
+    def status(self) -> Literal["ok", "refused"]:
+        return "ok" if self.tuning else "refused"
 
 
 def plan_host(

@@ -1,191 +1,160 @@
-"""The scheduler's enabled_filters: those in force today, plus ours.
-
-No Jinja of the operator's is evaluated here. The file serves all schedulers, and a value frozen
-now would go on masking theirs, so a template is repeated for Kolla to render.
-"""
+"""Plan all that concerns the schedulers: their overlay, and the plugin's volumes and rules."""
 
 from __future__ import annotations
 
-import difflib
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from ...module_utils import cpuset, scheduler_code
+from ..external import rules, volumes
 from ..findings import Findings
-from ..kolla import template
-from ..kolla.editor import BlockEditor, Edit
-from ..kolla.ini import Entry
-from ..kolla.overlays import SCHEDULER_FILE, Merged, OverlayTree, scheduler_files
-from . import filters
-
-ENABLED = ("filter_scheduler", "enabled_filters")
-AVAILABLE = ("filter_scheduler", "available_filters")
-
-_ADDED = "# Added: "
-# With Blazar, Kolla's template enables Nova's defaults and this filter.
-_BLAZAR = "{{ ',BlazarFilter' if enable_blazar | default(false) | bool else '' }}"
+from ..intent.model import FleetIntent
+from ..intent.parser import parse_fleet_intent, parse_intent
+from ..kolla import overlays
+from ..kolla.editor import Edit
+from ..surveys import model
+from .host import HostPlan
+from .inputs import InventoryHost, Repository, is_safe_name
+from .nova_options import DEDICATED_SET, PIN_SET, SHARED_SET
+from .scheduler_overlay import plan_overlay
 
 
 @dataclass(frozen=True)
 class SchedulerPlan:
     filters: tuple[str, ...]
-    """Ours alone."""
+    """Ours alone, and without the plugin's."""
     edit: Edit
+    rules: Edit
+    volumes: dict[str, Edit]
+    """By scheduler host, in the inventory folder."""
+    version: str | None
+    """Of the plugin's code, if that is wanted."""
+    versions_in_use: dict[str, list[str]]
+    """For each scheduler host whose code we look after: what Kolla's variables refer to."""
 
 
 def plan_scheduler(
-    wanted: Sequence[str],
-    hosts: Sequence[str],
-    tree: OverlayTree,
+    computes: Sequence[InventoryHost],
+    plans: Mapping[str, HostPlan],
+    schedulers: Sequence[InventoryHost],
+    repository: Repository,
     findings: Findings,
-    *,
-    keep_present: bool,
 ) -> SchedulerPlan:
-    """Call this within `findings.attempt()`.
-
-    `keep_present` is for when a host is refused: it stays as it is, and may need what we added.
-    """
-    editor = BlockEditor(tree, SCHEDULER_FILE, {}, findings)
-    present = re.search(rf"^{_ADDED}(.*)$", editor.old_body, re.MULTILINE)
-    kept = _names(present[1]) if present and keep_present else []
-    ours = tuple(sorted({*wanted, *kept}, key=lambda name: (name != "NUMATopologyFilter", name)))
-    if not ours:
-        return SchedulerPlan((), editor.edit(""))
-
-    operators = editor.without_block(scheduler_files(None))
-    editor.require_readable(operators)
-    lines = _Lines(tree)
-    edit = editor.edit(_body(operators, ours, lines, findings))
-    for host in (None, *hosts):
-        merged = editor.after(edit, scheduler_files(host))
-        editor.require_readable(merged)
-        _check_loadable(merged, ours, findings)
-        for entry in merged.get(*ENABLED).candidates:
-            in_block = (
-                edit.new_body and entry.file == SCHEDULER_FILE and entry.section == ENABLED[0]
-            )
-            if not in_block and not lines.lists(entry, ours):
-                findings.error(
-                    "overlay-overrides-ours",
-                    f"{entry.place} may set enabled_filters after our block in {SCHEDULER_FILE}. "
-                    f"Remove that line, or add {','.join(ours)} to it.",
-                )
+    """Call this within `findings.attempt()`."""
+    intent = parse_fleet_intent({h.name: h.settings for h in (*computes, *schedulers)}, findings)
+    wanted = [name for p in plans.values() if p.tuning for name in p.tuning.scheduler_filters]
+    for host in schedulers:
+        if host.name not in plans:
+            wanted += _filters_of_scheduler(host, findings)
+    if intent.external_scheduler:
+        _check_plugin(schedulers, repository, findings)
     findings.stop_if_refused()
-    return SchedulerPlan(ours, edit)
 
+    edits, in_use = {}, {}
+    for host in schedulers:
+        installed = installed_versions(repository.surveys.get(host.name))
+        edit = volumes.plan_volume(host.name, installed, repository.external, findings)
+        edits[host.name] = edit
+        if intent.external_scheduler or installed:
+            # The inventory of this run may be an older copy of the repository's, as in OSISM.
+            seen = (host.variables.get(name) for name in volumes.VARIABLES)
+            texts = (edit.old_body, edit.new_body, *map(str, seen))
+            in_use[host.name] = sorted(set(scheduler_code.versions_in(" ".join(texts))))
 
-class _Lines:
-    """The operator's lines as they are written."""
-
-    def __init__(self, tree: OverlayTree) -> None:
-        self._tree = tree
-
-    def written(self, entry: Entry) -> str | None:
-        """Return the value's text, if it is on one line and means the same in another file."""
-        text = self._tree.text(entry.file) or ""
-        line, following = [*text.splitlines(), "", ""][entry.line - 1 : entry.line + 1]
-        match = re.fullmatch(r"enabled_filters\s*[=:]\s*([\"']?)(.*)\1\s*", line)
-        if not match or not template.stands_alone(match[2]) or following.startswith((" ", "\t")):
-            return None
-        # Jinja swallows the line end after a tag, which joins the next line to this one.
-        if line.endswith("%}") and following:
-            return None
-        uses_local_names = template.names_used(match[2]).reads & template.names_used(text).sets
-        return None if uses_local_names else match[2]
-
-    def lists(self, entry: Entry, names: Sequence[str]) -> bool:
-        if entry.value is not None:
-            return set(names) <= set(_names(entry.value))
-        # What stands before the first tag or after the last one is there in any case.
-        outside = re.sub(r"\{[{%].*[%}]\}", ",", self.written(entry) or "")
-        return set(names) <= set(_names(outside))
-
-
-def _body(operators: Merged, ours: Sequence[str], lines: _Lines, findings: Findings) -> str:
-    setting = operators.get(*ENABLED)
-    for entry in setting.candidates:
-        for name in _names(entry.value or ""):
-            if name in filters.REMOVED and entry.certain:
-                findings.error(
-                    "filter-removed",
-                    f"{entry.place} enables {name}, which Nova no longer has, so nova-scheduler "
-                    "would not start. Take it out.",
-                )
-
-    if not setting.entries:
-        origin = "Nova's defaults"
-        added = [name for name in ours if name not in filters.DEFAULT]
-        option = f"enabled_filters = {','.join(filters.DEFAULT)}{_BLAZAR},{','.join(added)}\n"
-        if not added:
-            return ""
-    elif all(lines.lists(entry, ours) for entry in setting.candidates):
-        if not setting.candidates[0].certain:
-            findings.note(
-                "overlay-value-unknown",
-                f"{setting.place} enables {','.join(ours)} under a condition that only Kolla can "
-                "decide. Make sure that some branch always applies.",
-            )
-        return ""
-    elif setting.value is not None:
-        origin = setting.entries[-1].file
-        option = f"enabled_filters = {','.join(dict.fromkeys([*_names(setting.value), *ours]))}\n"
-    else:
-        origin = setting.entries[-1].file
-        option = _repeat_template(setting.entries[-1], ours, lines, findings)
-    return f"# From: {origin}\n{_ADDED}{','.join(ours)}\n[filter_scheduler]\n{option}"
-
-
-def _repeat_template(entry: Entry, ours: Sequence[str], lines: _Lines, findings: Findings) -> str:
-    written = lines.written(entry) if entry.certain else None
-    if written is None:
+    misspelt = any(e.code == "variable-unknown" for p in plans.values() for e in p.findings.errors)
+    if misspelt and not intent.external_scheduler and any(e.old_body for e in edits.values()):
         findings.refuse(
-            "overlay-value-unknown",
-            f"The filters in force depend on {entry.place}, which only Kolla can render, so ours "
-            f"cannot be added. Add {','.join(ours)} to each enabled_filters line yourself, or set "
-            "enabled_filters after that place, on one line and outside any condition.",
+            "variable-unknown",
+            "A host has an unknown variable, which may be a misspelt novatune_external_scheduler, "
+            "so the plugin is not taken away. Mend that name.",
         )
-    return (
-        f"{{% set novatune_theirs %}}{written}{{% endset %}}\n"
-        "enabled_filters = {{ (novatune_theirs.split(',') | map('trim') | select | list + "
-        f"{list(ours)}) | unique | join(',') }}}}\n"
+
+    filters, overlay = plan_overlay(
+        wanted,
+        intent if any(edit.new_body for edit in edits.values()) else None,
+        [host.name for host in schedulers],
+        repository.tree,
+        findings,
+        keep_present=not all(plan.tuning for plan in plans.values()),
+    )
+    repository.require_own_file(overlay, findings)
+    return SchedulerPlan(
+        filters=filters,
+        edit=overlay,
+        rules=_plan_rules(intent, computes, plans, repository, findings),
+        volumes=edits,
+        version=repository.external.version,
+        versions_in_use=in_use,
     )
 
 
-def _check_loadable(merged: Merged, ours: Sequence[str], findings: Findings) -> None:
-    available = merged.get(*AVAILABLE)
-    if any(not entry.certain or entry.value is None for entry in available.entries):
-        paths = None
-    else:
-        paths = [entry.value or "" for entry in available.entries] or [filters.ALL_FILTERS]
-    classes = {path.rpartition(".")[2] for path in paths or ()}
-    # A function such as all_filters may bring any class.
-    anything = paths is None or any(
-        path.rpartition(".")[2].islower() and path != filters.ALL_FILTERS for path in paths
-    )
-    for name in ours:
-        if name in filters.REMOVED:
-            findings.error(
-                "filter-removed",
-                f"novatune_scheduler_filters has {name}, which Nova no longer has. Take it out.",
-            )
-        elif anything or name in classes:
-            continue
-        elif name not in filters.BUILT_IN:
-            close = difflib.get_close_matches(name, filters.BUILT_IN, 1, 0.8)
-            findings.error(
-                "filter-unknown",
-                f"novatune_scheduler_filters has {name}, which nova-scheduler would not find. "
-                + (
-                    f"Did you mean {close[0]}?" if close else "Name its class in available_filters."
-                ),
-            )
-        elif filters.ALL_FILTERS not in (paths or ()):
-            findings.error(
-                "filter-unknown",
-                f"available_filters ({available.place}) leaves out {name}, so nova-scheduler "
-                f"would not start. Add a line `available_filters = {filters.ALL_FILTERS}` there.",
-            )
+def installed_versions(survey_text: str | None) -> tuple[str, ...] | None:
+    """None without a survey that can be read."""
+    survey = _survey(survey_text)
+    return survey.scheduler_code if survey else None
 
 
-def _names(value: str) -> list[str]:
-    return [name for name in map(str.strip, value.split(",")) if name]
+def _survey(text: str | None) -> model.Survey | None:
+    try:
+        return model.load(text or "")
+    except model.SurveyError:
+        return None
+
+
+def _filters_of_scheduler(host: InventoryHost, findings: Findings) -> tuple[str, ...]:
+    """What a scheduler inherits of the compute hosts' intent is none of its business."""
+    name = "novatune_scheduler_filters"
+    settings = dict.fromkeys(host.settings) | {name: host.settings.get(name)}
+    return parse_intent(settings, Findings(host.name, findings.items)).scheduler_filters
+
+
+def _check_plugin(
+    schedulers: Sequence[InventoryHost], repository: Repository, findings: Findings
+) -> None:
+    inputs = repository.external
+    if inputs.bundle_error:
+        findings.error("scheduler-plugin-invalid", inputs.bundle_error)
+    if not schedulers:
+        findings.error(
+            "variables-conflict",
+            "novatune_external_scheduler is true, but the group nova-scheduler has no host. "
+            "Use the inventory that Kolla uses.",
+        )
+    elif inputs.host_vars is None:
+        findings.error(
+            "variables-conflict",
+            "novatune_external_scheduler is true, and its volume goes into host_vars. Set "
+            "novatune_inventory_dir to the folder that has those, on novatune_config_host.",
+        )
+    volumes.check_extra_vars(inputs, findings)
+    rules.check_delivery(inputs, repository.tree.text(rules.OWN_CONFIGURATION), findings)
+
+
+def _plan_rules(
+    intent: FleetIntent,
+    computes: Sequence[InventoryHost],
+    plans: Mapping[str, HostPlan],
+    repository: Repository,
+    findings: Findings,
+) -> Edit:
+    hosts = [
+        _rule_host(host, plans[host.name], repository)
+        for host in computes
+        if intent.external_scheduler and is_safe_name(host.name)
+    ]
+    return rules.plan_rules(intent, hosts, repository.tree.text(rules.FILE), findings)
+
+
+def _rule_host(host: InventoryHost, plan: HostPlan, repository: Repository) -> rules.RuleHost:
+    """Go by the overlays as they will be, which also covers refused hosts and sets not ours."""
+    tuning = plan.tuning
+    survey = tuning.survey if tuning else _survey(repository.surveys.get(host.name))
+    planned = {tuning.edit.file: tuning.edit.after} if tuning else {}
+    merged = repository.tree.merge(overlays.compute_files(host.name), host.variables, planned)
+    pinned, shared, dedicated = (merged.get(*o).value for o in (PIN_SET, SHARED_SET, DEDICATED_SET))
+    try:
+        cpus = cpuset.parse(pinned or shared or "")
+    except ValueError:
+        cpus = frozenset()
+    dedicated_only = bool(dedicated) and not shared and not merged.get(*SHARED_SET).unknown
+    return rules.RuleHost(host.name, survey.hostname if survey else None, cpus, dedicated_only)

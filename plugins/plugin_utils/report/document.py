@@ -7,7 +7,8 @@ from typing import Any
 
 from ...module_utils.cpuset import to_text
 from ..findings import SEVERITIES, Findings
-from ..planner.fleet import FleetPlan, HostPlan
+from ..planner.fleet import FleetPlan
+from ..planner.host import HostPlan
 
 FORMAT = 1
 
@@ -19,6 +20,7 @@ def plan_json(plan: FleetPlan) -> str:
         "scheduler": {
             "status": "ok" if plan.scheduler else "refused",
             "added_filters": plan.scheduler.filters if plan.scheduler else [],
+            "external_version": plan.scheduler.version if plan.scheduler else None,
         },
         "findings": _describe_findings(plan.findings),
     }

@@ -46,6 +46,10 @@ def summary(plan: FleetPlan, selected: Iterable[str]) -> list[str]:
     if plan.scheduler and plan.scheduler.filters:
         lines += [f"Scheduler filters: those in force, and {', '.join(plan.scheduler.filters)}", ""]
 
+    if plan.scheduler and plan.scheduler.version:
+        hosts_with_it = [name for name, edit in plan.scheduler.volumes.items() if edit.new_body]
+        lines += [f"Load-aware scheduling on: {some(hosts_with_it) or 'no scheduler yet'}", ""]
+
     findings = [finding for host in hosts.values() for finding in host.findings.items]
     lines += _findings([*findings, *plan.findings.items])
     return lines + left_out([name for name in plan.hosts if name not in chosen])

@@ -23,6 +23,12 @@ def host_jobs(plan: FleetPlan, hosts: Sequence[str]) -> dict[str, Any]:
     return {"jobs": [json.loads(job) for job in indexes], "job_of": job_of}
 
 
+def scheduler_jobs(plan: FleetPlan, hosts: Sequence[str]) -> dict[str, list[str]]:
+    """Return, for each host whose code we look after, the versions that must stay."""
+    in_use = plan.scheduler.versions_in_use if plan.scheduler else {}
+    return {name: in_use[name] for name in hosts if name in in_use}
+
+
 def host_refusals(plan: FleetPlan, hosts: Sequence[str]) -> dict[str, str]:
     return {
         name: refusal(plan.hosts[name].findings) for name in hosts if not plan.hosts[name].tuning

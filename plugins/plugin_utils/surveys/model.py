@@ -42,6 +42,7 @@ class Kernel:
 
 @dataclass(frozen=True)
 class Survey:
+    hostname: str | None
     processor: Processor
     online: CpuSet
     offline: CpuSet
@@ -54,6 +55,8 @@ class Survey:
     page_sizes_kb: tuple[int, ...] | None
     kernel: Kernel
     ceph_osds: int | None
+    scheduler_code: tuple[str, ...]
+    """The versions that are installed."""
 
     @cached_property
     def cpus(self) -> CpuSet:
@@ -95,6 +98,7 @@ def from_document(document: dict[str, Any]) -> Survey:
         for node, about in document["nodes"].items()
     }
     return Survey(
+        hostname=str(document["hostname"] or "") or None,
         processor=Processor(*(document["processor"][name] for name in Processor._fields)),
         online=cpuset.parse(cpus["online"]),
         offline=cpuset.parse(cpus["offline"]),
@@ -113,6 +117,7 @@ def from_document(document: dict[str, Any]) -> Survey:
             hugepage_sysctl_files=_words(kernel["hugepage_sysctl_files"]),
         ),
         ceph_osds=_number(document["ceph_osds"]),
+        scheduler_code=_words(document["scheduler_code"]),
     )
 
 

@@ -16,7 +16,9 @@ argument_specs:
           The folder for surveys and C(plan.json). By default C(novatune), beside the overlay folder.
       novatune_inventory_dir:
         type: raw
-        description: The inventory folder that receives Kolla variables. No present feature needs any.
+        description: >-
+          The folder whose C(host_vars) receive Kolla variables. By default that of the inventory
+          file, if the config host is C(localhost).
       novatune_config_host:
         type: raw
         default: localhost
@@ -81,3 +83,32 @@ argument_specs:
         type: raw
         description: >-
           Filters to add to those in force. The lists of all compute and scheduler hosts are joined.
+      novatune_external_scheduler:
+        type: raw
+        default: false
+        description: >-
+          Deploy the load-aware filter, the weigher and their Prometheus rules. This and the
+          variables below hold for the whole cloud, on whichever hosts they are set.
+      novatune_external_scheduler_shadow:
+        type: raw
+        description: Let the plugin log its decisions without applying them.
+      novatune_external_scheduler_config_file:
+        type: raw
+        description: The path, on the controller, of a C(plugin.conf) written for nova-ext-sched.
+      novatune_external_scheduler_plugins:
+        type: raw
+        description: >-
+          Further plugins to deliver, as paths on the controller: wheels, or folders that
+          C(pip install --no-deps --target) has filled.
+      novatune_prometheus_window:
+        type: raw
+        default: 3d
+        description: How far back the rules look at a host's load.
+      novatune_prometheus_quantile:
+        type: raw
+        default: 0.99
+        description: The quantile of the load in that window that counts as the host's peak.
+      novatune_prometheus_overload_percent:
+        type: raw
+        default: 85
+        description: The load of the shared CPUs above which an alert fires, after 15 minutes.

@@ -1,0 +1,23 @@
+"""Name the schedulers that need no survey: without the plugin, we never log in to them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..plugin_utils.glue.action import FleetAction
+from ..plugin_utils.planner.inputs import is_safe_name
+from ..plugin_utils.planner.scheduler import installed_versions
+
+
+class ActionModule(FleetAction):
+    def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        config_host, inventory = self.connect(), self.inventory
+        hosts = set(inventory.selected_schedulers).difference(inventory.compute_names)
+        if inventory.fleet_intent.external_scheduler or not hosts:
+            return {"spared": []}
+        paths = {host: config_host.locations.survey(host) for host in filter(is_safe_name, hosts)}
+        found = config_host.read(paths.values())
+        with_code = {
+            host for host, path in paths.items() if installed_versions(found[path]["text"])
+        }
+        return {"spared": sorted(hosts - with_code)}

@@ -1,0 +1,95 @@
+"""Add to an option that holds a list. Our block comes last, so it must repeat what is in force.
+
+No Jinja of the operator's is evaluated for that. A value frozen now would go on masking theirs,
+so a template is repeated for Kolla to render.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from ..findings import Findings
+from . import template
+from .ini import Entry
+from .overlays import Merged, OverlayTree
+
+
+def names_in(value: str) -> list[str]:
+    return [name for name in map(str.strip, value.split(",")) if name]
+
+
+class ListWriter:
+    def __init__(
+        self, tree: OverlayTree, operators: Merged, our_file: str, findings: Findings
+    ) -> None:
+        self.operators = operators
+        self._tree = tree
+        self._our_file = our_file
+        self._findings = findings
+
+    def lists(self, entry: Entry, names: Sequence[str]) -> bool:
+        """Whether the line has these names, however it renders."""
+        value = entry.value
+        if value is None:
+            value = re.sub(r"\{[{%].*[%}]\}", ",", self._written(entry) or "")
+        return set(names) <= set(names_in(value))
+
+    def extended(
+        self, option: tuple[str, str], default: str, names: Sequence[str], last: str | None = None
+    ) -> str:
+        """Write a comma list: theirs or the default, then the names, then `last` and only there."""
+        key, setting = option[1], self.operators.get(*option)
+        tail = [*names, *filter(None, [last])]
+        value = setting.value if setting.entries else default
+        if value is not None:
+            # The default may end in a template, whose comma is no separator.
+            theirs = names_in(value) if setting.entries else [value] * bool(value)
+            kept = [name for name in theirs if name != last]
+            added = [
+                name for name in tail if not re.search(rf"\b{re.escape(name)}\b", ",".join(kept))
+            ]
+            return f"{key} = {','.join(dict.fromkeys([*kept, *added])).replace('$', '$$')}\n"
+        remedy = f"Set {key} after that place, on one line and outside any condition."
+        written = self._require_written(setting.entries[-1], key, remedy)
+        dropped = ["", last] if last else [""]
+        return (
+            f"{{% set novatune_theirs %}}{written}{{% endset %}}\n"
+            f"{key} = {{{{ (novatune_theirs.split(',') | map('trim') | reject('in', {dropped}) "
+            f"| list + {tail}) | unique | join(',') }}}}\n"
+        )
+
+    def repeated(self, option: tuple[str, str], default: str) -> str:
+        """Write the lines of a multi-valued option that a line of ours would displace."""
+        key, entries = option[1], self.operators.get(*option).entries
+        if not entries:
+            return default
+        if all(entry.certain and entry.file == self._our_file for entry in entries):
+            return ""
+        remedy = f"Write each {key} plainly, outside any condition."
+        return "".join(
+            f"{key} = {self._require_written(entry, key, remedy)}\n" for entry in entries
+        )
+
+    def _require_written(self, entry: Entry, key: str, remedy: str) -> str:
+        written = (entry.value or self._written(entry)) if entry.certain else None
+        if written is None:
+            self._findings.refuse(
+                "overlay-value-unknown",
+                f"The {key} in force depend on {entry.place}, which only Kolla can render, so ours "
+                f"cannot be added. {remedy}",
+            )
+        return written
+
+    def _written(self, entry: Entry) -> str | None:
+        """Return the value's text, if it is on one line and means the same in another file."""
+        text = self._tree.text(entry.file) or ""
+        line, following = [*text.splitlines(), "", ""][entry.line - 1 : entry.line + 1]
+        match = re.fullmatch(rf"{entry.key}\s*[=:]\s*([\"']?)(.*)\1\s*", line)
+        if not match or not template.stands_alone(match[2]) or following.startswith((" ", "\t")):
+            return None
+        # Jinja swallows the line end after a tag, which joins the next line to this one.
+        if line.endswith("%}") and following:
+            return None
+        uses_local_names = template.names_used(match[2]).reads & template.names_used(text).sets
+        return None if uses_local_names else match[2]

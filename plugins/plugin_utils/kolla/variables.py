@@ -1,0 +1,72 @@
+"""Files of Ansible variables: a host's host_vars, and the files that Kolla gets as extra vars."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Mapping
+from typing import Any
+
+import yaml
+
+_EXTENSIONS = ("", ".yml", ".yaml", ".json")
+# Ansible reads a folder's files in name order, and the last wins.
+_OUR_FILE = "zz-novatune.yml"
+
+
+class Tagged:
+    """A value such as !vault, which is Ansible's to read."""
+
+
+class _Loader(yaml.SafeLoader):
+    pass
+
+
+_Loader.add_multi_constructor("!", lambda *_: Tagged())
+
+
+def read(text: str) -> dict[str, Any] | None:
+    """None for what is no YAML mapping, such as an encrypted file."""
+    try:
+        variables = yaml.load(text, _Loader)
+    except (yaml.YAMLError, ValueError):
+        return None
+    return {} if variables is None else variables if isinstance(variables, dict) else None
+
+
+def host_vars_candidates(host: str) -> list[str]:
+    """A name that ends in a slash stands for a folder with all its files."""
+    names = [f"host_vars/{host}{extension}" for extension in _EXTENSIONS]
+    return [f"{names[0]}/", *names]
+
+
+def host_vars_files(host: str, texts: Mapping[str, str]) -> tuple[list[str], str]:
+    """Return the files that Ansible reads for a host, in order, and the one for our block.
+
+    It reads only the first candidate that exists, so a folder made beside a file would hide it.
+    """
+    folder, *files = host_vars_candidates(host)
+    if folder in texts:
+        ours = folder + _OUR_FILE
+        return sorted({ours, *(name for name in texts if _is_read(name, folder))}), ours
+    file = next((name for name in files if name in texts), files[1])
+    return [file], file
+
+
+def extra_vars_candidates(config_dir: str) -> list[str]:
+    """Kolla-Ansible's files are beside the overlays. OSISM's are two and three folders up."""
+    parent = posixpath.dirname(config_dir)
+    if not config_dir.endswith("/files/overlays"):
+        return [f"{parent}/globals.yml", f"{parent}/globals.d/"]
+    environment = posixpath.dirname(parent)
+    return [
+        f"{folder}/configuration.yml" for folder in (posixpath.dirname(environment), environment)
+    ]
+
+
+def _is_read(name: str, folder: str) -> bool:
+    parts = name.removeprefix(folder).split("/")
+    return (
+        name.startswith(folder)
+        and all(part and not part.startswith(".") and not part.endswith("~") for part in parts)
+        and posixpath.splitext(name)[1] in _EXTENSIONS
+    )

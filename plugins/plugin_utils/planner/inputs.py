@@ -1,0 +1,55 @@
+"""What the planner is given: the inventory's hosts, and the configuration repository's files."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ..external.inputs import ExternalInputs
+from ..findings import Findings
+from ..kolla.editor import Edit
+from ..kolla.overlays import OverlayTree
+
+
+@dataclass(frozen=True)
+class InventoryHost:
+    name: str
+    settings: Mapping[str, object]
+    """Its novatune_* variables, rendered."""
+    variables: Mapping[str, object] = field(default_factory=dict)
+    """All its variables as written, for the Jinja in overlays."""
+
+
+@dataclass(frozen=True)
+class Repository:
+    surveys: Mapping[str, str]
+    """The saved text, by host."""
+    tree: OverlayTree
+    targets: Mapping[str, str] = field(default_factory=dict)
+    """Where each overlay really is, once symlinks are followed."""
+    external: ExternalInputs = field(default_factory=ExternalInputs)
+
+    def require_own_file(self, edit: Edit, findings: Findings) -> None:
+        aliases = self._aliases[self.targets.get(edit.file, "")]
+        others = [file for file in aliases if file != edit.file]
+        if others and (edit.old_body or edit.new_body):
+            findings.refuse(
+                "overlay-shared",
+                f"Through a symlink, {edit.file} is the same file as {others[0]}, so our block "
+                "would reach further than it should. Replace the link with a copy.",
+            )
+
+    @cached_property
+    def _aliases(self) -> dict[str, list[str]]:
+        aliases = defaultdict(list)
+        for file, target in self.targets.items():
+            aliases[target].append(file)
+        return aliases
+
+
+def is_safe_name(host: str) -> bool:
+    """A host's name becomes a file name."""
+    return bool(re.fullmatch(r"[^/\0.][^/\0]*", host))
