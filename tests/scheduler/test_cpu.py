@@ -218,3 +218,13 @@ def test_weights_stay_in_bounds_and_only_measured_hosts_are_refused(prometheus, 
         assert unmeasured <= set(plugin.passing(hosts, request))
         assert all(0 <= weight <= 1 for weight in plugin.weights(hosts, request).values())
         rng.choice(hosts).consume_from_request(request)
+
+
+def test_a_new_guest_weighs_until_it_has_had_time_to_peak(prometheus, scheduler, skip_ahead):
+    hosts = loaded(prometheus, grown=0.5, same=0.5)
+    plugin = scheduler(EXACT + "peak_settle_time = 86400")
+    hosts[0].consume_from_request(spec(16))
+    for seconds, difference in ((86000, 16 * 0.5 / 64), (500, 0)):
+        skip_ahead(seconds)
+        weights = plugin.refresh().weights(hosts)
+        assert weights["same"] - weights["grown"] == pytest.approx(difference)

@@ -17,6 +17,7 @@ from .refresher import Feed
 EMPTY = -math.inf
 """The load of a host without shared guests: below any limit and any other host."""
 
+# Which figure of a sample, and which settle time.
 _FILTER, _WEIGHER = 0, 1
 
 
@@ -26,7 +27,7 @@ class CpuModel:
     def __init__(self, settings: Settings, nodenames: NodeNames) -> None:
         self.settings = settings
         self.feed = Feed("CPU load", CpuSamples(settings, nodenames), settings.max_age)
-        self.ledger = Ledger(settings.settle_time)
+        self.ledger = Ledger((settings.settle_time, settings.peak_settle_time))
 
     def loads(
         self, hosts: Sequence[HostState], spec: RequestSpec, measure: int
@@ -35,7 +36,7 @@ class CpuModel:
         vcpus = shared_vcpus(spec)
         snapshot = self.feed.current() if vcpus else None
         now = process.now()
-        cost, settle_time = self.settings.new_vcpu_load, self.settings.settle_time
+        cost = self.settings.new_vcpu_load
         too_old = now - self.settings.max_age
         loads: list[float | None] = []
         add = loads.append
@@ -44,9 +45,6 @@ class CpuModel:
             # Kept up during an outage too, for the moment when the data is back.
             accounts = self.ledger.accounts(hosts, now)
             if snapshot is None:
-                for account in accounts:
-                    if account.oldest <= too_old - settle_time:
-                        account.settle(too_old - settle_time)
                 return [None] * len(hosts)
             samples = map(snapshot.samples.get, snapshot.directory.each(hosts))
             for host, account, sample in zip(hosts, accounts, samples):
@@ -59,9 +57,10 @@ class CpuModel:
                     add(None)
                     unknown.append(host)
                 else:
-                    if account.oldest <= sample[2] - settle_time:
-                        account.settle(sample[2] - settle_time)
-                    add(sample[measure] + (account.pending + vcpus) * cost / total)
+                    arrivals = account.arrivals[measure]
+                    if arrivals.due <= sample[2]:
+                        arrivals.settle(sample[2])
+                    add(sample[measure] + (arrivals.vcpus + vcpus) * cost / total)
         if unknown and process.is_due("unjudged"):
             _report(snapshot, unknown)
         return loads

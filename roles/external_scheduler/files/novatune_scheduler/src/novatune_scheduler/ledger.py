@@ -32,10 +32,47 @@ def shared_vcpus(spec: RequestSpec) -> int:
     return max(int(flavor.vcpus) - pinned, 0)
 
 
-class Account:
-    __slots__ = ("arrivals", "floor", "held", "level", "oldest", "pending", "seen", "used")
+class Arrivals:
+    """The vCPUs that came within one settle time."""
 
-    def __init__(self, host: HostState, now: float) -> None:
+    __slots__ = ("due", "entries", "settle_time", "vcpus")
+
+    def __init__(self, settle_time: float) -> None:
+        self.settle_time = settle_time
+        self.entries: tuple[tuple[float, float], ...] = ()
+        """When a sample will show them, and how many."""
+        self.vcpus = 0.0
+        self.due = math.inf
+
+    def add(self, now: float, vcpus: float, unseen: float = 0.0) -> None:
+        # After a long time without a look, only a part of the growth is likely to be recent.
+        if unseen > self.settle_time:
+            vcpus *= self.settle_time / unseen
+        self._keep((*self.entries, (now + self.settle_time, vcpus)))
+
+    def remove(self, vcpus: float) -> None:
+        """Only net growth adds load, or short-lived guests would pile up here."""
+        entries = list(self.entries)
+        while entries and vcpus > 0:
+            due, size = entries.pop()
+            if size > vcpus:
+                entries.append((due, size - vcpus))
+            vcpus -= size
+        self._keep(entries)
+
+    def settle(self, sampled: float) -> None:
+        self._keep([entry for entry in self.entries if entry[0] > sampled])
+
+    def _keep(self, entries: Sequence[tuple[float, float]]) -> None:
+        self.entries = tuple(entries)
+        self.vcpus = sum(vcpus for _, vcpus in entries)
+        self.due = entries[0][0] if entries else math.inf
+
+
+class Account:
+    __slots__ = ("arrivals", "floor", "held", "level", "seen", "used")
+
+    def __init__(self, host: HostState, now: float, settle_times: Sequence[float]) -> None:
         self.used: int = host.vcpus_used
         self.level = _shared_level(host)
         """Shared vCPUs on the host, with those that we have placed and it has not reported."""
@@ -43,49 +80,25 @@ class Account:
         self.floor = 0
         self.held = 0.0
         """Until then `level` stays at `floor` or above; 0 when nothing is awaited."""
-        self.arrivals: tuple[tuple[float, float], ...] = ()
-        self.pending = 0.0
-        self.oldest = math.inf
+        self.arrivals = tuple(map(Arrivals, settle_times))
 
-    def update(self, host: HostState, now: float, settle_time: float) -> None:
+    def update(self, host: HostState, now: float) -> None:
         if now >= self.held:
             self.floor, self.held = 0, 0.0
         level = max(_shared_level(host), self.floor)
         change, self.level, self.used = level - self.level, level, host.vcpus_used
-        if change > 0:
-            # After a long time without a look, only a part of the growth is likely to be recent.
-            unseen = now - self.seen
-            self.arrive(now, change * settle_time / unseen if unseen > settle_time else change)
-        elif change < 0:
-            self._leave(-change)
-
-    def arrive(self, now: float, vcpus: float) -> None:
-        self._keep((*self.arrivals, (now, vcpus)))
-
-    def settle(self, before: float) -> None:
-        self._keep([arrival for arrival in self.arrivals if arrival[0] > before])
-
-    def _leave(self, vcpus: float) -> None:
-        """Only net growth adds load, or short-lived guests would pile up here."""
-        arrivals = list(self.arrivals)
-        while arrivals and vcpus > 0:
-            time, size = arrivals.pop()
-            if size > vcpus:
-                arrivals.append((time, size - vcpus))
-            vcpus -= size
-        self._keep(arrivals)
-
-    def _keep(self, arrivals: Sequence[tuple[float, float]]) -> None:
-        self.arrivals = tuple(arrivals)
-        self.pending = sum(vcpus for _, vcpus in arrivals)
-        self.oldest = arrivals[0][0] if arrivals else math.inf
+        for arrivals in self.arrivals:
+            if change > 0:
+                arrivals.add(now, change, now - self.seen)
+            elif change < 0:
+                arrivals.remove(-change)
 
 
 class Ledger:
-    def __init__(self, settle_time: float) -> None:
+    def __init__(self, settle_times: Sequence[float]) -> None:
         self.lock = process.Lock()
         """Hold it while using accounts."""
-        self._settle_time = settle_time
+        self._settle_times = settle_times
         self._accounts: dict[HostKey, Account] = {}
         self._swept = process.now()
 
@@ -98,9 +111,11 @@ class Ledger:
         for host in hosts:
             account = get((host.host, host.nodename))
             if account is None:
-                account = self._accounts[host.host, host.nodename] = Account(host, now)
+                account = self._accounts[host.host, host.nodename] = Account(
+                    host, now, self._settle_times
+                )
             elif account.used != host.vcpus_used or account.held:
-                account.update(host, now, self._settle_time)
+                account.update(host, now)
             account.seen = now
             result.append(account)
         return result
@@ -114,7 +129,8 @@ class Ledger:
                 [account] = self.accounts([host], now)
                 account.level += vcpus
                 account.floor, account.held = account.level, now + REPORT_TIME
-                account.arrive(now, vcpus)
+                for arrivals in account.arrivals:
+                    arrivals.add(now, vcpus)
 
 
 def _shared_level(host: HostState) -> int:

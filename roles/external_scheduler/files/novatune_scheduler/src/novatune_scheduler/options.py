@@ -35,7 +35,7 @@ OPTIONS = [
     ),
     cfg.FloatOpt(
         "new_vcpu_load",
-        default=0.25,
+        default=0.4,
         min=0,
         max=1,
         help="Busy share assumed of a vCPU that has not been measured yet.",
@@ -44,7 +44,13 @@ OPTIONS = [
         "settle_time",
         default=600.0,
         min=0,
-        help="Seconds from a guest's placement until samples are taken to show its load.",
+        help="Seconds from a guest's placement until its host's present load includes it.",
+    ),
+    cfg.FloatOpt(
+        "peak_settle_time",
+        default=172800.0,
+        min=0,
+        help="Seconds from a guest's placement until its host's peak load includes it.",
     ),
     cfg.StrOpt("config_file", default="", help="A plugin.conf of nova-ext-sched."),
     cfg.ListOpt("plugin_path", default=[], help="Further folders with plugins' packages."),
@@ -86,6 +92,7 @@ class Settings:
     cpu_load_limit: float
     new_vcpu_load: float
     settle_time: float
+    peak_settle_time: float
     config_file: str
     plugin_path: Sequence[str]
     sigmas: float | None = None

@@ -28,6 +28,7 @@ def apply(settings: Settings) -> tuple[Settings, configparser.ConfigParser]:
             cpu_load_limit=_number(file, "cpu_load", "load", 0.8),
             sigmas=_number(file, "cpu_load", "degree", 1.65),
             new_vcpu_load=1.0,
+            peak_settle_time=settings.settle_time,
         )
     except OSError as error:
         raise ConfigError(f"cannot read {path}: {error.strerror}") from None

@@ -1,0 +1,1 @@
+"""Measurements of the scheduler plugin. docs/benchmarks.md has the method."""

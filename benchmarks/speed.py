@@ -1,0 +1,183 @@
+"""Time the built-in CPU pair against a stock Nova pass over the same hosts."""
+
+import argparse
+import contextlib
+import gc
+import logging
+import random
+import statistics
+import sys
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from tests.scheduler.support import cloud
+from tests.scheduler.support.server import BUSY, NOW, PEAK, SAMPLED, Server, wait_for
+
+# isort: split
+from novatune_scheduler.runtime import SHARED
+
+TARGET_SHARE = 0.03
+TARGET_MB = 20
+# In an outage the last snapshot is used until it is too old. Both stages are timed.
+STATES = ("healthy", "refusing", "hanging", "hanging, no data")
+
+
+def fleet(size: int, server: Server) -> list[Any]:
+    """Hosts as Kolla labels them, in two aggregates each, and half with dedicated CPUs too."""
+    rng = random.Random(size)
+    zones = [cloud.aggregate() for _ in range(3)]
+    racks = [cloud.aggregate(cpu_load_limit=0.9, weight_multiplier=8) for _ in range(size // 20)]
+    hosts = []
+    server.series = {BUSY: [], PEAK: [], SAMPLED: []}
+    for number in range(size):
+        name, ip = f"compute{number}", f"10.0.{number // 256}.{number % 256}"
+        hosts.append(
+            cloud.host(
+                name,
+                used=rng.randrange(60, 240),
+                node=f"{name}.cloud.example.org",
+                ip=ip,
+                pinned=rng.randrange(32) if number % 2 else None,
+                aggregates=[zones[number % 3], racks[number % len(racks)]],
+            )
+        )
+        busy = rng.uniform(0.05, 0.95)
+        for query, value in ((BUSY, busy), (PEAK, min(busy * 1.3, 1)), (SAMPLED, NOW - 10)):
+            labels = {"__name__": query, "instance": f"{ip}:9100", "nodename": name}
+            server.series[query].append((labels, value))
+    return hosts
+
+
+class Stopwatch:
+    """Adds up the time inside some methods. A part of its own cost is counted against us."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+
+    def watch(self, owner: object, name: str) -> None:
+        method, clock = getattr(owner, name), time.perf_counter
+
+        def timed(*arguments: Any) -> Any:
+            start = clock()
+            result = method(*arguments)
+            self.seconds += clock() - start
+            return result
+
+        setattr(owner, name, timed)
+
+
+def seconds(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+@contextlib.contextmanager
+def plugin_in(state: str, size: int) -> Iterator[tuple[cloud.Scheduler, list[Any]]]:
+    """Yield a scheduler whose background thread has met Prometheus in that state."""
+    server = Server()
+    hosts = fleet(size, server)
+    scheduler = cloud.Scheduler(f"endpoints = {server.url}\ntimeout = 3600")
+    refresher, feed = SHARED.runtime.refresher, SHARED.runtime.cpu.feed
+    if state != "hanging, no data":
+        refresher.refresh_all()
+        assert feed.latest
+    server.requests.clear()
+    if state == "refusing":
+        server.close()
+    elif state != "healthy":
+        server.hang()
+    if state != "healthy":
+        feed.due = 0
+        refresher.start()
+        wait_for(lambda: server.requests or "Refused" in feed.problem)
+    try:
+        yield scheduler, hosts
+    finally:
+        SHARED.reset()
+        server.close()
+
+
+def measure(state: str, size: int, passes: int) -> tuple[float, float, float, float]:
+    """Return the medians of a stock pass, a pass with us and our part, and our first pass."""
+    stock = cloud.Scheduler(filter_=False, weigher=False)
+    with plugin_in(state, size) as (ours, hosts):
+        stopwatch = Stopwatch()
+        stopwatch.watch(ours.filter, "filter_all")
+        stopwatch.watch(ours.weigher, "weigh_objects")
+        stopwatch.watch(ours.weigher, "weight_multiplier")
+        rng, rows = random.Random(0), []
+        for _ in range(passes):
+            request = cloud.spec()
+            stopwatch.seconds = 0.0
+            # In turns, so that a machine whose speed drifts affects both alike.
+            alone = seconds(lambda: stock.rank(hosts, request))  # noqa: B023
+            together = seconds(lambda: ours.rank(hosts, request))  # noqa: B023
+            rows.append((alone, together, stopwatch.seconds))
+            # Guests come and go between requests.
+            for host in rng.sample(hosts, size // 50):
+                host.vcpus_used += rng.choice((-4, 4))
+        assert (len(ours.passing(hosts)) == size) == (state == "hanging, no data")
+    alone, together, inside = map(statistics.median, zip(*rows, strict=True))
+    return alone, together, inside, rows[0][2]
+
+
+def memory(size: int) -> tuple[float, float, float]:
+    """Return the MB of a snapshot, the MB with all else that is kept, and a refresh's seconds."""
+    server = Server()
+    hosts = fleet(size, server)
+    bodies = {query: server.body(query) for query in server.series}
+    server.misbehave = lambda handler: handler.reply(200, bodies[handler.query])
+    scheduler = cloud.Scheduler(f"endpoints = {server.url}\nrefresh_interval = 290")
+    refresh = SHARED.runtime.refresher.refresh_all
+
+    def held() -> float:
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0] / 1e6
+
+    tracemalloc.start()
+    refresh()
+    snapshot = held()
+    for _ in range(2):
+        scheduler.filter.filter_all(hosts, cloud.spec())
+        for host in hosts:
+            host.vcpus_used += 4
+    everything = held()
+    tracemalloc.stop()
+    duration = statistics.median(seconds(refresh) for _ in range(5))
+    SHARED.reset()
+    server.close()
+    return snapshot, everything, duration
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--hosts", type=int, nargs="+", default=[100, 1000, 10000])
+    sizes = parser.parse_args().hosts
+    logging.getLogger("novatune_scheduler").setLevel(logging.ERROR)
+
+    met = True
+    print("| Hosts | Prometheus | Stock pass | With plugin | Inside it | Share | First pass |")
+    print("|--:|---|--:|--:|--:|--:|--:|")
+    for size in sizes:
+        for state in STATES:
+            alone, together, inside, first = measure(state, size, max(7, 15_000 // size))
+            met &= inside <= TARGET_SHARE * alone
+            print(
+                f"| {size:,} | {state} | {alone * 1e3:.1f} ms | {together * 1e3:.1f} ms "
+                f"| {inside * 1e3:.2f} ms | {inside / alone:.2%} | {first * 1e3:.1f} ms |",
+                flush=True,
+            )
+    print("\n| Hosts | Snapshot | All that a worker keeps | Refresh |\n|--:|--:|--:|--:|")
+    for size in sizes:
+        snapshot, everything, duration = memory(size)
+        met &= snapshot < TARGET_MB
+        print(f"| {size:,} | {snapshot:.2f} MB | {everything:.2f} MB | {duration * 1e3:.0f} ms |")
+    print(f"\nAt most {TARGET_SHARE:.0%}, and under {TARGET_MB} MB: {'met' if met else 'MISSED'}")
+    return int(not met)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
