@@ -7,7 +7,7 @@ authors:
   - The novatune maintainers
 description: >-
   Tune OpenStack compute hosts under Kolla-Ansible and OSISM from their real hardware: nested KVM,
-  reserves, pinned cores and hugepages.
+  reserves, pinned cores, hugepages and load-aware scheduling.
 license:
   - GPL-3.0-or-later
 tags:
@@ -27,6 +27,7 @@ build_ignore:
   - .yamllint
   - "*.tar.gz"
   - Makefile
+  - benchmarks
   - conftest.py
   - molecule
   - pyproject.toml

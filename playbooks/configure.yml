@@ -35,7 +35,9 @@
           - "Then, with Kolla-Ansible: kolla-ansible reconfigure -i INVENTORY --tags nova,prometheus"
           - "Or, with OSISM: osism sync inventory, osism apply nova, osism apply prometheus"
       run_once: true
-      when: __novatune_written | select('changed') | list | length > 0
+      when:
+        - __novatune_written | select('changed') | list | length > 0
+        - __novatune_nova_scheduler.refusals | length == 0
 
     - name: Fail if anything was refused
       ansible.builtin.import_role:

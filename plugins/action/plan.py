@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ansible.errors import AnsibleActionFail
+from ansible.utils.display import Display
 
 from ..plugin_utils.glue.action import FleetAction
 from ..plugin_utils.glue.config_host import Change
@@ -19,6 +20,11 @@ class ActionModule(FleetAction):
         plan = self.plan(config_host)
         computes = self.inventory.selected_computes
         self.show(text.summary(plan, computes))
+        if config_host.lacks_config_dir:
+            Display().warning(
+                f"{config_host.locations.config_dir} does not exist, so this plan knows of no "
+                "overlay of yours. If you have some, mend novatune_config_dir."
+            )
 
         path, ignore = map(config_host.locations.state, ("plan.json", ".gitignore"))
         # An existing .gitignore is the operator's: the guard leaves it alone.

@@ -1,9 +1,17 @@
+import shutil
+import socket
 from types import SimpleNamespace
 
 import pytest
 
+from plugins.module_utils import scheduler_code
+from plugins.plugin_utils.glue.bundle import gather
+from plugins.plugin_utils.intent.model import FleetIntent
+from tests.openstack import monitoring
 from tests.openstack.genconfig import genconfig
 from tests.support.cloud import Cloud
+from tests.support.hosts import FakeHost
+from tests.support.machines import Machine
 
 # Beside the example's own: what would stop Nova or beat our values, if the blocks did not work.
 OPERATORS_OVERLAYS = {
@@ -19,13 +27,46 @@ OPERATORS_OVERLAYS = {
 }
 
 
+VIP = "127.0.0.250"
+CONTROLLERS = ["ctl1", "ctl2", "ctl3"]
+
+
 @pytest.fixture(scope="session")
 def deployment(tmp_path_factory):
-    """The example cloud after `configure` and one `genconfig`, which all tests here share."""
+    """The example cloud after `configure` and one `genconfig`, which all tests here share.
+
+    ctl2 has Blazar, and ctl3 has not been tuned and so lacks the scheduler's code.
+    """
     cloud = Cloud.example(tmp_path_factory.mktemp("cloud"))
     cloud.write(OPERATORS_OVERLAYS)
-    cloud.set("host_vars/ctl2", enable_blazar=True)
+    cloud.set("hosts", **{"nova-scheduler": {"hosts": dict.fromkeys(CONTROLLERS)}})
+    cloud.set("group_vars/all", novatune_external_scheduler=True)
+    cloud.set("group_vars/nova-scheduler", novatune_sysroot="{{ inventory_dir }}/../controller")
+    cloud.set("host_vars/ctl2", enable_blazar=True, nova_scheduler_extra_volumes=["/srv:/srv:ro"])
+    controller = FakeHost(cloud.root.parent / "controller", Machine({0: 8}, 1), None)
+    scheduler_code.sync(controller.host(), gather(FleetIntent()), [])
+    cloud.run("survey", "--limit", "ctl1,ctl2")
     cloud.run("configure")
+
+    with socket.create_server((VIP, 0)) as listener:
+        port = listener.getsockname()[1]
+    settings = {
+        "kolla_internal_vip_address": VIP,
+        "prometheus_port": port,
+        "prometheus_password": monitoring.PASSWORD,
+        "nova_logging_debug": True,
+        "openstack_service_workers": 2,
+    }
     work = tmp_path_factory.mktemp("kolla")
-    output = genconfig(cloud, work, ["ctl1", "ctl2"], ["pin3", "hci1", "plain1"])
-    return SimpleNamespace(cloud=cloud, output=output)
+    output = genconfig(cloud, work, CONTROLLERS, ["pin3", "hci1", "plain1"], settings)
+    return SimpleNamespace(
+        cloud=cloud, output=output, controller=controller, prometheus=(VIP, port)
+    )
+
+
+@pytest.fixture(scope="session")
+def prometheus(deployment, tmp_path_factory):
+    if not shutil.which("prometheus"):
+        pytest.skip("prometheus is not installed")
+    with monitoring.running(deployment, tmp_path_factory.mktemp("prometheus")) as exporters:
+        yield exporters

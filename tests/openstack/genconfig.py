@@ -16,8 +16,8 @@ ENVIRONMENT = CHECKOUT / ".venv/kolla"
 SHARE = ENVIRONMENT / "share/kolla-ansible"
 
 
-def genconfig(cloud, work, controllers, computes):
-    """Return the folder that then holds HOST/SERVICE/nova.conf."""
+def genconfig(cloud, work, controllers, computes, settings):
+    """Return the folder that then holds HOST/SERVICE/, and HOST/volumes.json for a scheduler."""
     hosts = [*controllers, *computes]
     child_groups = (
         "[common:children]"
@@ -27,7 +27,7 @@ def genconfig(cloud, work, controllers, computes):
         "control": controllers,
         "compute": computes,
         "network": [],
-        "monitoring": [],
+        "monitoring": controllers[:1],
         "storage": [],
     }
     inventory = "".join(
@@ -38,15 +38,32 @@ def genconfig(cloud, work, controllers, computes):
         {
             "hosts": group,
             "gather_facts": False,
-            "tasks": [{"ansible.builtin.include_role": {"name": role, "tasks_from": "config"}}],
+            "tasks": [
+                {
+                    "ansible.builtin.include_role": {
+                        "name": role,
+                        "tasks_from": "config",
+                        "public": True,
+                    }
+                }
+            ],
         }
-        for group, role in (("nova-scheduler", "nova"), ("compute", "nova-cell"))
+        for group, role in (
+            ("nova-scheduler", "nova"),
+            ("compute", "nova-cell"),
+            ("prometheus", "prometheus"),
+        )
     ]
+    volumes = {
+        "content": "{{ nova_services['nova-scheduler'].volumes | select | list | to_json }}",
+        "dest": "{{ node_config_directory }}/volumes.json",
+    }
+    plays[0]["tasks"].append({"ansible.builtin.copy": volumes})
     write_tree(
         work,
         {
             "inventory/hosts": inventory + child_groups,
-            "etc/globals.yml": yaml.safe_dump(_globals(cloud, work)),
+            "etc/globals.yml": yaml.safe_dump(_globals(cloud, work) | settings),
             "playbook/config.yml": yaml.safe_dump(plays),
             **{f"facts/{host}": json.dumps(_facts(host, n)) for n, host in enumerate(hosts, 10)},
         },
@@ -57,6 +74,9 @@ def genconfig(cloud, work, controllers, computes):
         (work / "playbook" / part.name).symlink_to(part)
     passwords = work / "etc/passwords.yml"
     shutil.copy(SHARE / "etc_examples/kolla/passwords.yml", passwords)
+    # Kolla's passwords beat its globals, and kolla-genpwd fills in only those that are empty.
+    known = yaml.safe_load(passwords.read_text())
+    passwords.write_text(yaml.safe_dump(known | {k: v for k, v in settings.items() if k in known}))
     passwords.chmod(0o600)
 
     environment = {
@@ -80,6 +100,7 @@ def genconfig(cloud, work, controllers, computes):
 
 def _globals(cloud, work):
     absent = ("haproxy", "proxysql", "loadbalancer", "openstack_core", "nova_ssh", "fluentd")
+    exporters = ("mysqld", "memcached", "libvirt", "openstack", "blackbox", "node")
     return {
         "node_custom_config": str(cloud.root / "overlays"),
         "node_config_directory": f"{work}/out/{{{{ inventory_hostname }}}}",
@@ -89,10 +110,12 @@ def _globals(cloud, work):
         "ansible_become": False,
         "ansible_python_interpreter": tool("kolla", "python"),
         "kolla_base_distro": "ubuntu",
-        "kolla_internal_vip_address": "127.0.0.250",
         "network_interface": "test0",
         "nova_console": "none",
         "enable_nova": True,
+        "enable_prometheus": True,
+        "enable_prometheus_cadvisor": False,
+        **{f"enable_prometheus_{name}_exporter": False for name in exporters},
         **{f"enable_{service}": False for service in absent},
     }
 

@@ -1,7 +1,10 @@
 """What the real kolla-ansible makes of our overlays and an operator's."""
 
+import json
+
 import pytest
 
+from plugins.module_utils import scheduler_code
 from plugins.plugin_utils.kolla.overlays import OverlayTree, compute_files
 from plugins.plugin_utils.planner.filters import DEFAULT
 
@@ -45,9 +48,38 @@ def test_our_reader_agrees_with_kollas_merge(deployment, host):
         assert [entry.value for entry in entries] == options[key]
 
 
-@pytest.mark.parametrize(("host", "blazar"), [("ctl1", []), ("ctl2", ["BlazarFilter"])])
-def test_the_scheduler_keeps_its_filters_and_gets_ours(deployment, host, blazar):
+@pytest.mark.parametrize(
+    ("host", "added"),
+    [
+        ("ctl1", ["NUMATopologyFilter", "ExternalFilter"]),
+        ("ctl2", ["BlazarFilter", "NUMATopologyFilter", "ExternalFilter"]),
+        ("ctl3", ["NUMATopologyFilter"]),
+    ],
+)
+def test_the_scheduler_keeps_its_filters_and_gets_ours(deployment, host, added):
     options = deployed(deployment, host, "nova-scheduler")
-    enabled = options["filter_scheduler", "enabled_filters"][-1]
-    assert enabled.split(",") == [*DEFAULT, *blazar, "NUMATopologyFilter"]
+    assert options["filter_scheduler", "enabled_filters"][-1].split(",") == [*DEFAULT, *added]
     assert options["filter_scheduler", "host_subset_size"] == ["3"]
+    available = " ".join(options.get(("filter_scheduler", "available_filters"), ()))
+    assert all(
+        (name in available) == (name in added) for name in ("BlazarFilter", "ExternalFilter")
+    )
+
+
+def test_our_classes_are_named_exactly_where_our_code_is_mounted(deployment):
+    (version,) = scheduler_code.installed(deployment.controller.files)
+    volumes = {
+        host: json.loads((deployment.output / host / "volumes.json").read_text())
+        for host in ("ctl1", "ctl2", "ctl3")
+    }
+    assert volumes["ctl1"][-1] == scheduler_code.volume(version)
+    assert volumes["ctl2"][-2:] == ["/srv:/srv:ro", scheduler_code.volume(version)]
+    assert "novatune" not in str(volumes["ctl3"])
+    assert "novatune" not in (deployment.output / "ctl3/nova-scheduler/nova.conf").read_text()
+
+
+def test_prometheus_gets_the_rules_as_they_are(deployment):
+    folder = deployment.output / "ctl1/prometheus-server"
+    ours = deployment.cloud.files()["overlays/prometheus/novatune.rules"]
+    assert (folder / "novatune.rules").read_bytes() == ours
+    assert "/etc/prometheus/novatune.rules" in (folder / "prometheus.yml").read_text()

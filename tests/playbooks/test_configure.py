@@ -174,6 +174,9 @@ def test_intent_on_a_play_or_role_is_an_error(cloud, placement):
 
 def test_folders_may_be_set_on_a_play_and_are_relative_to_where_it_is_run(cloud):
     variables = {"novatune_config_dir": "elsewhere"}
+    assert "does not exist" in " ".join(
+        cloud.run("plan", "-e", "novatune_config_dir=nowhere").split()
+    )
     cloud.run(own_play("plain1", vars=variables, roles=["novatune.compute.nova_compute"]))
     assert list(cloud.files("elsewhere")) == ["nova/plain1/nova-compute.conf"]
 

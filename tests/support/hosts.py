@@ -99,5 +99,6 @@ def sandbox(fake):
     return {
         "ansible_python_interpreter": str(wrapper),
         "ansible_become": False,
+        "ansible_pipelining": True,
         "ansible_remote_tmp": "/tmp",
     }

@@ -53,3 +53,10 @@ def test_imports_go_one_way(source):
         assert ".glue" not in (PLUGINS / source).read_text()
     else:
         assert third_party <= {"ansible"}
+
+
+def test_the_scheduler_plugin_does_not_import_the_collection():
+    sources = list(CHECKOUT.glob("roles/external_scheduler/files/*/src/**/*.py"))
+    assert sources
+    for source in sources:
+        assert imports(source)[1].isdisjoint({"ansible", "ansible_collections", "plugins"}), source

@@ -48,6 +48,7 @@ def test_the_spec_and_the_parser_agree():
             [
                 [{"size": "1G", "pages": {0: 24, 1: 32}}],
                 [{"size": "1GiB", "pages": {"1": "32", "0": 24}, "host_pages": None}],
+                "[{size: 1G, pages: {0: 24, 1: 32}}]",
                 {"size": 1048576, "pages": "0:24,1:32"},
                 '[{"size": "1GB", "pages": {"0": 24, "1": 32}}]',
             ],
@@ -124,3 +125,5 @@ def test_locations():
     remote = {"a": {"novatune_config_host": "manager", "novatune_config_dir": "config"}}
     with pytest.raises(locations.LocationError, match="absolute"):
         locations.find_locations(remote, "/")
+    with pytest.raises(locations.LocationError, match="Did you mean novatune_state_dir"):
+        locations.find_locations({"a": {"novatune_sate_dir": "/x"}}, "/")

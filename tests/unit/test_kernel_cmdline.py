@@ -249,3 +249,11 @@ class TestGrubby:
             {menu.BLS_GRUBENV: grubenv, "/etc/tuned/bootcmdline": 'TUNED_BOOT_CMDLINE="isolcpus=2"'}
         )
         fails_and_changes_nothing(fake, ARGS, "/etc/tuned/bootcmdline")
+
+    def test_what_we_withdrew_is_not_foreign_where_the_entry_is_unknown(self, tmp_path):
+        fake = small(tmp_path, "el")
+        set_kernel_args(fake.host(), ARGS)
+        fake.reboot()
+        set_kernel_args(fake.host(), [])
+        fake.write({menu.BLS_GRUBENV: "saved_entry=0"})
+        assert take_survey(fake.files)["kernel"]["foreign_boot_args"] == []

@@ -163,3 +163,10 @@ def test_check_mode(fake):
     outcome = set_nested(fake.host(check_mode=True), True)
     assert "nested=1" in outcome.diff[0]["after"]
     assert (outcome.changed, fake.state(), fake.take_calls()) == (True, before, [])
+
+
+def test_an_argument_that_only_the_running_kernel_has_is_waited_out(fake):
+    entry = "menuentry L {\nlinux /k ro\n}"
+    fake.write({"/proc/cmdline": "kvm_amd.nested=0", "/boot/grub/grub.cfg": entry})
+    assert "reboot" in set_nested(fake.host(), True).pending
+    assert not fake.take_calls()

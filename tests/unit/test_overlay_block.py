@@ -131,3 +131,13 @@ def test_a_survey_must_be_there_and_whole():
     assert fleet("abcd", surveys=surveys) == {"a": ["survey-missing"]} | {
         n: ["survey-invalid"] for n in "bcd"
     }
+
+
+@pytest.mark.parametrize(
+    "key", ["reserved_host_memory_mb", "reserved_host_cpus", "vcpu_pin_set", "reserved_huge_pages"]
+)
+def test_a_secret_on_an_indented_line_reaches_no_message(key):
+    theirs = {SHARED_FILE: f"[DEFAULT]\n{key} = 4\n transport_url = rabbit://u:hunter2@h\n"}
+    findings = plan(None, theirs, reserved_memory_mb="auto").findings
+    assert "the indented line" in str(findings)
+    assert "hunter2" not in str(findings)

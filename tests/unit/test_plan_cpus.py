@@ -187,3 +187,12 @@ class TestTheOperatorsSets:
         assert f"{SHARED_FILE}:2" in plan(SMALL, overlays, reserved_cpus=2).message(
             "error", "nova-options-clash"
         )
+
+
+def test_a_reserved_count_comes_out_of_the_operators_pin_set():
+    theirs = {SHARED_FILE: "[DEFAULT]\nvcpu_pin_set = 4-7\n"}
+    assert plan(SMALL, theirs, reserved_cpus=8).codes("error") == {"reserved-cpus-too-many"}
+    assert (
+        "VCPUs: 4 threads - 1 reserved = 3"
+        in plan(SMALL, theirs, reserved_cpus=1).tuning.arithmetic
+    )

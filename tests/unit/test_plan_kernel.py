@@ -92,9 +92,10 @@ def test_a_kernel_that_cannot_place_pages(machine, pages, code):
             "competes with transparent_hugepage=never",
         ),
         (["iommu=pt", "iommu=off"], "kernel-arg-invalid", "competes with iommu=pt"),
-        (["nosmt"], "kernel-arg-invalid", "changes the CPUs"),
-        (["mitigations=auto,nosmt"], "kernel-arg-invalid", "changes the CPUs"),
-        (["numa=off"], "kernel-arg-invalid", "changes the CPUs"),
+        (["nosmt"], "topology-changing", "change the CPUs"),
+        (["mitigations=auto,nosmt"], "topology-changing", "change the CPUs"),
+        (["acpi=off"], "topology-changing", "change the CPUs"),
+        (["numa=off"], "topology-changing", "change the CPUs"),
         (["isolcpus=3-30"], "kernel-arg-invalid", "CPUs 0-15 only"),
         (["isolcpus=nohz,domain,3"], "kernel-arg-invalid", "NO_HZ_FULL"),
         (["isolcpus=0,3"], "cpu-zero-taken", "CPU 0"),
@@ -139,3 +140,42 @@ def test_isolation_that_the_next_boot_ends_is_only_a_warning():
 def test_nesting(processor, nested, warnings):
     planned = plan(small(processor=processor), nested=True)
     assert (planned.tuning.nested, planned.codes("warning")) == (nested, warnings)
+
+
+def next_boot(args, **changes):
+    return small(extra={"/boot/grub/grub.cfg": f"menuentry L {{\nlinux /k {args}\n}}"}, **changes)
+
+
+@pytest.mark.parametrize("arg", ["nosmt", "mem=64G", "numa=off"])
+def test_a_change_of_topology_that_waits_in_the_boot_entry(arg):
+    assert plan(next_boot(arg), dedicated_percent=50).codes("error") == {"topology-changing"}
+    assert not plan(next_boot(arg, cmdline=arg), dedicated_percent=50).refused
+    assert not plan(next_boot(arg), nested=True).refused
+
+
+@pytest.mark.parametrize("text", ["[compute]\ncpu_shared_set = 9", "[DEFAULT]\nvcpu_pin_set = 9"])
+def test_nosmt_would_take_cpus_from_the_operators_sets(text):
+    assert plan(small(), {"nova.conf": text}, kernel_args=["nosmt"]).refused
+
+
+def test_of_the_topology_only_memory_matters_to_a_reserve():
+    assert plan(reserved_memory_mb="auto", kernel_args=["mem=8G"]).refused
+    assert not plan(reserved_memory_mb="auto", kernel_args=["nosmt"]).refused
+
+
+def test_our_isolation_does_not_hide_another_files():
+    name = "/etc/default/grub.d/ansible.cfg"
+    machine = small(cmdline="isolcpus=2-15", extra={name: 'GRUB_CMDLINE_LINUX="isolcpus=2-15"'})
+    planned = plan(machine, dedicated_percent=50, isolate_cpus=True)
+    assert name in planned.message("error", "isolated-cpus-shared")
+
+
+def test_without_sets_guests_float_over_isolated_cpus():
+    assert plan(small(), kernel_args=["isolcpus=2-15"]).codes("warning") == {"isolated-cpus-shared"}
+    withdrawn = plan(next_boot("ro", cmdline="isolcpus=2-15"))
+    assert "Reboot before" in withdrawn.message("warning", "isolated-cpus-shared")
+
+
+def test_nesting_is_set_in_one_place():
+    assert plan(nested=True, kernel_args=["kvm-intel.nested=0"]).refused
+    assert not plan(kernel_args=["kvm-intel.nested=0"]).refused

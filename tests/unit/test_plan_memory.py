@@ -199,3 +199,24 @@ class TestTheOperatorsReservations:
         }
         assert plan(None, {SHARED_FILE: fatal}, hugepages=gigantic(20)).refused
         assert not plan(None, {SHARED_FILE: fatal}, hugepages=self.ours).refused
+
+
+def test_without_a_reserve_pages_still_leave_the_osds_their_memory():
+    planned = plan(Machine(osds=12), hugepages=gigantic(244))
+    assert "the 65536 that the host must keep" in planned.message("error", "ordinary-memory-short")
+
+
+def test_pages_that_another_file_asks_for_count_before_they_are_there():
+    def waiting(pages):
+        entry = f"menuentry L {{\nlinux /k hugepagesz=1G hugepages={pages}\n}}"
+        return plan(Machine(extra={"/boot/grub/grub.cfg": entry}), reserved_memory_mb="auto")
+
+    assert waiting(240).codes("error") == {"ordinary-memory-short"}
+    assert waiting("0:100,1:100").codes("warning") == {"ordinary-guests-on-hugepages"}
+
+
+def test_a_reservation_of_the_operators_that_takes_all_our_pages():
+    theirs = {SHARED_FILE: "[DEFAULT]\nreserved_huge_pages = node:0,size:1GB,count:64\n"}
+    assert "gets 8" in plan(None, theirs, hugepages=gigantic(16)).message(
+        "warning", "host-pages-exceed-pool"
+    )

@@ -1,8 +1,10 @@
 import jinja2
 import pytest
 
-from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE
+from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE, OverlayTree
 from plugins.plugin_utils.planner.filters import ALL_FILTERS, DEFAULT
+from plugins.plugin_utils.planner.fleet import plan_fleet
+from plugins.plugin_utils.planner.inputs import Repository
 from tests.support.planning import plan
 
 NUMA = "NUMATopologyFilter"
@@ -136,3 +138,25 @@ def test_a_refused_host_neither_adds_the_filter_nor_loses_it():
         plan(None, pinned().written, dedicated_percent=500).scheduler_text
         == pinned().scheduler_text
     )
+
+
+@pytest.mark.parametrize(
+    ("value", "code"),
+    [
+        ("ComputeFilter,PciPassthroughFilter # for GPUs", "filter-unknown"),
+        ("AggregateInstanceExtraSpecFilter", "filter-unknown"),
+        ("RetryFilter,{{ x }}", "filter-removed"),
+    ],
+)
+def test_a_list_that_stops_the_scheduler_is_not_copied(value, code):
+    assert pinned({"nova.conf": section(f"enabled_filters = {value}")}).codes("error") == {code}
+
+
+def test_a_generated_comment_sets_no_filter():
+    assert pinned({"nova.conf": "{{ ansible_managed | comment }}\n[DEFAULT]\n"}).scheduler_text
+
+
+def test_an_inventory_without_compute_hosts_does_not_take_the_filter_away():
+    text = pinned().scheduler_text
+    planned = plan_fleet([], [], Repository({}, OverlayTree({SCHEDULER_FILE: text})))
+    assert planned.scheduler.edit.after == text

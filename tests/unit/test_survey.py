@@ -123,3 +123,18 @@ def test_a_damaged_survey_is_replaced_but_not_a_newer_one():
     assert refreshed(SMALL.survey(), '{"format": 1, "cp') == model.dump(SMALL.survey())
     with pytest.raises(model.NewerSurveyError, match="format 2"):
         refreshed(SMALL.survey(), '{"format": 2}')
+
+
+def test_smt_off_on_power():
+    offline = frozenset(cpu for cpu in range(16) if cpu % 4)
+    machine = replace(
+        SMALL, threads=4, numbering="adjacent", offline=offline, extra={f"{CPU}/smt/control": "off"}
+    )
+    assert machine.survey()["cpus"]["complete"]
+
+
+def test_sleeping_cores_are_not_taken_for_siblings_once_they_have_been_seen():
+    awake = replace(SMALL, threads=1, extra={f"{CPU}/smt/control": "forceoff"})
+    assert refresh(replace(awake, offline=frozenset({1, 3})), awake)["cpus"]["cores"] == list(
+        "0123"
+    )

@@ -29,14 +29,15 @@ def what_kolla_would_deploy():
     content = (
         "{{ [lookup('template', 'kolla/nova.conf.j2'), nova_scheduler_extra_volumes] | to_json }}"
     )
+    copy = {"content": content, "dest": str(CLOUD.root / "kolla/result.json")}
     play = {
         "hosts": "ctl1",
         "gather_facts": False,
         "vars": {"internal_protocol": "http", "kolla_internal_fqdn": "vip", "prometheus_port": 1},
-        "tasks": [{"ansible.builtin.copy": {"content": content, "dest": "/tmp/kolla.json"}}],
+        "tasks": [{"ansible.builtin.copy": copy, "delegate_to": "localhost"}],
     }
     CLOUD.run([play])
-    conf, volumes = json.loads(CONTROLLER.text("/tmp/kolla.json"))
+    conf, volumes = json.loads(CLOUD.files()["kolla/result.json"])
     assert volumes[0] == OWN_VOLUME
     return conf, " ".join(volumes)
 

@@ -14,7 +14,7 @@ from ..cpuset import CpuSet
 HUGEPAGE_KEYS = frozenset({"default_hugepagesz", "hugepagesz", "hugepages"})
 CPU_LIST_KEYS = frozenset({"isolcpus", "nohz_full", "rcu_nocbs", "irqaffinity"})
 # These change which CPUs, nodes or memory the kernel finds.
-TOPOLOGY_KEYS = frozenset({"nosmt", "maxcpus", "nr_cpus", "possible_cpus", "numa", "mem"})
+_TOPOLOGY_KEYS = frozenset({"maxcpus", "mem", "nosmp", "nr_cpus", "numa", "possible_cpus"})
 # Each occurrence of these adds something, so another value is no conflict.
 REPEATABLE_KEYS = frozenset(
     {"acpi_osi", "console", "memmap", "modprobe.blacklist", "pci", "rd.driver.blacklist"}
@@ -23,9 +23,7 @@ REPEATABLE_KEYS = frozenset(
 # COMMAND_LINE_SIZE on x86, arm64 and POWER, less the NUL. GRUB drops what lies beyond.
 MAX_LENGTH = 2047
 
-_TUNING_KEYS = (
-    HUGEPAGE_KEYS | CPU_LIST_KEYS | TOPOLOGY_KEYS | {"transparent_hugepage", "mitigations"}
-)
+_TUNING_KEYS = HUGEPAGE_KEYS | CPU_LIST_KEYS | {"transparent_hugepage"}
 _SAFE = re.compile(r"\w[\w.,:=/@+%!^-]*", re.ASCII)
 _SHIFTS = {"k": 0, "m": 10, "g": 20}
 
@@ -60,8 +58,16 @@ def is_safe(arg: str) -> bool:
     return bool(_SAFE.fullmatch(arg))
 
 
+def disables_smt(arg: str) -> bool:
+    return key(arg) == "nosmt" or (key(arg) == "mitigations" and "nosmt" in value(arg))
+
+
+def changes_topology(arg: str) -> bool:
+    return key(arg) in _TOPOLOGY_KEYS or disables_smt(arg) or arg == "acpi=off"
+
+
 def tuning_only(args: Iterable[str]) -> list[str]:
-    return [arg for arg in args if key(arg) in _TUNING_KEYS]
+    return [arg for arg in args if key(arg) in _TUNING_KEYS or changes_topology(arg)]
 
 
 def without(args: Sequence[str], unwanted: Iterable[str]) -> list[str]:

@@ -11,10 +11,7 @@ from . import cmdline, grub, menu
 from .grubby import Grubby
 from .loader import Conflict, Loader
 from .record import PATH as RECORD
-from .record import Record
-
-# Topics that we have taken off the command line since this boot, which empties /run.
-_WITHDRAWN = "/run/novatune/withdrawn-kernel-args"
+from .record import WITHDRAWN, Record, withdrawn_topics
 
 
 def set_kernel_args(
@@ -26,7 +23,7 @@ def set_kernel_args(
     """No arguments means that ours are removed. The other two say what hardware they need."""
     files = host.files
     record = Record.load(files)
-    if not args and record == Record() and not any(map(files.exists, (grub.DROP_IN, _WITHDRAWN))):
+    if not args and record == Record() and not any(map(files.exists, (grub.DROP_IN, WITHDRAWN))):
         return Outcome()
 
     _check_words(args)
@@ -49,7 +46,7 @@ def set_kernel_args(
     next_boot = entry.command_lines[0] if entry else []
     if outcome.changed and host.check_mode:
         next_boot = [*record.foreign(next_boot), *args]
-    topics = {*map(cmdline.topic, (*args, *record.ours)), *(files.text(_WITHDRAWN) or "").split()}
+    topics = {*map(cmdline.topic, (*args, *record.ours)), *withdrawn_topics(files)}
     stale = cmdline.differing(topics, next_boot, cmdline.split(files.text("/proc/cmdline") or ""))
     if stale:
         outcome.pending = f"The running kernel differs in {', '.join(stale)}: drain and reboot."
@@ -72,8 +69,8 @@ def _install(host: Host, loader: Loader, args: Sequence[str], record: Record) ->
         code = error.code if isinstance(error, HostError) else "host-write-failed"
         raise HostError(code, f"{error} The change was undone.") from error
 
-    withdrawn = {*map(cmdline.topic, record.ours), *(files.text(_WITHDRAWN) or "").split()}
-    files.put(_WITHDRAWN, _lines(sorted(withdrawn)))
+    withdrawn = {*map(cmdline.topic, record.ours), *withdrawn_topics(files)}
+    files.put(WITHDRAWN, _lines(sorted(withdrawn)))
     Record(tuple(args)).save(files)
 
 

@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..sysroot import Sysroot
-from . import cmdline
+from . import cmdline, menu
 
 PATH = "/var/lib/novatune/kernel-args.json"
 FORMAT = 1
+# Topics that we have had on the command line in this boot, whose end empties /run.
+WITHDRAWN = "/run/novatune/withdrawn-kernel-args"
 
 
 @dataclass(frozen=True)
@@ -40,3 +42,16 @@ class Record:
 
     def foreign(self, command_line: Sequence[str]) -> list[str]:
         return cmdline.without(command_line, self.ours)
+
+
+def withdrawn_topics(files: Sysroot) -> list[str]:
+    return (files.text(WITHDRAWN) or "").split()
+
+
+def foreign_boot_args(files: Sysroot) -> list[str]:
+    """Return what the next boot gets from others. Without an entry, go by the running kernel."""
+    entry = menu.default_entry(files)
+    if entry:
+        return Record.load(files).foreign(entry.command_lines[0])
+    running = Record.load(files).foreign(cmdline.split(files.text("/proc/cmdline") or ""))
+    return [arg for arg in running if cmdline.topic(arg) not in withdrawn_topics(files)]

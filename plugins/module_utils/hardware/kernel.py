@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from ..boot import cmdline, menu
-from ..boot.record import Record
+from ..boot import cmdline, grub
+from ..boot.record import foreign_boot_args
 from ..sysroot import Sysroot
 from .topology import CPU
 
 _SYSCTL_FOLDERS = ("/etc/sysctl.d", "/run/sysctl.d", "/usr/local/lib/sysctl.d", "/usr/lib/sysctl.d")
+_ISOLCPUS = re.compile(r"^[^#\n]*\bisolcpus=", re.MULTILINE)
 _POOL_SYSCTL = re.compile(r"^[ \t]*-?vm[./]nr_hugepages(?:_mempolicy)?[ \t]*=", re.MULTILINE)
 
 
@@ -28,15 +29,19 @@ def read_kernel(files: Sysroot) -> dict[str, Any]:
 
     text = files.text("/proc/cmdline")
     running = None if text is None else cmdline.split(text)
-    entry = menu.default_entry(files)
-    next_boot = entry.command_lines[0] if entry else running or []
+    defaults = (f"{grub.FOLDER}/{name}" for name in files.entries(grub.FOLDER))
     return {
         "release": release,
         "nohz_full": nohz_full,
         "rcu_nocbs": rcu_nocbs,
         # Only tuning arguments are kept, since a command line can hold passwords.
         "running_args": None if running is None else cmdline.tuning_only(running),
-        "foreign_boot_args": cmdline.tuning_only(Record.load(files).foreign(next_boot)),
+        "foreign_boot_args": cmdline.tuning_only(foreign_boot_args(files)),
+        "isolcpus_files": [
+            name
+            for name in (grub.DEFAULTS, *defaults, "/etc/kernel/cmdline", "/etc/tuned/bootcmdline")
+            if name != grub.DROP_IN and _ISOLCPUS.search(files.text(name) or "")
+        ],
         "hugepage_sysctl_files": [
             name
             for name in (*files.drop_ins(_SYSCTL_FOLDERS), "/etc/sysctl.conf")

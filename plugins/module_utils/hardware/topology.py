@@ -33,8 +33,12 @@ def read_cpus(files: Sysroot) -> dict[str, Any]:
     present, online = read_presence(files)
     offline = present - online
     smt_disabled = files.text(f"{CPU}/smt/control") in ("off", "forceoff")
-    # `nosmt` leaves every second thread present and offline for good, and nothing is hidden then.
-    only_siblings_offline = smt_disabled and len(offline) <= len(online)
+    # `nosmt` leaves the siblings present and offline for good, and nothing is hidden then. They
+    # are half of the CPUs at most, or on POWER all but every fourth or eighth.
+    only_siblings_offline = smt_disabled and (
+        len(offline) <= len(online)
+        or any(online == {cpu for cpu in present if cpu % threads == 0} for threads in (4, 8))
+    )
     return {
         "online": cpuset.to_text(online),
         "offline": cpuset.to_text(offline),

@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 from ..boot import cmdline
+from ..boot.record import foreign_boot_args
 from ..sysroot import Sysroot
 
 # modprobe passes the options of all files in name order, and the kernel keeps the last.
@@ -40,7 +41,7 @@ def running(files: Sysroot, module: str) -> bool | None:
 
 
 def foreign_settings(files: Sysroot, module: str) -> list[Setting]:
-    """List the settings in other files, then on the kernel command line, as modprobe does."""
+    """List the settings in other files, then those of others in the next boot entry."""
     settings = []
     after_ours = False
     for name in files.drop_ins(_FOLDERS, also=[OUR_FILE]):
@@ -54,12 +55,19 @@ def foreign_settings(files: Sysroot, module: str) -> list[Setting]:
                     for word in words[2:]
                     if cmdline.key(word) == "nested"
                 ]
-    settings += [
+    return settings + _on_command_line(foreign_boot_args(files), module)
+
+
+def forced_for_this_boot(files: Sysroot, module: str) -> list[Setting]:
+    return _on_command_line(cmdline.split(files.text("/proc/cmdline") or ""), module)
+
+
+def _on_command_line(args: list[str], module: str) -> list[Setting]:
+    return [
         Setting("the kernel command line", arg, _enables(module, arg), True)
-        for arg in cmdline.split(files.text("/proc/cmdline") or "")
+        for arg in args
         if cmdline.key(arg) == f"{module}.nested"
     ]
-    return settings
 
 
 def _commands(text: str) -> list[tuple[int, list[str]]]:

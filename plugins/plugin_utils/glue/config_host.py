@@ -45,6 +45,7 @@ class ConfigHost:
     ) -> None:
         self.locations = locations
         self._call_module = call_module
+        self.lacks_config_dir = False
 
     def read(self, paths: Iterable[str]) -> dict[str, dict[str, Any]]:
         files: dict[str, dict[str, Any]] = self._call({"read": list(paths)})["files"]
@@ -77,8 +78,16 @@ class ConfigHost:
         extra_vars = variables.extra_vars_candidates(where.config_dir) if wanted else []
         hosts = dict.fromkeys((*computes, *schedulers))
         found = self.read(
-            [*map(where.survey, hosts), *map(where.overlay, names), *host_vars, *extra_vars]
+            [
+                *map(where.survey, hosts),
+                *map(where.overlay, names),
+                *host_vars,
+                *extra_vars,
+                where.config_dir,
+            ]
         )
+        # A folder gives an error when it is read as a file, and a missing one gives none.
+        self.lacks_config_dir = not found[where.config_dir]["error"]
 
         surveys = {
             host: file["text"] or ""
@@ -130,7 +139,8 @@ class ConfigHost:
         if "response" not in result:
             raise AnsibleActionFail(
                 f"The files on {self.locations.config_host} (novatune_config_host) cannot be "
-                f"reached: {result.get('msg')} {result.get('module_stderr', '')}".strip()
+                f"reached: {result.get('msg')} {result.get('module_stderr', '')} Check that host's "
+                "connection, Python and ansible_become."
             )
         return file_batch.unpack(result["response"])
 

@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from .parser import Unreadable
+from .parser import LOCATIONS, Unreadable, likely_meant
 
 DEFAULT_CONFIG_DIR = "/etc/kolla/config"
 DEFAULT_CONFIG_HOST = "localhost"
@@ -40,6 +40,13 @@ def find_locations(
     settings: Mapping[str, Mapping[str, object]], working_dir: str, inventory_dir: str | None = None
 ) -> Locations:
     """`settings` are the novatune_* variables by host. Hosts that leave one unset have no say."""
+    for owner, variables in settings.items():
+        for name in variables:
+            if name not in LOCATIONS and likely_meant(name) in LOCATIONS:
+                raise LocationError(
+                    f"{owner}: {name} is not a variable of this collection. Did you mean "
+                    f"{likely_meant(name)}? [variable-unknown]"
+                )
     host = _agreed(settings, "novatune_config_host") or DEFAULT_CONFIG_HOST
 
     def folder(name: str, default: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
 
+from ...module_utils.boot import cmdline
 from ...module_utils.cpuset import CpuSet
 
 Auto = Literal["auto"]
@@ -52,7 +53,10 @@ class Intent:
             or bool(self.hugepages)
             or self.reserved_cpus is not None
             or self.reserved_memory_mb is not None
-            or any(arg.startswith("isolcpus=") for arg in self.kernel_args)
+            or any(
+                cmdline.key(arg) == "isolcpus" or cmdline.changes_topology(arg)
+                for arg in self.kernel_args
+            )
         )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from ..findings import Findings
@@ -132,14 +133,20 @@ def _convert(
 
 def check_names(names: Iterable[str], findings: Findings) -> None:
     for name in sorted(set(names).difference(_KNOWN)):
-        stems = [known.removeprefix(PREFIX) for known in _KNOWN]
-        close = difflib.get_close_matches(name.lower().removeprefix(PREFIX), stems, 1, 0.55)
+        meant = likely_meant(name)
         remedy = (
-            f"Did you mean {PREFIX}{close[0]}?"
-            if close
+            f"Did you mean {meant}?"
+            if meant
             else f"Give variables of your own another prefix than {PREFIX}."
         )
         findings.error("variable-unknown", f"{name} is not a variable of this collection. {remedy}")
+
+
+@lru_cache
+def likely_meant(name: str) -> str | None:
+    stems = [known.removeprefix(PREFIX) for known in _KNOWN]
+    close = difflib.get_close_matches(name.lower().removeprefix(PREFIX), stems, 1, 0.55)
+    return PREFIX + close[0] if close else None
 
 
 def is_setting(name: object) -> bool:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import ast
 import contextlib
 import re
 from collections.abc import Mapping
 from fractions import Fraction
+
+import yaml
 
 from ...module_utils import cpuset
 from ...module_utils.boot import cmdline
@@ -180,10 +181,10 @@ def _as_list(value: object) -> list[object]:
 
 
 def _unquoted(value: object) -> object:
-    """`-e` and INI inventories hand lists and mappings over as text."""
+    """`-e` and INI inventories hand lists and mappings over as text. Its scalars stay text."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        with contextlib.suppress(ValueError, SyntaxError, TypeError):
-            return ast.literal_eval(value.strip())
+        with contextlib.suppress(yaml.YAMLError):
+            return yaml.load(value, yaml.BaseLoader)
     return value
 
 

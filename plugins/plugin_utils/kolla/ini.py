@@ -25,6 +25,14 @@ class Entry:
     """False where only Kolla can tell whether the line is there."""
 
     @property
+    def shown(self) -> str:
+        """For messages. An indented line may be another option, and that a secret."""
+        if self.value is None:
+            return "(a template)"
+        first, continued, _ = self.value.partition("\n")
+        return f"{first} (and the indented line after it)" if continued else first or "nothing"
+
+    @property
     def place(self) -> str:
         return f"{self.file}:{self.line}"
 

@@ -28,12 +28,16 @@ class ListWriter:
         self._our_file = our_file
         self._findings = findings
 
+    def sure_names(self, entry: Entry) -> list[str]:
+        """Return the names that a line has however it renders."""
+        if entry.value is not None:
+            return names_in(entry.value)
+        return names_in(
+            re.sub(r"[^,]*\{\{.*[%}]\}[^,]*|\{%.*[%}]\}[^,]*", ",", self._written(entry) or "")
+        )
+
     def lists(self, entry: Entry, names: Sequence[str]) -> bool:
-        """Whether the line has these names, however it renders."""
-        value = entry.value
-        if value is None:
-            value = re.sub(r"\{[{%].*[%}]\}", ",", self._written(entry) or "")
-        return set(names) <= set(names_in(value))
+        return set(names) <= set(self.sure_names(entry))
 
     def extended(
         self, option: tuple[str, str], default: str, names: Sequence[str], last: str | None = None

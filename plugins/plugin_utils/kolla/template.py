@@ -168,6 +168,9 @@ class _Rewriter:
             return [nodes.TemplateData("".join(self._tag("at", n) + line for n, line in lines))]
         if self._can_evaluate(part):
             return [nodes.TemplateData(self._tag("at", part.lineno)), part]
+        # Ansible's `comment` filter, as in {{ ansible_managed | comment }}, sets no option.
+        if isinstance(part, nodes.Filter) and part.name == "comment" and not part.args:
+            return [nodes.TemplateData(self._tag("at", part.lineno) + "#")]
         return [nodes.TemplateData(self._tag("unknown", part.lineno))]
 
     def _if(self, branches: list[nodes.If], otherwise: list[nodes.Node]) -> list[nodes.Node]:

@@ -21,6 +21,7 @@ def reserved_page_options(context: Context, pools: Sequence[Pool], our_file: str
         (node, pool.size_kb): count for pool in pools for node, count in pool.host_pages.items()
     }
     if not counts:
+        _check_their_reservations(context, pools)
         return {}
     our_sizes = {size for _, size in counts}
     kept = {}
@@ -44,6 +45,18 @@ def reserved_page_options(context: Context, pools: Sequence[Pool], our_file: str
         for (node, size), count in sorted((kept | counts).items())
     ]
     return {RESERVED_PAGES: lines}
+
+
+def _check_their_reservations(context: Context, pools: Sequence[Pool]) -> None:
+    pages = {pool.size_kb: pool.pages for pool in pools}
+    for entry in context.operators.get(*RESERVED_PAGES).entries:
+        node, size, count = nova_options.parse_reserved_pages(entry) or (0, 0, 0)
+        if size in pages and count > pages[size].get(node, 0):
+            context.findings.warning(
+                "host-pages-exceed-pool",
+                f"{entry.place} keeps {count} pages on node {node} from Nova, and that node gets "
+                f"{pages[size].get(node, 0)}. Give the right number as host_pages.",
+            )
 
 
 def plan_block(
@@ -81,7 +94,7 @@ def _report_overridden(context: Context, options: Options) -> None:
         for entry in setting.entries if option == RESERVED_PAGES else setting.candidates:
             if not entry.key or entry.value in values:
                 continue
-            theirs = f"{entry.key} = {'(a template)' if entry.value is None else entry.value}"
+            theirs = f"{entry.key} = {entry.shown}"
             if option in (RESERVED_CPUS, PIN_SET) and context.intent.wants_cpu_sets:
                 context.findings.note(
                     "overlay-neutralised",

@@ -25,6 +25,8 @@ class CpuPlan:
     shared: CpuSet = _NONE
     dedicated: CpuSet = _NONE
     options: Options = field(default_factory=dict)
+    legacy: CpuSet = _NONE
+    """The operator's vcpu_pin_set."""
 
 
 def plan_cpus(context: Context) -> CpuPlan:
@@ -34,12 +36,14 @@ def plan_cpus(context: Context) -> CpuPlan:
     shared = nova_options.read_cpus(context.operators, SHARED_SET, context.findings)
     dedicated = nova_options.read_cpus(context.operators, DEDICATED_SET, context.findings)
     host = context.survey.cpus - shared - dedicated if shared or dedicated else _NONE
-    if context.intent.reserved_cpus is None:
-        return CpuPlan(host, shared, dedicated)
-    return CpuPlan(host, shared, dedicated, {RESERVED_CPUS: [str(_plan_reserved_count(context))]})
+    legacy = nova_options.read_cpus(context.operators, PIN_SET, context.findings)
+    options = {}
+    if context.intent.reserved_cpus is not None:
+        options[RESERVED_CPUS] = [str(_plan_reserved_count(context, legacy))]
+    return CpuPlan(host, shared, dedicated, options, legacy)
 
 
-def _plan_reserved_count(context: Context) -> int:
+def _plan_reserved_count(context: Context, legacy: CpuSet) -> int:
     """Without CPU sets, the reserve only lowers the number of VCPUs that Nova hands out."""
     count = context.intent.reserved_cpus
     if not isinstance(count, int):
@@ -48,12 +52,12 @@ def _plan_reserved_count(context: Context) -> int:
             context.survey, "the reserved CPUs", "give novatune_reserved_cpus", context.findings
         )
         count = len(_reserve_cores(context, taken=_NONE))
-    total = len(context.survey.online)
+    total = len(legacy or context.survey.online)
     if count >= total:
         context.findings.refuse(
             "reserved-cpus-too-many",
-            f"Reserving {count} of {total} online threads leaves none for guests. "
-            "Lower novatune_reserved_cpus.",
+            f"Reserving {count} of {total} threads{' in vcpu_pin_set' * bool(legacy)} leaves "
+            "none for guests. Lower novatune_reserved_cpus.",
         )
     context.explain(f"VCPUs: {total} threads - {count} reserved = {total - count}")
     return count

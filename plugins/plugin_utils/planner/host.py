@@ -76,7 +76,8 @@ def plan_host(
     edit = plan_block(context, editor, files, options)
     findings.stop_if_refused()
 
-    numa_guests = (intent.wants_cpu_sets and cpus.dedicated) or any(pool.pages for pool in pools)
+    pins = cpus.dedicated and (intent.wants_cpu_sets or intent.isolate_cpus)
+    numa_guests = pins or any(pool.pages for pool in pools)
     return Tuning(
         survey=survey,
         edit=edit,

@@ -51,22 +51,24 @@ def plan_hugepages(context: Context, cpus: CpuPlan, memory: MemoryPlan) -> list[
 
 
 def foreign_pools(context: Context) -> list[Pool]:
-    """Return the pages that someone else sets up, and that will still be there after a reboot."""
-    kernel, requests = context.survey.kernel, context.intent.hugepages
-    from_this_boot = _sizes_in(kernel.running_args or ())
+    """Return the pages that someone else sets up, as they will be after a reboot."""
+    survey, requests = context.survey, context.intent.hugepages
+    from_this_boot = _requested(survey.kernel.running_args or ())
+    pages = {
+        size: {node: about.pages.get(size, 0) for node, about in survey.nodes.items()}
+        for size in survey.page_sizes_kb or ()
+        if size not in from_this_boot and all(size != request.size_kb for request in requests)
+    }
     # Once we manage hugepages, `tune` lets nobody else have any on the command line.
-    from_next_boot = set() if requests else _sizes_in(kernel.foreign_boot_args)
-    sizes = set(context.survey.page_sizes_kb or ()) - (from_this_boot - from_next_boot)
-    nodes = context.survey.nodes
-    pools = [
-        Pool(
-            size,
-            {node: nodes[node].pages[size] for node in nodes if nodes[node].pages.get(size)},
-            {},
-        )
-        for size in sorted(sizes - {request.size_kb for request in requests})
+    for size, counts in ({} if requests else _requested(survey.kernel.foreign_boot_args)).items():
+        with_memory = {node: 1 for node, about in survey.nodes.items() if about.mem_kb}
+        by_node = {node: count for node, count in counts.items() if node is not None}
+        pages[size] = by_node or _apportion(counts[None], with_memory)
+    return [
+        Pool(size, {node: count for node, count in counts.items() if count}, {})
+        for size, counts in sorted(pages.items())
+        if any(counts.values())
     ]
-    return [pool for pool in pools if pool.pages]
 
 
 def floor_mb(context: Context, memory: MemoryPlan, node: int, sizes_kb: Sequence[int]) -> int:
@@ -81,8 +83,8 @@ def floor_mb(context: Context, memory: MemoryPlan, node: int, sizes_kb: Sequence
     return max(least, memory.node_mb[node] // 50)
 
 
-def _sizes_in(args: Sequence[str]) -> set[int]:
-    return {size or 2048 for size in cmdline.hugepages(args).pages}
+def _requested(args: Sequence[str]) -> dict[int, dict[int | None, int]]:
+    return {size or 2048: counts for size, counts in cmdline.hugepages(args).pages.items()}
 
 
 def _pool(request: PageRequest, pages: PerNode) -> Pool:

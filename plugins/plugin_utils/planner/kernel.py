@@ -11,7 +11,7 @@ from ...module_utils.cpuset import to_text
 from .context import Context
 from .cpus import CpuPlan
 from .hugepages import Pool
-from .kernel_checks import check_extra_args, check_isolation
+from .kernel_checks import check_extra_args, check_isolation, check_next_topology
 
 PAGES_PER_NODE_SINCE = (5, 16)
 # Until then, the kernel took the number of nodes for the highest node id.
@@ -30,6 +30,7 @@ def plan_kernel_args(context: Context, cpus: CpuPlan, pools: Sequence[Pool]) -> 
         args += _isolation_args(context, cpus)
     check_extra_args(context, args)
     args += intent.kernel_args
+    check_next_topology(context, cpus)
     check_isolation(context, cpus, args)
 
     if len(" ".join(args)) > MAX_LENGTH:

@@ -22,11 +22,8 @@ def check_extra_args(context: Context, derived: Sequence[str]) -> None:
             problem = "decides whether the host boots at all. Leave it to the distribution"
         elif clashing:
             problem = f"competes with {clashing[0]}. Keep one of them"
-        elif _changes_topology(context, arg):
-            problem = (
-                "changes the CPUs or memory that this plan is made for. Apply it without CPU sets "
-                "and hugepages first, reboot, and survey again"
-            )
+        elif context.intent.nested is not None and cmdline.key(arg).endswith(".nested"):
+            problem = "competes with novatune_nested. Keep one of them"
         else:
             problem = _cpu_list_problem(context, arg)
         if problem:
@@ -35,44 +32,68 @@ def check_extra_args(context: Context, derived: Sequence[str]) -> None:
             )
 
 
+def check_next_topology(context: Context, cpus: CpuPlan) -> None:
+    """The plan is made for the running machine, and the next boot must bring the same."""
+    intent, survey = context.intent, context.survey
+    placed = cpus.shared or cpus.dedicated or cpus.legacy or intent.hugepages
+    has_smt = any(len(core) > 1 for core in survey.cores or ())
+    sources = {
+        "novatune_kernel_args": intent.kernel_args,
+        "The next boot entry": survey.kernel.foreign_boot_args,
+    }
+    for source, args in sources.items():
+        for arg in filter(cmdline.changes_topology, args):
+            matters = placed or (
+                cmdline.key(arg) == "mem" and intent.reserved_memory_mb is not None
+            )
+            in_force = arg in (survey.kernel.running_args or ())
+            if matters and not in_force and (has_smt or not cmdline.disables_smt(arg)):
+                context.findings.error(
+                    "topology-changing",
+                    f"{source} has {arg}, which will change the CPUs or memory that this plan is "
+                    "made for. Boot with it while the host has no CPU sets and no hugepages, and "
+                    "survey again.",
+                )
+
+
 def check_isolation(context: Context, cpus: CpuPlan, args: Sequence[str]) -> None:
     """The kernel balances nothing across isolated CPUs, so shared guests pile up on one."""
     survey, findings = context.survey, context.findings
     last_cpu = max(survey.online | survey.offline, default=0)
     ours = cmdline.isolated_cpus(args, last_cpu)
-    if not ours and not context.intent.wants_cpu_sets:
-        return
+    foreign = cmdline.isolated_cpus(survey.kernel.foreign_boot_args, last_cpu)
+    running = cmdline.isolated_cpus(survey.kernel.running_args or (), last_cpu)
     if 0 in ours:
         findings.error(
             "cpu-zero-taken",
             f"CPUs {to_text(ours)} would be isolated, but the host needs CPU 0. Leave it out.",
         )
-    # If both isolate, `tune` stops and names the other's file.
-    isolated = ours or cmdline.isolated_cpus(survey.kernel.foreign_boot_args, last_cpu)
-    running = cmdline.isolated_cpus(survey.kernel.running_args or (), last_cpu)
-    if isolated & cpus.shared:
-        source = "the planned kernel arguments" if ours else "an isolcpus= that is not ours"
-        findings.error(
-            "isolated-cpus-shared",
-            f"CPUs {to_text(isolated & cpus.shared)} are in the shared set and isolated by "
-            f"{source}, so shared guests would pile up on one CPU. Isolate dedicated CPUs only, "
-            "which novatune_isolate_cpus does.",
-        )
-    elif running & cpus.shared:
+    sources = {"the planned kernel arguments": ours}
+    if ours or context.intent.wants_cpu_sets:
+        where = ", ".join(survey.kernel.isolcpus_files) or "the boot entry"
+        sources[f"an isolcpus= that is not ours, in {where}"] = foreign
+    for source, isolated in sources.items():
+        if isolated & cpus.shared:
+            findings.error(
+                "isolated-cpus-shared",
+                f"CPUs {to_text(isolated & cpus.shared)} are in the shared set and isolated by "
+                f"{source}, so shared guests would pile up on one CPU. Remove that argument: "
+                "novatune_isolate_cpus isolates the dedicated CPUs only.",
+            )
+
+    floating = cpus.legacy or cpus.shared or (frozenset() if cpus.dedicated else survey.cpus)
+    if ours & floating - cpus.shared:
         findings.warning(
             "isolated-cpus-shared",
-            f"CPUs {to_text(running & cpus.shared)} of the shared set stay isolated until the next "
+            f"CPUs {to_text(ours & floating)} would be isolated, and no CPU set keeps unpinned "
+            "guests off them. Set novatune_dedicated_percent or novatune_cpu_shared_set.",
+        )
+    elif lingering := (running - foreign - ours) & floating:
+        findings.warning(
+            "isolated-cpus-shared",
+            f"CPUs {to_text(lingering)} are for shared guests, and stay isolated until the next "
             "boot. Reboot before Kolla deploys this host.",
         )
-
-
-def _changes_topology(context: Context, arg: str) -> bool:
-    intent, survey = context.intent, context.survey
-    if not (intent.wants_cpu_sets or intent.hugepages) or arg in (survey.kernel.running_args or ()):
-        return False
-    if cmdline.key(arg) == "nosmt" or (cmdline.key(arg) == "mitigations" and "nosmt" in arg):
-        return any(len(core) > 1 for core in survey.cores or ())
-    return cmdline.key(arg) in cmdline.TOPOLOGY_KEYS
 
 
 def _cpu_list_problem(context: Context, arg: str) -> str:

@@ -30,6 +30,8 @@ class MemoryPlan:
     """The nodes that count towards the total. The memory of a GPU or a CXL card does not."""
     reserved_mb: int = 0
     """What Nova will be told, by us or by the operator."""
+    least_mb: int = 0
+    """What any hugepages must leave to the host."""
     wanted_mb: int = 0
     """What derived hugepages leave to the host."""
     options: Options = field(default_factory=dict)
@@ -60,9 +62,11 @@ def plan_memory(context: Context, cpus: CpuPlan) -> MemoryPlan:
         theirs = nova_options.read_count(context.operators, RESERVED_MEMORY, findings)
         reserved = nova_options.DEFAULT_RESERVED_MEMORY_MB if theirs is None else theirs
         source, wanted = context.operators.get(*RESERVED_MEMORY).place, max(reserved, estimate)
+        least = max(reserved, _fixed_mb(context))
     else:
         reserved = estimate if intent.reserved_memory_mb == "auto" else intent.reserved_memory_mb
         source, wanted = "novatune_reserved_memory_mb", reserved
+        least = reserved
         options[RESERVED_MEMORY] = [str(reserved)]
 
     context.explain(f"host's need: {working}")
@@ -80,7 +84,7 @@ def plan_memory(context: Context, cpus: CpuPlan) -> MemoryPlan:
             f"risk being killed for lack of memory: {working}. Set novatune_reserved_memory_mb to "
             "auto, or novatune_typical_guest_memory_mb if the guests here are larger.",
         )
-    return MemoryPlan(node_mb, home_nodes, reserved, wanted, options)
+    return MemoryPlan(node_mb, home_nodes, reserved, least, wanted, options)
 
 
 def _measure(context: Context) -> tuple[PerNode, tuple[int, ...]]:
@@ -104,9 +108,13 @@ def _measure(context: Context) -> tuple[PerNode, tuple[int, ...]]:
     return node_mb, home_nodes
 
 
+def _fixed_mb(context: Context) -> int:
+    return SYSTEM_MB + context.osds * MEMORY_PER_OSD_MB
+
+
 def _estimate(context: Context, cpus: CpuPlan, total_mb: int) -> tuple[int, str]:
     guest_mb = context.intent.typical_guest_memory_mb
-    fixed_mb = SYSTEM_MB + context.osds * MEMORY_PER_OSD_MB
+    fixed_mb = _fixed_mb(context)
     shared = cpus.shared if cpus.shared or cpus.dedicated else context.survey.cpus
     guests = min(
         max(total_mb - fixed_mb, 0) // (guest_mb + GUEST_OVERHEAD_MB),

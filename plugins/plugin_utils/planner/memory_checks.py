@@ -30,16 +30,17 @@ def check_memory(context: Context, cpus: CpuPlan, memory: MemoryPlan, pools: Seq
     ordinary_mb = memory.total_mb - paged_mb
     if every:
         context.explain(f"ordinary memory: {memory.total_mb} - {paged_mb} = {ordinary_mb} MiB")
-    if ordinary_mb < memory.reserved_mb:
+    if ordinary_mb < memory.least_mb:
         context.findings.refuse(
             "ordinary-memory-short",
             f"Hugepages take {paged_mb} of {memory.total_mb} MiB and leave {ordinary_mb}, less "
-            f"than the reserve of {memory.reserved_mb}. Have {memory.reserved_mb - ordinary_mb} "
-            "MiB less in pages, or lower novatune_reserved_memory_mb.",
+            f"than the {memory.least_mb} that the host must keep. Have "
+            f"{memory.least_mb - ordinary_mb} MiB less in pages, or give "
+            "novatune_reserved_memory_mb a lower number.",
         )
     if pools:
         _check_match(context, cpus, pools)
-    if any(pool.pages for pool in pools):
+    if any(pool.pages for pool in every):
         _warn_of_ordinary_guests(context, cpus, memory, ordinary_mb)
     return ordinary_mb
 

@@ -99,7 +99,7 @@ def _check_reserved_pages(merged: Merged, findings: Findings) -> None:
         if entry.certain and entry.value is not None and not nova.parse_reserved_pages(entry):
             findings.error(
                 "nova-option-invalid",
-                f"{entry.place} sets reserved_huge_pages to {entry.value!r}, with which "
+                f"{entry.place} sets reserved_huge_pages to {entry.shown}, with which "
                 "nova-compute does not start. Write one node:N,size:S,count:C to a line, with the "
                 "size in KiB or as 2MB or 1GB.",
             )

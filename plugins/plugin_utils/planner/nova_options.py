@@ -31,14 +31,14 @@ def read_cpus(merged: Merged, option: tuple[str, str], findings: Findings) -> Cp
         return frozenset()
     try:
         cpus = cpuset.parse(setting.value)
-        reason = "no CPU is left in it"
-    except ValueError as error:
-        cpus, reason = frozenset(), str(error)
+    except ValueError:
+        cpus = frozenset()
     if not cpus:
         findings.refuse(
             "nova-option-invalid",
-            f"{setting.place} sets {option[1]} to {setting.value!r}, with which nova-compute does "
-            f"not start: {reason}. Mend or remove that line.",
+            f"{setting.place} sets {option[1]} to {setting.entries[-1].shown}, with which "
+            "nova-compute does not start. Write a set such as 4-15,^8,20 that has CPUs in it, and "
+            "nothing after it.",
         )
     return cpus
 
@@ -50,8 +50,8 @@ def read_count(merged: Merged, option: tuple[str, str], findings: Findings) -> i
     if not re.fullmatch(r"\s*\+?\d+\s*", setting.value):
         findings.refuse(
             "nova-option-invalid",
-            f"{setting.place} sets {option[1]} to {setting.value!r}, with which nova-compute does "
-            "not start. Write a whole number, and put any comment on a line of its own.",
+            f"{setting.place} sets {option[1]} to {setting.entries[-1].shown}, with which "
+            "nova-compute does not start. Write a whole number, and nothing after it.",
         )
     return int(setting.value)
 

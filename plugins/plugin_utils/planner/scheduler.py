@@ -75,7 +75,7 @@ def plan_scheduler(
         [host.name for host in schedulers],
         repository.tree,
         findings,
-        keep_present=not all(plan.tuning for plan in plans.values()),
+        keep_present=not plans or not all(plan.tuning for plan in plans.values()),
     )
     repository.require_own_file(overlay, findings)
     return SchedulerPlan(

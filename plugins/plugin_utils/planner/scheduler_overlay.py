@@ -29,7 +29,7 @@ def plan_overlay(
 ) -> tuple[tuple[str, ...], Edit]:
     """Return the filters that we add, and the edit. With `plugin`, that is switched on too.
 
-    `keep_present` is for when a host is refused: it stays as it is, and may need what we added.
+    `keep_present` is for when a host is refused, or none is seen: they may need what we added.
     """
     editor = BlockEditor(tree, SCHEDULER_FILE, {}, findings)
     present = re.search(rf"^{_ADDED}(.*)$", editor.old_body, re.MULTILINE)
@@ -40,8 +40,8 @@ def plan_overlay(
 
     operators = editor.without_block(scheduler_files(None))
     editor.require_readable(operators)
-    _check_removed(operators, findings)
     writer = ListWriter(tree, operators, SCHEDULER_FILE, findings)
+    _check_their_filters(writer, findings)
     filter_lines = _filter_lines(ours, writer, findings)
     edit = editor.edit(
         filter_lines + (external.plugin_lines(plugin, ours, writer) if plugin else "")
@@ -82,14 +82,26 @@ def _filter_lines(ours: Sequence[str], writer: ListWriter, findings: Findings) -
     return f"# From: {origin}\n{_ADDED}{','.join(ours)}\n[filter_scheduler]\n{line}"
 
 
-def _check_removed(operators: Merged, findings: Findings) -> None:
-    for entry in operators.get(*ENABLED).candidates:
-        for name in names_in(entry.value or ""):
-            if name in filters.REMOVED and entry.certain:
+def _check_their_filters(writer: ListWriter, findings: Findings) -> None:
+    """A name that Nova lacks may be a class of theirs, so only plain mistakes are refused."""
+    own_classes = " ".join(entry.value or "" for entry in writer.operators.get(*AVAILABLE).entries)
+    for entry in writer.operators.get(*ENABLED).candidates[:1]:
+        for name in writer.sure_names(entry) if entry.certain else ():
+            close = difflib.get_close_matches(name, filters.BUILT_IN, 1, 0.93)
+            if name in filters.BUILT_IN or f".{name}" in own_classes:
+                continue
+            if name in filters.REMOVED:
                 findings.error(
                     "filter-removed",
                     f"{entry.place} enables {name}, which Nova no longer has, so nova-scheduler "
                     "would not start. Take it out.",
+                )
+            elif close or not name.isidentifier():
+                findings.error(
+                    "filter-unknown",
+                    f"{entry.place} enables `{name.splitlines()[0]}`, which nova-scheduler would "
+                    "not find. Write class names and commas only, with no comment after them"
+                    + (f". Did you mean {close[0]}?" if close else "."),
                 )
 
 

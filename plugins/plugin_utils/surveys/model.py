@@ -37,6 +37,7 @@ class Kernel:
     running_args: tuple[str, ...] | None
     foreign_boot_args: tuple[str, ...]
     """What the next boot gets from others. From the running kernel, if the entry is unknown."""
+    isolcpus_files: tuple[str, ...]
     hugepage_sysctl_files: tuple[str, ...]
 
 
@@ -114,6 +115,7 @@ def from_document(document: dict[str, Any]) -> Survey:
             rcu_nocbs=kernel["rcu_nocbs"],
             running_args=None if kernel["running_args"] is None else _words(kernel["running_args"]),
             foreign_boot_args=_words(kernel["foreign_boot_args"]),
+            isolcpus_files=_words(kernel["isolcpus_files"]),
             hugepage_sysctl_files=_words(kernel["hugepage_sysctl_files"]),
         ),
         ceph_osds=_number(document["ceph_osds"]),

@@ -47,7 +47,7 @@ def _is_drift(old_kb: int, new_kb: int) -> bool:
 
 def _hides_saved_topology(now: Survey, saved: Survey) -> bool:
     """An offline CPU shows no siblings. The saved ones hold if all that is visible agrees."""
-    if now.complete or not saved.complete or not now.cores or not saved.cores:
+    if now.online >= saved.cpus or not saved.complete or not now.cores or not saved.cores:
         return False
     visible_cores = {core & now.online for core in saved.cores} - {frozenset()}
     return (

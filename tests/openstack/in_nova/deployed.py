@@ -8,18 +8,11 @@ from pathlib import Path
 
 from nova.virt import hardware
 
-from tests.openstack.in_nova.stack import Stack
+from tests.openstack.in_nova.stack import Stack, generated
 from tests.support.machines import EXAMPLE, GIB
 
 PLAN = json.loads(Path(os.environ["PLAN_JSON"]).read_text())["hosts"]
 PINNED = {"hw:cpu_policy": "dedicated", "hw:mem_page_size": "large"}
-# The other options name a database, a message bus and services that are not here.
-TUNING = re.compile(r"\[|reserved_|vcpu_pin_set|cpu_(shared|dedicated)_set|enabled_filters")
-
-
-def generated(host, service):
-    text = Path(os.environ["KOLLA_OUTPUT"], host, service, "nova.conf").read_text()
-    return "".join(filter(TUNING.match, text.splitlines(keepends=True)))
 
 
 def planned(host, name):
@@ -39,7 +32,7 @@ def cpus_of(domain, element):
 
 
 class Deployed(Stack):
-    scheduler_conf = generated("ctl1", "nova-scheduler")
+    scheduler_conf = generated("ctl3", "nova-scheduler")
 
     def test_a_pinned_hugepage_server_gets_cpus_and_pages_from_the_plan(self):
         machine = rebooted("pin3")

@@ -3,6 +3,8 @@
 Only libvirt itself is Nova's own fake, which here shows one of our made-up machines.
 """
 
+import os
+import re
 import sys
 from pathlib import Path
 from unittest import mock
@@ -15,6 +17,16 @@ from nova.tests.functional.libvirt import base
 from nova.virt.libvirt import host as libvirt_host
 
 HOST = "cmp1"
+
+
+def generated(host, service):
+    """Return the tuning options of Kolla's nova.conf. The rest name services not here."""
+    tuning = re.compile(r"\[|reserved_|vcpu_pin_set|cpu_\w+_set|\w+_filters|weight_classes")
+    text = Path(os.environ["KOLLA_OUTPUT"], host, service, "nova.conf").read_text()
+    plugin = re.search(r"^\[external_scheduler\]\n(.+\n)+", text, re.MULTILINE)
+    return "".join(filter(tuning.match, text.splitlines(keepends=True))) + (
+        plugin[0] if plugin else ""
+    )
 
 
 class Stack(base.ServersTestBase):
@@ -44,10 +56,11 @@ class Stack(base.ServersTestBase):
             version=fake_libvirt.FAKE_LIBVIRT_VERSION,
             hv_version=fake_libvirt.FAKE_QEMU_VERSION,
             host_info=host_info,
-            hostname=HOST,
+            hostname=self._starting,
         )
 
-    def start(self, machine, conf):
+    def start(self, machine, conf, name=HOST):
+        self._starting = name
         self.load(conf)
         pools = []
         for node in machine.node_gib:
@@ -68,7 +81,7 @@ class Stack(base.ServersTestBase):
             for fake, (cpu, core) in zip(cell.cpus, threads, strict=True):
                 fake.id, fake.siblings = cpu, set(core)
         libvirt_host.Host.get_online_cpus.return_value = machine.cpus - machine.offline
-        self.start_compute(HOST, host_info=info)
+        self.start_compute(name, host_info=info)
 
     def inventory(self):
         """Return what Placement offers of each resource, before overcommit."""
