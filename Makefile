@@ -3,8 +3,8 @@ UV_VERSION := 0.13.15
 ENVS := dev ansible kolla nova nova29
 # Nova 29 does not work with the newest releases of its dependencies.
 NOVA29_DATE := 2025-03-01T00:00:00Z
-DEBIAN_PACKAGES := bubblewrap debian-archive-keyring e2fsprogs fakeroot mmdebstrap openssh-client \
-	prometheus python3-venv qemu-system-x86 qemu-utils uidmap
+DEBIAN_PACKAGES := bubblewrap chromium debian-archive-keyring e2fsprogs fakeroot mmdebstrap \
+	openssh-client prometheus python3-venv qemu-system-x86 qemu-utils uidmap
 
 UV := .venv/uv/bin/uv
 COLLECTION := .cache/collections/ansible_collections/novatune/compute
@@ -45,7 +45,8 @@ format: .venv/dev/.installed ## Let ruff fix and format
 	.venv/dev/bin/ruff check --fix-only --quiet
 	.venv/dev/bin/ruff format --quiet
 
-docs: .venv/dev/.installed ## Write docs/variables.md from the argument specs
+docs: .venv/dev/.installed ## Write docs/variables.md from the argument specs, and the example's surveys
+	.venv/dev/bin/python -m tests.support.example_state
 	.venv/dev/bin/python -m tests.support.variables_page > docs/variables.md
 
 lock: $(UV) ## Pin requirements/*.in again; UPGRADE=1 moves to newer releases

@@ -46,6 +46,10 @@ def prometheus():
     return programs("prometheus", "promtool")
 
 
+def chromium():
+    return None if shutil.which("chromium-browser") else programs("chromium")
+
+
 def qemu():
     missing = programs("qemu-system-x86_64", "qemu-img", "mmdebstrap", "fakeroot", "mke2fs", "ssh")
     if os.uname().machine != "x86_64":
@@ -107,6 +111,7 @@ SUITES = [
     *on_both_cores("hosts", bubblewrap),
     Suite("molecule", molecule("default")),
     Suite("molecule-scheduler", molecule("scheduler"), lacks=bubblewrap),
+    Suite("browser", pytest("browser"), lacks=chromium),
     Suite("rules", pytest("rules"), lacks=prometheus),
     scheduler_plugin("29", "nova29", "eventlet"),
     scheduler_plugin("34", "nova", "threads"),

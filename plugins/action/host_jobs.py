@@ -29,6 +29,7 @@ class ActionModule(FleetAction):
             },
         }
         self.show(text.by_message(skipped))
+        self.show(text.staged(plan, computes))
         self.show(text.left_out(sorted(set(plan.hosts).difference(computes))))
 
         result = work.host_jobs(plan, [host for host in computes if host in live])

@@ -1,37 +1,52 @@
-"""Save the surveys that the hosts of this play have just registered."""
+"""Save the surveys and the guests that the hosts of this play have just registered."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from ..plugin_utils.glue.action import FleetAction
 from ..plugin_utils.glue.config_host import Change
 from ..plugin_utils.planner.inputs import is_safe_name
 from ..plugin_utils.report import text
+from ..plugin_utils.surveys import guests
 
 
 class ActionModule(FleetAction):
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         config_host = self.connect()
-        hosts = filter(is_safe_name, self.inventory.selected_members)
-        paths = {host: config_host.locations.survey(host) for host in hosts}
-        found = config_host.read(paths.values())
-        saved = {host: found[path]["text"] for host, path in paths.items()}
-        surveys, refusals = self.refreshed_surveys(saved)
+        where = config_host.locations
+        hosts = list(filter(is_safe_name, self.inventory.selected_members))
+        found = config_host.read([*map(where.survey, hosts), *map(where.guests, hosts)])
+        saved = {host: found[where.survey(host)]["text"] for host in hosts}
+        texts, refusals = self.refreshed_surveys(saved)
 
-        changes = {
-            host: Change(path, surveys[host], saved[host])
-            for host, path in paths.items()
-            if surveys.get(host, saved[host]) != saved[host]
+        surveys = {
+            host: Change(where.survey(host), texts[host], saved[host])
+            for host in hosts
+            if texts.get(host, saved[host]) != saved[host]
         }
-        written = config_host.write(list(changes.values()))
-        self.show(text.files_changed(written.changed, check_mode=self.check_mode))
+        lists = {
+            host: Change(where.guests(host), new, found[where.guests(host)]["text"], guarded=False)
+            for host, new in self.fresh_guests().items()
+            if host in saved and host not in refusals
+        }
+        ignore = [config_host.gitignore()] * bool(lists)
+        written = config_host.write([*surveys.values(), *lists.values(), *ignore])
+        only_newer = {change.path for change in lists.values() if _same_guests(change)}
+        changed = [path for path in written.changed if path not in only_newer]
+        self.show(text.files_changed(changed, check_mode=self.check_mode))
         return {
-            "changed": bool(written.changed),
+            "changed": bool(changed),
             "diff": [
                 text.diff(change.path, change.was, change.text)
-                for change in changes.values()
+                for change in surveys.values()
                 if self._task.diff
             ],
-            "refusals": refusals | written.refusals(changes),
+            "refusals": refusals | written.refusals(lists) | written.refusals(surveys),
         }
+
+
+def _same_guests(change: Change) -> bool:
+    old, new = (replace(guests.load(text), read_at=None) for text in (change.was, change.text))
+    return old == new

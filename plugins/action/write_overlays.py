@@ -52,7 +52,7 @@ class ActionModule(FleetAction):
     ) -> dict[str, tuple[str, Edit]]:
         """Return each file's path and edit, by whom it is for."""
         if service == COMPUTE:
-            tunings = {host: plan.hosts[host].tuning for host in self.inventory.selected_computes}
+            tunings = {host: plan.hosts[host].approved for host in self.inventory.selected_computes}
             return {h: (where.overlay(t.edit.file), t.edit) for h, t in tunings.items() if t}
         if plan.scheduler is None:
             return {}

@@ -60,6 +60,19 @@ def read(names: Iterable[str]) -> dict[str, dict[str, str | None]]:
     return files
 
 
+def list_tree(name: str, depth: int) -> list[str]:
+    """Name what a folder holds, without reading it. The names of folders end in a slash."""
+    names = []
+    with contextlib.suppress(OSError):
+        for path in sorted(Path(os.path.expanduser(name)).iterdir()):
+            if not os.path.isdir(path):
+                names.append(path.name)
+                continue
+            inside = list_tree(str(path), depth - 1) if depth > 1 else []
+            names += [f"{path.name}/{entry}" for entry in ("", *inside)]
+    return names
+
+
 def write(changes: Iterable[dict[str, Any]], check_mode: bool) -> dict[str, Any]:
     """Apply changes with a `name`, a `text` (None removes) and optionally the digest they `expect`.
 

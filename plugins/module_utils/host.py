@@ -56,9 +56,7 @@ class HostError(Exception):
         self.changed = changed
 
 
-def run_job(module: Any, job: Callable[[Host], Outcome], pending_flag: str) -> None:
-    """Run a job on the live host, and end the AnsibleModule with its result."""
-
+def live_host(module: Any) -> Host:
     def run(command: Sequence[str]) -> Completed:
         program = module.get_bin_path(command[0])
         if program is None:
@@ -71,9 +69,18 @@ def run_job(module: Any, job: Callable[[Host], Outcome], pending_flag: str) -> N
             )
         )
 
-    host = Host(Sysroot(), run, lambda name: bool(module.get_bin_path(name)), module.check_mode)
+    return Host(Sysroot(), run, lambda name: bool(module.get_bin_path(name)), module.check_mode)
+
+
+def copied_host(files: Sysroot) -> Host:
+    """The programs of the machine that holds a copy know nothing of the host."""
+    return Host(files, lambda _: Completed(127, "", "the host is a copy"), lambda _: False)
+
+
+def run_job(module: Any, job: Callable[[Host], Outcome], pending_flag: str) -> None:
+    """Run a job on the live host, and end the AnsibleModule with its result."""
     try:
-        outcome = job(host)
+        outcome = job(live_host(module))
     except HostError as error:
         module.fail_json(msg=str(error), code=error.code, changed=error.changed)
     except OSError as error:

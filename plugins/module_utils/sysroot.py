@@ -59,6 +59,16 @@ class Sysroot:
         except OSError:
             return []
 
+    def is_closed(self, folder: str) -> bool:
+        """Whether the folder may have entries that `entries` cannot see."""
+        if not self._is_inside(folder):
+            return True
+        try:
+            os.listdir(self.path(folder))
+        except OSError as error:
+            return not isinstance(error, (FileNotFoundError, NotADirectoryError))
+        return False
+
     def numbered(self, folder: str, pattern: str) -> list[int]:
         """Return the numbers in the names that match, for a pattern such as `node(\\d+)`."""
         matches = map(re.compile(pattern).fullmatch, self.entries(folder))

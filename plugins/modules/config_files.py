@@ -40,10 +40,11 @@ def main() -> None:
     )
     request = file_batch.unpack(module.params["request"])
     files = file_batch.read(request.get("read", ()))
+    listed = {name: file_batch.list_tree(name, depth) for name, depth in request.get("list", ())}
     written = file_batch.write(request.get("write", ()), module.check_mode)
     module.exit_json(
         changed=bool(written["changed"]),
-        response=file_batch.pack({"files": files, "written": written}),
+        response=file_batch.pack({"files": files, "listed": listed, "written": written}),
     )
 
 

@@ -3,9 +3,10 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: host_survey
-short_description: Read a host's CPUs, NUMA nodes, hugepages and kernel
+short_description: Read a host's CPUs, NUMA nodes, hugepages, kernel and guests
 description:
-  - Reads sysfs, procfs and a few files under C(/boot), C(/etc) and C(/var/lib). It runs no command.
+  - Reads sysfs, procfs and a few files under C(/boot), C(/etc) and C(/var/lib), and libvirt's
+    domain XML. On the live host, it asks Docker or Podman where that is.
   - What cannot be read is returned as V(null).
 author: The novatune maintainers
 options:
@@ -30,11 +31,17 @@ survey:
   description: The survey, in the format of C(survey/HOST.json).
   type: dict
   returned: success
+guests:
+  description: The guests, in the format of C(guests/HOST.json).
+  type: dict
+  returned: success
 """
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils.guests.census import take_census
 from ..module_utils.hardware.survey import take_survey
+from ..module_utils.host import copied_host, live_host
 from ..module_utils.sysroot import Sysroot
 
 
@@ -48,7 +55,8 @@ def main() -> None:
             msg=f"{root} has neither sys nor proc. Point novatune_sysroot at the folder that does.",
             code="sysroot-invalid",
         )
-    module.exit_json(changed=False, survey=take_survey(files))
+    host = live_host(module) if root == "/" else copied_host(files)
+    module.exit_json(changed=False, survey=take_survey(files), guests=take_census(host))
 
 
 if __name__ == "__main__":

@@ -23,6 +23,16 @@ options:
   node_memory_mb:
     description: Fail unless each of these NUMA nodes has at least this much memory.
     type: dict
+  surveyed_args:
+    description:
+      - Our arguments as the survey showed them. If they have changed since, a host with guests
+        keeps its hugepages and isolated CPUs, and the module fails.
+    type: list
+    elements: str
+  surveyed_empty:
+    description: With O(surveyed_args), fail in the same way if the host has any guest now.
+    type: bool
+    default: false
 attributes:
   check_mode:
     description: Finds conflicts and predicts the change, but generates no boot entry.
@@ -62,6 +72,8 @@ def main() -> None:
             "args": {"type": "list", "elements": "str", "required": True},
             "cpus": {"type": "str"},
             "node_memory_mb": {"type": "dict"},
+            "surveyed_args": {"type": "list", "elements": "str"},
+            "surveyed_empty": {"type": "bool", "default": False},
         },
         supports_check_mode=True,
     )

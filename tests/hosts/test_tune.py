@@ -8,6 +8,7 @@ import pytest
 from plugins.module_utils.boot.grub import DROP_IN, FOLDER
 from plugins.module_utils.kvm.options import OUR_FILE
 from tests.support.cloud import Cloud, recap
+from tests.support.guests import Domain, guest_files
 from tests.support.hosts import FakeHost, sandbox
 from tests.support.machines import EXAMPLE, NODE
 
@@ -45,6 +46,20 @@ def test_site_tunes_and_configures_and_then_changes_nothing(cloud, hosts):
     assert "pin1: PENDING. The running kernel differs in hugepages" in output
 
     assert not recap(cloud.run("site", *LIMIT), "changed")
+
+
+def test_after_site_neither_a_deploy_nor_a_reboot_changes_a_busy_host(cloud, hosts):
+    busy = hosts["pin1"]
+    busy.write(guest_files(Domain(title="db")))
+    before = busy.state()
+    assert "planned on a survey that is out of date" in cloud.run("tune", *LIMIT, status=2)
+    assert not busy.files.exists(DROP_IN)
+    busy.files.put(OUR_FILE, None)
+
+    output = cloud.run("site", *LIMIT)
+    assert "host-staged (hurts guests): pin1" in output
+    assert (busy.state(), cloud.overlay("pin1")) == (before, None)
+    assert "cpu_dedicated_set" in cloud.overlay("pin3")
 
 
 def test_a_dry_run(cloud, hosts):

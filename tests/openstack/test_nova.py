@@ -26,7 +26,7 @@ def run_in_nova(deployment, cases):
     assert "Ran 0 tests" not in process.stdout
 
 
-@pytest.mark.parametrize("cases", ["deployed", "refusals", "parsers"])
+@pytest.mark.parametrize("cases", ["deployed", "refusals", "parsers", "staging"])
 def test_in_nova(deployment, cases):
     run_in_nova(deployment, cases)
 

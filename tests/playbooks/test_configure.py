@@ -5,6 +5,7 @@ import pytest
 from tests.support.cloud import ansible_tool, recap
 
 SCHEDULER = "overlays/nova/nova-scheduler.conf"
+PLAN_FILES = ["state/plan.json", "state/report.html"]
 
 
 def own_play(hosts="compute", **more):
@@ -18,6 +19,7 @@ def test_the_example_converges_and_comes_apart_again(cloud):
     assert "osism apply nova" in output
     assert cloud.overlay("pin3").startswith("[libvirt]\nrx_queue_size = 1024\n\n# BEGIN")
     assert "reserved_host_cpus = 4\n" in cloud.overlay("plain1")
+    assert (cloud.plan["hosts"]["hci2"]["status"], cloud.overlay("hci2")) == ("staged", None)
     assert cloud.plan["format"] == 1
     assert cloud.plan["hosts"]["pin3"]["kernel_args"][2] == "hugepages=0:209,1:209"
 
@@ -30,10 +32,30 @@ def test_the_example_converges_and_comes_apart_again(cloud):
     assert cloud.files("overlays") == original
 
 
+def test_an_audit_needs_no_variable_and_fails_nothing(cloud):
+    for owner in ("group_vars/compute", "group_vars/plain", "group_vars/pinned", "host_vars/pin3"):
+        (cloud.root / f"{owner}.yml").unlink()
+    cloud.write(
+        {
+            "overlays/nova/pin1/nova.conf": "[compute]\ncpu_shared_set = {{ from_globals }}\n",
+            "overlays/nova/pin9/nova.conf": "[DEFAULT]\ntransport_url = hunter2\n",
+            "globals.yml": "from_globals: 2-7\nnova_backend: rbd\n",
+        }
+    )
+    output = cloud.run("plan")
+    assert "WARNING nova-options-clash (stops Nova): pin1" in output
+    assert "days ago" in output
+    assert [f["code"] for f in cloud.plan["findings"]] == ["overlay-ignored", "variable-masked"]
+    line = {"section": "compute", "key": "cpu_shared_set", "value": "2-7", "line": 2}
+    assert line | {"file": "nova/pin1/nova.conf"} in cloud.plan["hosts"]["pin1"]["effective"]
+    assert b"nova-options-clash" in cloud.files()["state/report.html"]
+
+
 def test_plan_writes_only_the_plan(cloud):
     before = cloud.files()
     cloud.run("plan")
-    assert cloud.files() == before | {"state/plan.json": cloud.files()["state/plan.json"]}
+    after = cloud.files()
+    assert after == before | {name: after[name] for name in PLAN_FILES}
 
 
 def test_a_dry_run_shows_our_lines_and_none_of_the_operators(cloud):
@@ -141,9 +163,9 @@ def test_ansible_renders_the_operators_repeated_template(cloud):
 @pytest.mark.parametrize(
     ("role", "written"),
     [
-        ("plan", "state/plan.json"),
-        ("nova_scheduler", SCHEDULER),
-        ("nova_compute", "overlays/nova/pin2/nova-compute.conf"),
+        ("plan", PLAN_FILES),
+        ("nova_scheduler", [SCHEDULER]),
+        ("nova_compute", ["overlays/nova/pin2/nova-compute.conf"]),
     ],
 )
 def test_a_role_works_alone(cloud, role, written):
@@ -154,7 +176,7 @@ def test_a_role_works_alone(cloud, role, written):
     output = cloud.run(play, status=2 if concerns_hosts else 0)
     assert recap(output, "failed") == ({"pin1"} if concerns_hosts else set())
     assert {name for name, data in cloud.files().items() if before.get(name) != data} == {
-        written,
+        *written,
         "own.yml",
     }
 

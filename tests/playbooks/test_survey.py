@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from tests.support.cloud import recap
+from tests.support.guests import Domain
 from tests.support.machines import EXAMPLE
 
 LIMIT = ("--limit", "hci1,plain1")
@@ -41,6 +42,17 @@ def test_a_host_whose_dedicated_cores_sleep_keeps_its_plan(cloud, copies):
     assert "not tuned, since novatune_sysroot is set" in cloud.run("site", *LIMIT)
     assert json.loads(cloud.files()["state/survey/hci1.json"])["cpus"]["offline"] == "12-19,52-59"
     assert (cloud.plan, cloud.files("overlays")) == (planned, overlays)
+    assert not recap(cloud.run("site", *LIMIT), "changed")
+
+
+def test_a_host_is_staged_until_a_survey_finds_it_empty(cloud, copies):
+    copies("hci1", guests=(Domain(title="{{ 6 * 7 }}"),))
+    assert "({{ 6 * 7 }})" in cloud.run("site", "--check", *LIMIT)
+    assert "({{ 6 * 7 }})" in cloud.run("site", *LIMIT)
+    assert (cloud.plan["hosts"]["hci1"]["status"], cloud.overlay("hci1")) == ("staged", None)
+    copies("hci1")
+    cloud.run("site", *LIMIT)
+    assert "cpu_dedicated_set" in cloud.overlay("hci1")
 
 
 def test_a_first_dry_run_plans_on_surveys_that_it_does_not_save(cloud, copies):

@@ -2,13 +2,17 @@
 
 import sys
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from plugins.module_utils.guests.census import take_census
 from plugins.module_utils.hardware.survey import take_survey
+from plugins.module_utils.host import copied_host
 from plugins.module_utils.sysroot import Sysroot
+from plugins.plugin_utils.surveys import guests
 from tests.support import write_tree
+from tests.support.guests import READ_AT, Domain, guest_files
 
 CPU = "/sys/devices/system/cpu"
 NODE = "/sys/devices/system/node"
@@ -45,6 +49,7 @@ class Machine:
     """Pages by (node, size)."""
     drift_kb: int = 0
     osds: int = 0
+    guests: tuple = ()
     extra: dict = field(default_factory=dict)
     """Further files. None takes one away, or a whole folder."""
 
@@ -102,6 +107,7 @@ class Machine:
                     files[f"{folder}/physical_package_id"] = node
         for osd in range(self.osds):
             files[f"/var/lib/ceph/osd/ceph-{osd}/type"] = "bluestore"
+        files |= guest_files(*self.guests)
 
         gone = tuple(name for name, text in self.extra.items() if text is None)
         kept = {name: text for name, text in files.items() if not name.startswith(gone)}
@@ -113,10 +119,13 @@ class Machine:
         return Sysroot(root)
 
     def survey(self):
-        return take_survey(_InMemory(self.files()))
+        return take_survey(InMemory(self.files()))
+
+    def saved_guests(self):
+        return guests.dump(take_census(copied_host(InMemory(self.files()))), READ_AT)
 
 
-class _InMemory(Sysroot):
+class InMemory(Sysroot):
     """Spares the property tests some hundred files for each machine."""
 
     def __init__(self, files):
@@ -134,6 +143,9 @@ class _InMemory(Sysroot):
     def exists(self, name):
         return name in self._files or name in self._folders
 
+    def is_closed(self, folder):
+        return False
+
     def read_bytes(self, name):
         return self._files[name].encode() if name in self._files else None
 
@@ -145,9 +157,11 @@ _PINNED = Machine({0: 256, 1: 256}, 24, processor="amd")
 _PLAIN = Machine({0: 128, 1: 128}, 16, numbering="interleaved")
 _CEPH = Machine({0: 192, 1: 192}, 20, osds=6)
 EXAMPLE = {
-    **dict.fromkeys(("plain1", "plain2"), _PLAIN),
+    "plain1": _PLAIN,
+    "plain2": replace(_PLAIN, guests=(Domain(17, "build-1", 8, 16384), Domain(18, "wiki"))),
     **dict.fromkeys(("pin1", "pin2", "pin3"), _PINNED),
-    **dict.fromkeys(("hci1", "hci2"), _CEPH),
+    "hci1": _CEPH,
+    "hci2": replace(_CEPH, guests=(Domain(33, "db-1", 8, 32768), Domain(34, running=False))),
 }
 """The hardware behind the surveys in inventory-example."""
 

@@ -1,7 +1,8 @@
 """Run the planner without Ansible."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from plugins.plugin_utils.audit.fleet import audit_fleet
 from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE, OverlayTree
 from plugins.plugin_utils.planner.fleet import FleetPlan, plan_fleet
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
@@ -11,6 +12,7 @@ from tests.support.machines import Machine
 
 HOST = "cmp1"
 OUR_FILE = f"nova/{HOST}/nova-compute.conf"
+NO_GUESTS = Machine().saved_guests()
 
 
 @dataclass
@@ -26,6 +28,10 @@ class Planned:
     @property
     def refused(self):
         return self.fleet.hosts[HOST].tuning is None
+
+    @property
+    def host(self):
+        return self.fleet.hosts[HOST]
 
     @property
     def document(self):
@@ -57,16 +63,24 @@ class Planned:
         return {OUR_FILE: self.tuning.edit.after, SCHEDULER_FILE: self.scheduler_text}
 
 
-def plan(machine=None, overlays=None, variables=None, **intent):
-    """`machine` is a Machine or a survey. The intent's names lack their prefix."""
-    survey = machine or Machine()
-    survey = survey.survey() if isinstance(survey, Machine) else survey
+def plan(machine=None, overlays=None, variables=None, *, audited=False, given=None, **intent):
+    """`machine` is a Machine, or the survey of an empty host. The intent's names lack their prefix.
+
+    `given` replaces fields of the Repository.
+    """
+    machine = machine or Machine()
+    is_machine = isinstance(machine, Machine)
     settings = {f"novatune_{name}": value for name, value in intent.items()}
     texts = {name: text for name, text in (overlays or {}).items() if text is not None}
-    return Planned(
-        plan_fleet(
-            [InventoryHost(HOST, settings, variables or {})],
-            [InventoryHost("ctl1", {})],
-            Repository({HOST: dump(survey)}, OverlayTree(texts)),
-        )
+    hosts = [InventoryHost(HOST, settings, variables or {})], [InventoryHost("ctl1", {})]
+    repository = Repository(
+        {HOST: dump(machine.survey() if is_machine else machine)},
+        OverlayTree(texts),
+        guests={HOST: machine.saved_guests() if is_machine and machine.guests else NO_GUESTS},
+        listing=list(texts),
     )
+    repository = replace(repository, **(given or {}))
+    fleet = plan_fleet(*hosts, repository)
+    if audited:
+        audit_fleet(fleet, *hosts, [HOST, "ctl1"], repository)
+    return Planned(fleet)

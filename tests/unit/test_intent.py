@@ -24,7 +24,9 @@ def test_the_spec_and_the_parser_agree():
         assert {f"novatune_{field.name}" for field in fields(model)} == set(converters)
         for field in fields(model):
             default = None if field.default == () else field.default
-            assert spec[f"novatune_{field.name}"].get("default") == default
+            name = f"novatune_{field.name}"
+            written = spec[name].get("default")
+            assert (None if written is None else converters[name](written)) == default
     assert spec["novatune_config_dir"]["default"] == locations.DEFAULT_CONFIG_DIR
     assert spec["novatune_config_host"]["default"] == locations.DEFAULT_CONFIG_HOST
 

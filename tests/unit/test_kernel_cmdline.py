@@ -1,5 +1,7 @@
 """update-grub and grubby are stand-ins here. The guest scenario runs the real update-grub."""
 
+import contextlib
+
 import pytest
 
 from plugins.module_utils.boot import menu
@@ -7,6 +9,7 @@ from plugins.module_utils.boot.grub import DROP_IN, FOLDER
 from plugins.module_utils.boot.job import set_kernel_args
 from plugins.module_utils.hardware.survey import take_survey
 from plugins.module_utils.host import HostError
+from tests.support.guests import Domain, guest_files
 from tests.support.hosts import BLS_ENTRY, FakeHost
 from tests.support.machines import Machine
 
@@ -257,3 +260,24 @@ class TestGrubby:
         set_kernel_args(fake.host(), [])
         fake.write({menu.BLS_GRUBENV: "saved_entry=0"})
         assert take_survey(fake.files)["kernel"]["foreign_boot_args"] == []
+
+
+@pytest.mark.parametrize(
+    ("new", "surveyed", "was_empty", "refused"),
+    [
+        ([], ["hugepages=8"], True, True),
+        ([], [], False, True),
+        ([], ["hugepages=8"], False, False),
+        (["hugepages=8", "iommu=pt"], [], True, False),
+    ],
+)
+def test_pages_stay_under_guests_that_the_plan_was_not_held_to(
+    tmp_path, new, surveyed, was_empty, refused
+):
+    fake = FakeHost(tmp_path)
+    fake.installed -= {"docker", "podman"}
+    set_kernel_args(fake.host(), ["hugepages=8"], surveyed_args=[], surveyed_empty=True)
+    fake.write(guest_files(Domain()))
+    with pytest.raises(HostError, match="out of date") if refused else contextlib.nullcontext():
+        set_kernel_args(fake.host(), new, surveyed_args=surveyed, surveyed_empty=was_empty)
+    assert ("hugepages=8" in fake.next_boot) == (refused or bool(new))

@@ -15,7 +15,7 @@ from plugins.plugin_utils.planner.fleet import plan_fleet
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.surveys.model import dump
 from tests.support.machines import Machine
-from tests.support.planning import Planned
+from tests.support.planning import NO_GUESTS, Planned
 
 OLD, NEW = "0" * 12, "1" * 12
 KEY, FILE = "nova_scheduler_extra_volumes", "host_vars/ctl1.yml"
@@ -40,7 +40,9 @@ def plan(overlays=None, installed=(NEW,), compute=None, scheduler=None, on=True,
         plan_fleet(
             [InventoryHost("cmp1", compute or {})],
             [InventoryHost("ctl1", settings)],
-            Repository(surveys, OverlayTree(overlays or {}), external=external),
+            Repository(
+                surveys, OverlayTree(overlays or {}), external=external, guests={"cmp1": NO_GUESTS}
+            ),
         )
     )
 

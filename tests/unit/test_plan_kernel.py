@@ -96,7 +96,7 @@ def test_a_kernel_that_cannot_place_pages(machine, pages, code):
         (["mitigations=auto,nosmt"], "topology-changing", "change the CPUs"),
         (["acpi=off"], "topology-changing", "change the CPUs"),
         (["numa=off"], "topology-changing", "change the CPUs"),
-        (["isolcpus=3-30"], "kernel-arg-invalid", "CPUs 0-15 only"),
+        (["isolcpus=3-30"], "kernel-arg-invalid", "the host has: 0-15"),
         (["isolcpus=nohz,domain,3"], "kernel-arg-invalid", "NO_HZ_FULL"),
         (["isolcpus=0,3"], "cpu-zero-taken", "CPU 0"),
         (["isolcpus=2-3"], "isolated-cpus-shared", "CPUs 2 are in the shared set"),

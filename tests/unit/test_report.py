@@ -15,7 +15,8 @@ def fleet(size):
     ]
     hosts = [InventoryHost(name, intents[index % 3]) for index, name in enumerate(names)]
     surveys = dict.fromkeys(names, dump(Machine().survey()))
-    return plan_fleet(hosts, [], Repository(surveys, OverlayTree({}))), names
+    guests = dict.fromkeys(names, Machine().saved_guests())
+    return plan_fleet(hosts, [], Repository(surveys, OverlayTree({}), guests=guests)), names
 
 
 def test_like_hosts_are_shown_once():
@@ -31,4 +32,10 @@ def test_like_hosts_share_a_job_and_refused_ones_have_none():
     jobs = work.host_jobs(*fleet(6))
     assert jobs["job_of"] == {"cmp000": 0, "cmp001": 1, "cmp003": 0, "cmp004": 1}
     assert jobs["jobs"][0]["node_memory_mb"] == {"0": 128000, "1": 128000}
-    assert jobs["jobs"][1] == {"nested": True, "kernel_args": [], "node_memory_mb": {}}
+    assert jobs["jobs"][1] == {
+        "nested": True,
+        "kernel_args": [],
+        "node_memory_mb": {},
+        "surveyed_args": [],
+        "surveyed_empty": True,
+    }

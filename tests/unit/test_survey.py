@@ -6,8 +6,8 @@ import pytest
 from plugins.module_utils.hardware.survey import take_survey
 from plugins.plugin_utils.surveys import model
 from plugins.plugin_utils.surveys.refresh import refreshed
-from tests.support import CHECKOUT
-from tests.support.machines import CPU, EXAMPLE, NODE, Machine
+from tests.support import example_state
+from tests.support.machines import CPU, NODE, Machine
 
 SMALL = Machine(cores_per_node=2)
 
@@ -17,10 +17,9 @@ def test_files_on_disk_read_like_the_tests_own_in_memory(tmp_path):
     assert take_survey(machine.write(tmp_path)) == machine.survey()
 
 
-@pytest.mark.parametrize("host", EXAMPLE)
-def test_the_examples_surveys_are_current(host):
-    saved = CHECKOUT / f"inventory-example/state/survey/{host}.json"
-    assert saved.read_text() == model.dump(EXAMPLE[host].survey())
+def test_the_examples_state_is_current():
+    for name, text in example_state.files().items():
+        assert (example_state.FOLDER / name).read_text() == text, "run `make docs`"
 
 
 def test_without_a_numa_folder_there_is_one_node():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -68,6 +69,13 @@ def changes_topology(arg: str) -> bool:
 
 def tuning_only(args: Iterable[str]) -> list[str]:
     return [arg for arg in args if key(arg) in _TUNING_KEYS or changes_topology(arg)]
+
+
+def masked(arg: str) -> str:
+    """For a survey, where a value may be a password: a checksum, too short to give that away."""
+    if tuning_only([arg]) or "=" not in arg:
+        return arg
+    return f"{key(arg)}=#{zlib.crc32(arg.encode()) & 0xFFFF:04x}"
 
 
 def without(args: Sequence[str], unwanted: Iterable[str]) -> list[str]:

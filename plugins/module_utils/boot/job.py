@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from .. import cpuset
+from ..guests import census
 from ..hardware import topology
 from ..host import Host, HostError, Outcome
 from . import cmdline, grub, menu
@@ -19,8 +20,10 @@ def set_kernel_args(
     args: Sequence[str],
     cpus: str | None = None,
     node_memory_mb: Mapping[str, int] | None = None,
+    surveyed_args: Sequence[str] | None = None,
+    surveyed_empty: bool = False,
 ) -> Outcome:
-    """No arguments means that ours are removed. The other two say what hardware they need."""
+    """No arguments means that ours are removed. The rest says what they were planned for."""
     files = host.files
     record = Record.load(files)
     if not args and record == Record() and not any(map(files.exists, (grub.DROP_IN, WITHDRAWN))):
@@ -28,6 +31,8 @@ def set_kernel_args(
 
     _check_words(args)
     _check_hardware(host, cpus, node_memory_mb or {})
+    if surveyed_args is not None:
+        _check_guests(host, args, record, surveyed_args, surveyed_empty)
     loader = _find_loader(host)
     conflicts = loader.conflicts(args, record) if args else []
     if conflicts:
@@ -155,6 +160,22 @@ def _check_hardware(host: Host, cpus: str | None, node_memory_mb: Mapping[str, i
         raise HostError(
             "survey-outdated",
             f"The hardware is not as surveyed: {'; '.join(changes)}. Run novatune.compute.survey.",
+        )
+
+
+def _check_guests(
+    host: Host, args: Sequence[str], record: Record, surveyed: Sequence[str], was_empty: bool
+) -> None:
+    """The planner held the change to the surveyed guests, and to our arguments as they were."""
+    topics = ("hugepages", "isolcpus")
+    if not cmdline.differing(topics, record.args, args):
+        return
+    unsure = was_empty or cmdline.differing(topics, record.args, surveyed)
+    if unsure and not census.is_empty(host):
+        raise HostError(
+            "survey-outdated",
+            "The host has guests, or may have, and the change of its hugepages or isolated CPUs "
+            "was planned on a survey that is out of date. Run novatune.compute.survey.",
         )
 
 

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from ..boot import cmdline, grub
-from ..boot.record import foreign_boot_args
+from ..boot.record import Record, foreign_boot_args, withdrawn_topics
 from ..sysroot import Sysroot
 from .topology import CPU
 
@@ -29,6 +29,8 @@ def read_kernel(files: Sysroot) -> dict[str, Any]:
 
     text = files.text("/proc/cmdline")
     running = None if text is None else cmdline.split(text)
+    own, foreign = Record.load(files).args, foreign_boot_args(files)
+    topics = [*map(cmdline.topic, own), *withdrawn_topics(files)]
     defaults = (f"{grub.FOLDER}/{name}" for name in files.entries(grub.FOLDER))
     return {
         "release": release,
@@ -36,7 +38,9 @@ def read_kernel(files: Sysroot) -> dict[str, Any]:
         "rcu_nocbs": rcu_nocbs,
         # Only tuning arguments are kept, since a command line can hold passwords.
         "running_args": None if running is None else cmdline.tuning_only(running),
-        "foreign_boot_args": cmdline.tuning_only(foreign_boot_args(files)),
+        "foreign_boot_args": cmdline.tuning_only(foreign),
+        "own_boot_args": [cmdline.masked(arg) for arg in own],
+        "pending_topics": cmdline.differing(topics, [*foreign, *own], running or ()),
         "isolcpus_files": [
             name
             for name in (grub.DEFAULTS, *defaults, "/etc/kernel/cmdline", "/etc/tuned/bootcmdline")

@@ -8,7 +8,9 @@ from .. import scheduler_code
 from ..sysroot import Sysroot
 from . import topology
 from .ceph import count_osds
+from .deployed import read_deployed
 from .kernel import read_kernel
+from .nesting import read_nesting
 from .processor import read_processor
 
 FORMAT = 1
@@ -16,14 +18,17 @@ FORMAT = 1
 
 def take_survey(files: Sysroot) -> dict[str, Any]:
     nodes = topology.read_nodes(files)
+    processor = read_processor(files)
     return {
         "format": FORMAT,
         "hostname": files.text("/proc/sys/kernel/hostname"),
-        "processor": read_processor(files)._asdict(),
+        "processor": processor._asdict(),
         "cpus": topology.read_cpus(files),
         "nodes": nodes,
         "hugepage_sizes_kb": topology.read_page_sizes(files, nodes),
         "kernel": read_kernel(files),
+        "nesting": read_nesting(files, processor.vendor),
+        "deployed": read_deployed(files),
         "ceph_osds": count_osds(files),
         "scheduler_code": scheduler_code.installed(files),
     }

@@ -5,29 +5,32 @@ from __future__ import annotations
 from ..host import Host, HostError
 from ..sysroot import Sysroot
 
-_CONTAINER = "nova_libvirt"
-_UNIT = f"kolla-{_CONTAINER}-container.service"
+CONTAINER = "nova_libvirt"
+UNIT = f"kolla-{CONTAINER}-container.service"
 
 
 def guests_are_running(files: Sysroot, module: str) -> bool:
     """Each virtual machine holds the module, whoever started it. QEMU may be just about to."""
-    if files.number(f"/sys/module/{module}/refcnt"):
-        return True
-    return any(
-        (files.text(f"/proc/{pid}/comm") or "").startswith(("qemu-system", "qemu-kvm"))
+    return bool(files.number(f"/sys/module/{module}/refcnt") or qemu_pids(files))
+
+
+def qemu_pids(files: Sysroot) -> list[int]:
+    return [
+        pid
         for pid in files.numbered("/proc", r"(\d+)")
-    )
+        if (files.text(f"/proc/{pid}/comm") or "").startswith(("qemu-system", "qemu-kvm"))
+    ]
 
 
 def restart(host: Host) -> None:
     """The container keeps the /dev/kvm and the capabilities of the module that it started with."""
     for engine in filter(host.has_program, ("docker", "podman")):
-        state = host.run([engine, "inspect", "--format", "{{.State.Running}}", _CONTAINER])
+        state = host.run([engine, "inspect", "--format", "{{.State.Running}}", CONTAINER])
         if state.stdout.strip() != "true":
             continue
         # A unit that watches the container would take a restart behind its back for a crash.
-        watched = host.run(["systemctl", "is-active", "--quiet", _UNIT]).status == 0
-        command = ["systemctl", "restart", _UNIT] if watched else [engine, "restart", _CONTAINER]
+        watched = host.run(["systemctl", "is-active", "--quiet", UNIT]).status == 0
+        command = ["systemctl", "restart", UNIT] if watched else [engine, "restart", CONTAINER]
         result = host.run(command)
         if result.status:
             raise HostError(

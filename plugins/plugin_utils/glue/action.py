@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -12,11 +13,12 @@ from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
+from ..audit.fleet import audit_fleet
 from ..intent.locations import LocationError, find_locations
 from ..intent.parser import LOCATIONS
 from ..planner.fleet import FleetPlan, plan_fleet
 from ..report import work
-from ..surveys import refresh
+from ..surveys import guests, refresh
 from ..surveys.model import NewerSurveyError
 from .bundle import Bundle, BundleError, gather
 from .config_host import ConfigHost
@@ -81,7 +83,8 @@ class FleetAction(ActionBase):  # type: ignore[misc]
             )
         return ConfigHost(locations, self._call_config_files)
 
-    def plan(self, config_host: ConfigHost) -> FleetPlan:
+    def plan(self, config_host: ConfigHost, *, audited: bool = False) -> FleetPlan:
+        """The audit decides nothing, so only those who show it ask for it."""
         inventory = self.inventory
         repository = config_host.read_repository(inventory)
         try:
@@ -93,12 +96,26 @@ class FleetAction(ActionBase):  # type: ignore[misc]
         if self.check_mode:
             # A dry run has not saved its surveys, and plans on them all the same.
             unsaved, _ = self.refreshed_surveys(dict(repository.surveys))
-            repository = replace(repository, surveys={**repository.surveys, **unsaved})
-        return plan_fleet(
-            [inventory.hosts[name] for name in inventory.compute_names],
-            [inventory.hosts[name] for name in inventory.scheduler_names],
-            repository,
-        )
+            repository = replace(
+                repository,
+                surveys={**repository.surveys, **unsaved},
+                guests={**repository.guests, **self.fresh_guests()},
+            )
+        computes = [inventory.hosts[name] for name in inventory.compute_names]
+        schedulers = [inventory.hosts[name] for name in inventory.scheduler_names]
+        plan = plan_fleet(computes, schedulers, repository)
+        if audited:
+            audit_fleet(plan, computes, schedulers, inventory.all_names, repository)
+        return plan
+
+    def fresh_guests(self) -> dict[str, str]:
+        """Return the texts to save for the compute hosts just surveyed."""
+        now = datetime.now(UTC)
+        return {
+            host: guests.dump(found, now)
+            for host in self.inventory.selected_computes
+            if (found := self.inventory.registered(host, SURVEY_RESULT).get("guests"))
+        }
 
     def refreshed_surveys(
         self, saved: dict[str, str | None]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from ansible.errors import AnsibleActionFail
@@ -61,6 +62,10 @@ class ConfigHost:
         ]
         return Written(**self._call({"write": requests})["written"])
 
+    def gitignore(self) -> Change:
+        """An existing one is the operator's: the guard leaves it alone."""
+        return Change(self.locations.state(".gitignore"), "/guests/\n/plan.json\n/report.html\n")
+
     def read_repository(self, inventory: Inventory) -> Repository:
         where = self.locations
         computes = list(filter(is_safe_name, inventory.compute_names))
@@ -75,25 +80,28 @@ class ConfigHost:
             for name in variables.host_vars_candidates(host)
         ]
         wanted = inventory.fleet_intent.external_scheduler
-        extra_vars = variables.extra_vars_candidates(where.config_dir) if wanted else []
+        extra_vars = variables.extra_vars_candidates(where.config_dir)
         hosts = dict.fromkeys((*computes, *schedulers))
-        found = self.read(
-            [
-                *map(where.survey, hosts),
-                *map(where.overlay, names),
-                *host_vars,
-                *extra_vars,
-                where.config_dir,
-            ]
-        )
+        paths = [
+            *map(where.survey, hosts),
+            *map(where.guests, computes),
+            *map(where.overlay, names),
+            *host_vars,
+            *extra_vars,
+            where.config_dir,
+        ]
+        response = self._call({"read": paths, "list": [(where.config_dir, 3)]})
+        found = response["files"]
         # A folder gives an error when it is read as a file, and a missing one gives none.
         self.lacks_config_dir = not found[where.config_dir]["error"]
 
-        surveys = {
-            host: file["text"] or ""
-            for host in hosts
-            if (file := found[where.survey(host)])["text"] is not None or file["error"]
-        }
+        def saved(path_of: Callable[[str], str], owners: Iterable[str]) -> dict[str, str]:
+            return {
+                host: file["text"] or ""
+                for host in owners
+                if (file := found[path_of(host)])["text"] is not None or file["error"]
+            }
+
         files = {name: found[where.overlay(name)] for name in names}
         texts = {name: file["text"] for name, file in files.items() if file["text"] is not None}
         included = self._read_included({name: texts[name] for name in slots.intersection(texts)})
@@ -103,7 +111,7 @@ class ConfigHost:
             for path, text in _texts_under(found, host_vars).items()
         }
         return Repository(
-            surveys,
+            saved(where.survey, hosts),
             overlays.OverlayTree(texts | included, unreadable),
             {name: file["target"] for name, file in files.items()},
             ExternalInputs(
@@ -113,6 +121,9 @@ class ConfigHost:
                     h: inventory.inherited(h, KOLLA_VOLUMES) for h in schedulers if wanted
                 },
             ),
+            guests=saved(where.guests, computes),
+            now=datetime.now(UTC),
+            listing=response["listed"][where.config_dir],
         )
 
     def _read_included(self, slots: dict[str, str]) -> dict[str, str]:

@@ -28,6 +28,7 @@ class Inventory:
         self._task_vars = task_vars
         self._hostvars = task_vars["hostvars"]
         groups = task_vars["groups"]
+        self.all_names: list[str] = native(groups["all"])
         self.compute_names: list[str] = native(groups.get(COMPUTE_GROUP, []))
         self.scheduler_names: list[str] = native(groups.get(SCHEDULER_GROUP, []))
         self.selected: list[str] = native(task_vars["ansible_play_batch"])

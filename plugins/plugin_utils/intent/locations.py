@@ -35,6 +35,9 @@ class Locations:
     def survey(self, host: str) -> str:
         return self.state(f"survey/{host}.json")
 
+    def guests(self, host: str) -> str:
+        return self.state(f"guests/{host}.json")
+
 
 def find_locations(
     settings: Mapping[str, Mapping[str, object]], working_dir: str, inventory_dir: str | None = None

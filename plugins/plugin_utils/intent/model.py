@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from datetime import timedelta
 from fractions import Fraction
 from typing import Literal
 
@@ -38,6 +39,8 @@ class Intent:
     kernel_args: tuple[str, ...] = ()
     nested: bool | None = None
     scheduler_filters: tuple[str, ...] = ()
+    guests_max_age: timedelta = timedelta(hours=1)
+    """Zero is no limit."""
 
     @property
     def wants_cpu_sets(self) -> bool:

@@ -29,6 +29,7 @@ CONVERTERS: dict[str, Callable[[object], object]] = {
     "novatune_kernel_args": values.kernel_args,
     "novatune_nested": values.boolean,
     "novatune_scheduler_filters": values.filter_names,
+    "novatune_guests_max_age": values.age_limit,
 }
 FLEET_CONVERTERS: dict[str, Callable[[object], object]] = {
     "novatune_external_scheduler": values.boolean,

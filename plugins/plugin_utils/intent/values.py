@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Mapping
+from datetime import timedelta
 from fractions import Fraction
 
 import yaml
@@ -115,6 +116,17 @@ def duration(value: object) -> str:
     if not re.fullmatch(r"[1-9]\d{0,4}[mhdw]", _word(value)):
         raise ValueError("write a whole number and m, h, d or w, such as 3d")
     return _word(value)
+
+
+def age_limit(value: object) -> timedelta:
+    if _word(value) == "unlimited":
+        return timedelta()
+    try:
+        text = duration(value)
+    except ValueError:
+        raise ValueError("write a whole number and m, h, d or w, or unlimited") from None
+    unit = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}[text[-1]]
+    return timedelta(**{unit: int(text[:-1])})
 
 
 def quantile(value: object) -> float:

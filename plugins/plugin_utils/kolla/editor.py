@@ -31,6 +31,13 @@ def split_or_refuse(file: str, text: str, findings: Findings) -> block.Split:
         )
 
 
+def check_readable(merged: Merged, findings: Findings) -> None:
+    for fault in merged.faults:
+        findings.error(
+            "overlay-invalid", f"Kolla cannot merge {fault.place}: {fault.reason}. Mend that."
+        )
+
+
 class BlockEditor:
     def __init__(
         self, tree: OverlayTree, file: str, variables: Mapping[str, object], findings: Findings
@@ -57,10 +64,7 @@ class BlockEditor:
         return self._tree.merge(files, self._variables, {self._file: edit.after})
 
     def require_readable(self, merged: Merged) -> None:
-        for fault in merged.faults:
-            self._findings.error(
-                "overlay-invalid", f"Kolla cannot merge {fault.place}: {fault.reason}. Mend that."
-            )
+        check_readable(merged, self._findings)
         self._findings.stop_if_refused()
 
     def edit(self, body: str) -> Edit:

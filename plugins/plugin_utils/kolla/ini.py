@@ -30,6 +30,8 @@ class Entry:
         if self.value is None:
             return "(a template)"
         first, continued, _ = self.value.partition("\n")
+        if "=" in first:  # Jinja has glued the next line on.
+            return f"{first.partition('=')[0]}=..."
         return f"{first} (and the indented line after it)" if continued else first or "nothing"
 
     @property

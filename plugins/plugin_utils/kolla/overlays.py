@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from jinja2 import TemplateSyntaxError
@@ -83,13 +83,13 @@ class Merged:
         """A later file replaces all lines of a key, and lines within one file add up.
 
         Kolla keeps [COMPUTE] apart from [compute], and Nova joins them in an order that depends
-        on Kolla's release. The odd spelling is taken to win, as it can.
+        on Kolla's release. So where two spellings have the key, the odd one may win.
         """
         by_spelling: dict[str, list[Entry]] = {section: []}
         for file in self.files:
             found: dict[str, list[Entry]] = {}
             for entry in file.entries:
-                if entry.key in (key, None) and _group(entry.section or section) == section:
+                if entry.key in (key, None) and group_of(entry.section or section) == section:
                     found.setdefault(entry.section or section, []).append(entry)
             for spelling, entries in found.items():
                 replaces = any(entry.certain for entry in entries)
@@ -97,7 +97,9 @@ class Merged:
                     *([] if replaces else by_spelling.get(spelling, [])),
                     *entries,
                 ]
-        return Setting(tuple(entry for entries in by_spelling.values() for entry in entries))
+        first, *rivals = [entries for entries in by_spelling.values() if entries] or [[]]
+        unsure = (replace(entry, certain=False) for entries in rivals for entry in entries)
+        return Setting((*first, *unsure))
 
 
 class OverlayTree:
@@ -171,7 +173,8 @@ def _beside(file: str, name: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(file), name.lstrip("/")))
 
 
-def _group(section: str) -> str:
+def group_of(section: str) -> str:
+    """The section as oslo.config knows it."""
     return section if section == "DEFAULT" else section.lower()
 
 

@@ -9,6 +9,12 @@ from .context import Context
 
 def check_layout(context: Context, host: CpuSet, shared: CpuSet, dedicated: CpuSet) -> None:
     _check_members(context, shared, dedicated)
+    check_division(context, host, shared, dedicated)
+
+
+def check_division(context: Context, host: CpuSet, shared: CpuSet, dedicated: CpuSet) -> None:
+    """The rules that Nova does not enforce."""
+    _check_cpu_zero(context, shared, dedicated)
     _check_host_share(context, host)
     context.findings.stop_if_refused()
     _check_whole_cores(context, host, shared, dedicated)
@@ -42,6 +48,10 @@ def _check_members(context: Context, shared: CpuSet, dedicated: CpuSet) -> None:
                 f"The {name} set names CPUs {to_text(cpus - survey.cpus)}, but the host has "
                 f"{to_text(survey.cpus)}, so nova-compute would not start. Take them out.",
             )
+
+
+def _check_cpu_zero(context: Context, shared: CpuSet, dedicated: CpuSet) -> None:
+    findings = context.findings
     if 0 in dedicated:
         findings.error(
             "cpu-zero-taken",
@@ -83,7 +93,7 @@ def _check_whole_cores(context: Context, host: CpuSet, shared: CpuSet, dedicated
             if split[0] & cpus
         )
         whole = {
-            name: to_text(cpus - cpuset.union(split))
+            name: to_text(cpus - cpuset.union(split)) or "none"
             for name, cpus in parts.items()
             if name != "host" and cpus
         }
@@ -91,7 +101,7 @@ def _check_whole_cores(context: Context, host: CpuSet, shared: CpuSet, dedicated
             "core-split",
             f"The sets split {len(split)} of {len(cores)} cores, whose threads slow each other "
             f"down: {example}. In whole cores they are "
-            f"{' and '.join(f'{name} {cpus or None}' for name, cpus in whole.items())}.",
+            f"{' and '.join(f'{name} {cpus}' for name, cpus in whole.items())}.",
         )
     if not context.survey.complete or not cores:
         context.findings.note(

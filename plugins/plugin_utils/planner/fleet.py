@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 from ..findings import Findings
 from ..intent.parser import parse_intent
-from ..surveys import model
-from .host import HostPlan, Tuning, plan_host
+from ..kolla import overlays
+from ..kolla.editor import BlockEditor
+from ..surveys import guests, model
+from .host import Tuning, plan_host
+from .impact import assess
 from .inputs import InventoryHost, Repository, is_safe_name
+from .outcome import HostPlan
 from .scheduler import SchedulerPlan, plan_scheduler
+from .staging import is_staged
+from .state import next_state, running_state
 
 SCHEDULER = "nova-scheduler"
 
@@ -28,14 +34,9 @@ class FleetPlan:
 def plan_fleet(
     computes: Sequence[InventoryHost], schedulers: Sequence[InventoryHost], repository: Repository
 ) -> FleetPlan:
-    computes = sorted(computes, key=attrgetter("name"))
+    computes = sorted(map(repository.as_kolla_sees, computes), key=attrgetter("name"))
     schedulers = sorted((h for h in schedulers if is_safe_name(h.name)), key=attrgetter("name"))
-    hosts = {}
-    for host in computes:
-        findings = Findings(host.name)
-        hosts[host.name] = HostPlan(findings, None)
-        with findings.attempt():
-            hosts[host.name] = HostPlan(findings, _plan_compute(host, repository, findings))
+    hosts = {host.name: _plan_compute(host, repository) for host in computes}
 
     findings, scheduler = Findings(SCHEDULER), None
     with findings.attempt():
@@ -43,22 +44,48 @@ def plan_fleet(
     return FleetPlan(hosts, scheduler, findings)
 
 
-def _plan_compute(host: InventoryHost, repository: Repository, findings: Findings) -> Tuning:
+def _plan_compute(host: InventoryHost, repository: Repository) -> HostPlan:
+    findings = Findings(host.name)
     intent = parse_intent(host.settings, findings)
-    if not is_safe_name(host.name):
+    census = guests.load(repository.guests.get(host.name))
+    plan = HostPlan(findings, intent, census.aged(repository.now, intent.guests_max_age))
+    with findings.attempt():
+        survey = _load_survey(host.name, repository, findings)
+        merged = repository.tree.merge(overlays.compute_files(host.name), host.variables)
+        plan = replace(plan, written=next_state(survey, merged, survey.kernel.own_boot_args))
+        findings.stop_if_refused()
+        tuning = plan_host(host.name, intent, survey, repository.tree, host.variables, findings)
+        repository.require_own_file(tuning.edit, findings)
+        return _hold_to_guests(plan, tuning, host, repository)
+    return plan
+
+
+def _load_survey(name: str, repository: Repository, findings: Findings) -> model.Survey:
+    if not is_safe_name(name):
         findings.refuse(
             "host-name-invalid",
             "A name with a slash or a leading dot cannot name a folder. Rename the host.",
         )
-    if host.name not in repository.surveys:
+    if name not in repository.surveys:
         findings.refuse(
             "survey-missing", "There is no saved survey. Run novatune.compute.survey on this host."
         )
     try:
-        survey = model.load(repository.surveys[host.name])
+        return model.load(repository.surveys[name])
     except model.SurveyError as error:
-        findings.refuse("survey-invalid", f"survey/{host.name}.json {error}")
-    findings.stop_if_refused()
-    tuning = plan_host(host.name, intent, survey, repository.tree, host.variables, findings)
-    repository.require_own_file(tuning.edit, findings)
-    return tuning
+        findings.refuse("survey-invalid", f"survey/{name}.json {error}")
+
+
+def _hold_to_guests(
+    plan: HostPlan, tuning: Tuning, host: InventoryHost, repository: Repository
+) -> HostPlan:
+    assert plan.written
+    survey, files = tuning.survey, overlays.compute_files(host.name)
+    editor = BlockEditor(repository.tree, tuning.edit.file, host.variables, plan.findings)
+    planned = next_state(survey, editor.after(tuning.edit, files), tuning.kernel_args)
+    running = running_state(survey, plan.written.merged)
+    staged = is_staged(plan.census, running, plan.written, planned, (), plan.findings)
+    # Writing our block deploys nothing, so it must not move what the impact is measured from.
+    before = running_state(survey, editor.without_block(files))
+    impact = assess(tuning, before, planned, staged=staged, empty=plan.census.empty)
+    return replace(plan, tuning=tuning, planned=planned, staged=staged, impact=impact)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
 from ...module_utils.kvm.options import MODULES
 from ..findings import Findings
@@ -39,16 +38,6 @@ class Tuning:
     arithmetic: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class HostPlan:
-    findings: Findings
-    tuning: Tuning | None
-
-    @property
-    def status(self) -> Literal["ok", "refused"]:
-        return "ok" if self.tuning else "refused"
-
-
 def plan_host(
     name: str,
     intent: Intent,
@@ -67,7 +56,8 @@ def plan_host(
     if intent.concerns_nova or editor.old_body:
         editor.require_readable(context.operators)
         cpus = plan_cpus(context)
-    memory = plan_memory(context, cpus)
+    wants_memory = intent.reserved_memory_mb is not None or intent.hugepages
+    memory = plan_memory(context, cpus) if wants_memory else MemoryPlan()
     pools = plan_hugepages(context, cpus, memory)
     ordinary_mb = check_memory(context, cpus, memory, pools)
     kernel_args = plan_kernel_args(context, cpus, pools)

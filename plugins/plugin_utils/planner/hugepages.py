@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ...module_utils.boot import cmdline
 from ...module_utils.boot.cmdline import size_text
 from ..intent.model import PageRequest, PerNode
+from ..surveys.model import Survey
 from . import topology
 from .context import Context
 from .cpus import CpuPlan
@@ -52,23 +53,40 @@ def plan_hugepages(context: Context, cpus: CpuPlan, memory: MemoryPlan) -> list[
 
 def foreign_pools(context: Context) -> list[Pool]:
     """Return the pages that someone else sets up, as they will be after a reboot."""
-    survey, requests = context.survey, context.intent.hugepages
+    return _foreign_pools(context.survey, [request.size_kb for request in context.intent.hugepages])
+
+
+def boot_pools(survey: Survey, own_args: Sequence[str]) -> list[Pool]:
+    """Return all pages that a boot with these arguments of ours asks for."""
+    own = asked_pools(survey, own_args)
+    return [*own, *_foreign_pools(survey, [pool.size_kb for pool in own])]
+
+
+def asked_pools(survey: Survey, args: Sequence[str]) -> list[Pool]:
+    with_memory = {node: 1 for node, about in survey.nodes.items() if about.mem_kb} or {0: 1}
+    pools = []
+    for size, counts in sorted(_requested(args).items()):
+        by_node = {node: count for node, count in counts.items() if node is not None}
+        pages = by_node or _apportion(counts[None], with_memory)
+        # One node that the host lacks makes the kernel drop the whole argument.
+        if pages.keys() <= survey.nodes.keys():
+            pools.append(Pool(size, {node: count for node, count in pages.items() if count}, {}))
+    return pools
+
+
+def _foreign_pools(survey: Survey, our_sizes: Sequence[int]) -> list[Pool]:
     from_this_boot = _requested(survey.kernel.running_args or ())
     pages = {
-        size: {node: about.pages.get(size, 0) for node, about in survey.nodes.items()}
+        size: {
+            node: about.pages[size] for node, about in survey.nodes.items() if about.pages.get(size)
+        }
         for size in survey.page_sizes_kb or ()
-        if size not in from_this_boot and all(size != request.size_kb for request in requests)
+        if size not in from_this_boot and size not in our_sizes
     }
     # Once we manage hugepages, `tune` lets nobody else have any on the command line.
-    for size, counts in ({} if requests else _requested(survey.kernel.foreign_boot_args)).items():
-        with_memory = {node: 1 for node, about in survey.nodes.items() if about.mem_kb}
-        by_node = {node: count for node, count in counts.items() if node is not None}
-        pages[size] = by_node or _apportion(counts[None], with_memory)
-    return [
-        Pool(size, {node: count for node, count in counts.items() if count}, {})
-        for size, counts in sorted(pages.items())
-        if any(counts.values())
-    ]
+    for pool in [] if our_sizes else asked_pools(survey, survey.kernel.foreign_boot_args):
+        pages[pool.size_kb] = pool.pages
+    return [Pool(size, counts, {}) for size, counts in sorted(pages.items()) if counts]
 
 
 def floor_mb(context: Context, memory: MemoryPlan, node: int, sizes_kb: Sequence[int]) -> int:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections import ChainMap, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 from ..external.inputs import ExternalInputs
 from ..findings import Findings
+from ..kolla import variables
 from ..kolla.editor import Edit
 from ..kolla.overlays import OverlayTree
 
@@ -31,6 +34,21 @@ class Repository:
     targets: Mapping[str, str] = field(default_factory=dict)
     """Where each overlay really is, once symlinks are followed."""
     external: ExternalInputs = field(default_factory=ExternalInputs)
+    guests: Mapping[str, str] = field(default_factory=dict)
+    """The saved text, by host."""
+    now: datetime | None = None
+    listing: Sequence[str] = ()
+    """What the overlay folder holds, three levels deep. Folders end in a slash."""
+
+    def as_kolla_sees(self, host: InventoryHost) -> InventoryHost:
+        """Extra vars beat the inventory when Kolla renders an overlay."""
+        layers: list[Any] = [self._extra_vars, host.variables]
+        return replace(host, variables=ChainMap(*layers)) if self._extra_vars else host
+
+    @cached_property
+    def _extra_vars(self) -> dict[str, object]:
+        files = (variables.read(text) or {} for text in self.external.extra_vars.values())
+        return {name: value for found in files for name, value in found.items()}
 
     def require_own_file(self, edit: Edit, findings: Findings) -> None:
         aliases = self._aliases[self.targets.get(edit.file, "")]

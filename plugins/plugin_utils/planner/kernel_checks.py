@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ...module_utils.boot import cmdline
 from ...module_utils.cpuset import to_text
+from ..surveys.model import Survey
 from .context import Context
 from .cpus import CpuPlan
 
@@ -25,7 +26,7 @@ def check_extra_args(context: Context, derived: Sequence[str]) -> None:
         elif context.intent.nested is not None and cmdline.key(arg).endswith(".nested"):
             problem = "competes with novatune_nested. Keep one of them"
         else:
-            problem = _cpu_list_problem(context, arg)
+            problem = cpu_list_problem(context.survey, arg)
         if problem:
             context.findings.error(
                 "kernel-arg-invalid", f"novatune_kernel_args has {arg}, which {problem}."
@@ -96,16 +97,16 @@ def check_isolation(context: Context, cpus: CpuPlan, args: Sequence[str]) -> Non
         )
 
 
-def _cpu_list_problem(context: Context, arg: str) -> str:
+def cpu_list_problem(survey: Survey, arg: str) -> str:
     if cmdline.key(arg) not in cmdline.CPU_LIST_KEYS:
         return ""
-    present = context.survey.online | context.survey.offline
+    present = survey.online | survey.offline
     try:
         flags, cpus = cmdline.cpu_list(arg, max(present, default=0))
     except ValueError as error:
         return f"the kernel cannot read: {error}"
     if cpus - present:
-        return f"the kernel would ignore, since the host has CPUs {to_text(present)} only"
+        return f"the kernel would ignore. Name only CPUs that the host has: {to_text(present)}"
     if "nohz" in flags:
         return "a kernel without NO_HZ_FULL drops altogether. Use nohz_full= instead of that flag"
     return ""

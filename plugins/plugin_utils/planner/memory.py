@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from ..intent.model import PerNode
 from ..kolla.block import Options
+from ..surveys.model import Survey
 from . import nova_options
 from .context import MEMORY_PER_OSD_MB, Context
 from .cpus import CpuPlan
@@ -47,13 +48,17 @@ def usable_mb(mem_kb: int) -> int:
     return mb - mb % (1024 if mb >= 8192 else 128)
 
 
+def home_nodes(survey: Survey) -> tuple[int, ...]:
+    with_memory = [node for node, about in survey.nodes.items() if about.mem_kb]
+    # A node whose CPUs are all offline looks like one that has none.
+    with_cpus = [node for node in with_memory if survey.nodes[node].cpus or not survey.complete]
+    return tuple(with_cpus or with_memory)
+
+
 def plan_memory(context: Context, cpus: CpuPlan) -> MemoryPlan:
     intent, findings = context.intent, context.findings
-    if intent.reserved_memory_mb is None and not intent.hugepages:
-        return MemoryPlan()
-
-    node_mb, home_nodes = _measure(context)
-    total = sum(node_mb[node] for node in home_nodes)
+    node_mb, nodes = _measure(context)
+    total = sum(node_mb[node] for node in nodes)
     estimate, working = _estimate(context, cpus, total)
 
     options: Options = {}
@@ -84,7 +89,7 @@ def plan_memory(context: Context, cpus: CpuPlan) -> MemoryPlan:
             f"risk being killed for lack of memory: {working}. Set novatune_reserved_memory_mb to "
             "auto, or novatune_typical_guest_memory_mb if the guests here are larger.",
         )
-    return MemoryPlan(node_mb, home_nodes, reserved, least, wanted, options)
+    return MemoryPlan(node_mb, nodes, reserved, least, wanted, options)
 
 
 def _measure(context: Context) -> tuple[PerNode, tuple[int, ...]]:
@@ -97,15 +102,12 @@ def _measure(context: Context) -> tuple[PerNode, tuple[int, ...]]:
             "reserve and the hugepages depend on. Survey the live host.",
         )
     node_mb = {node: usable_mb(about.mem_kb or 0) for node, about in nodes.items()}
-    with_memory = [node for node in nodes if nodes[node].mem_kb]
-    # A node whose CPUs are all offline looks like one that has none.
-    with_cpus = [node for node in with_memory if nodes[node].cpus or not context.survey.complete]
-    home_nodes = tuple(with_cpus or with_memory)
+    counted = home_nodes(context.survey)
     context.explain(
-        f"memory: {' + '.join(str(node_mb[node]) for node in home_nodes)} = "
-        f"{sum(node_mb[node] for node in home_nodes)} MiB, each node rounded down"
+        f"memory: {' + '.join(str(node_mb[node]) for node in counted)} = "
+        f"{sum(node_mb[node] for node in counted)} MiB, each node rounded down"
     )
-    return node_mb, home_nodes
+    return node_mb, counted
 
 
 def _fixed_mb(context: Context) -> int:

@@ -10,11 +10,14 @@ from . import nova_options as nova
 
 
 def check_startup(merged: Merged, survey: Survey, findings: Findings) -> None:
-    sets = {
-        option: nova.read_cpus(merged, option, findings)
-        for option in (nova.DEDICATED_SET, nova.SHARED_SET, nova.PIN_SET)
-    }
-    _check_combinations(merged, sets, findings)
+    """One value that cannot be read does not hide the other faults."""
+    sets: dict[tuple[str, str], CpuSet] = {}
+    for option in (nova.DEDICATED_SET, nova.SHARED_SET, nova.PIN_SET):
+        sets[option] = frozenset()
+        with findings.attempt():
+            sets[option] = nova.read_cpus(merged, option, findings)
+    with findings.attempt():
+        _check_combinations(merged, sets, findings)
     for option, cpus in sets.items():
         if cpus - survey.cpus:
             findings.error(
@@ -32,7 +35,9 @@ def check_startup(merged: Merged, survey: Survey, findings: Findings) -> None:
         )
     _check_power_management(merged, sets[nova.DEDICATED_SET] & survey.cpus, survey, findings)
     _check_reserved_pages(merged, findings)
-    nova.read_count(merged, nova.RESERVED_MEMORY, findings)
+    _check_cpu_model(merged, findings)
+    with findings.attempt():
+        nova.read_count(merged, nova.RESERVED_MEMORY, findings)
 
     for option in (*sets, nova.RESERVED_CPUS, nova.RESERVED_PAGES):
         if merged.get(*option).unknown:
@@ -91,6 +96,20 @@ def _check_power_management(
             f"The dedicated CPUs run under the governors {' and '.join(governors)}, and with "
             f"cpu_power_management ({switch.place}) nova-compute starts only if there is one. "
             "Give them the same, and survey again.",
+        )
+
+
+def _check_cpu_model(merged: Merged, findings: Findings) -> None:
+    """Without a cpu_mode in the overlays, Kolla's own variable decides."""
+    mode, models = merged.get(*nova.CPU_MODE), merged.get(*nova.CPU_MODELS)
+    if not models.entries:
+        models = merged.get("libvirt", "cpu_model")
+    if mode.value and not models.unknown and (mode.value == "custom") != bool(models.value):
+        findings.error(
+            "nova-options-clash",
+            f"cpu_mode is {mode.entries[-1].shown} ({mode.place}) and cpu_models is "
+            f"{f'set ({models.place})' if models.value else 'not set'}, so nova-compute would not "
+            "start. Name models with the mode custom, and only then.",
         )
 
 

@@ -18,6 +18,9 @@ RESERVED_MEMORY = ("DEFAULT", "reserved_host_memory_mb")
 RESERVED_PAGES = ("DEFAULT", "reserved_huge_pages")
 POWER_MANAGEMENT = ("libvirt", "cpu_power_management")
 POWER_STRATEGY = ("libvirt", "cpu_power_management_strategy")
+CPU_MODE = ("libvirt", "cpu_mode")
+CPU_MODELS = ("libvirt", "cpu_models")
+CPU_FLAGS = ("libvirt", "cpu_model_extra_flags")
 
 DEFAULT_RESERVED_MEMORY_MB = 512
 

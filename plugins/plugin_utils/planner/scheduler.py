@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ...module_utils import cpuset, scheduler_code
+from ...module_utils import scheduler_code
 from ..external import rules, volumes
 from ..findings import Findings
 from ..intent.model import FleetIntent
 from ..intent.parser import parse_fleet_intent, parse_intent
-from ..kolla import overlays
 from ..kolla.editor import Edit
 from ..surveys import model
-from .host import HostPlan
 from .inputs import InventoryHost, Repository, is_safe_name
-from .nova_options import DEDICATED_SET, PIN_SET, SHARED_SET
+from .nova_options import SHARED_SET
+from .outcome import HostPlan
 from .scheduler_overlay import plan_overlay
+from .state import HostState
 
 
 @dataclass(frozen=True)
@@ -75,13 +75,13 @@ def plan_scheduler(
         [host.name for host in schedulers],
         repository.tree,
         findings,
-        keep_present=not plans or not all(plan.tuning for plan in plans.values()),
+        keep_present=not plans or not all(plan.approved for plan in plans.values()),
     )
     repository.require_own_file(overlay, findings)
     return SchedulerPlan(
         filters=filters,
         edit=overlay,
-        rules=_plan_rules(intent, computes, plans, repository, findings),
+        rules=_plan_rules(intent, plans, repository, findings),
         volumes=edits,
         version=repository.external.version,
         versions_in_use=in_use,
@@ -90,13 +90,8 @@ def plan_scheduler(
 
 def installed_versions(survey_text: str | None) -> tuple[str, ...] | None:
     """None without a survey that can be read."""
-    survey = _survey(survey_text)
-    return survey.scheduler_code if survey else None
-
-
-def _survey(text: str | None) -> model.Survey | None:
     try:
-        return model.load(text or "")
+        return model.load(survey_text or "").scheduler_code
     except model.SurveyError:
         return None
 
@@ -132,29 +127,21 @@ def _check_plugin(
 
 def _plan_rules(
     intent: FleetIntent,
-    computes: Sequence[InventoryHost],
     plans: Mapping[str, HostPlan],
     repository: Repository,
     findings: Findings,
 ) -> Edit:
     hosts = [
-        _rule_host(host, plans[host.name], repository)
-        for host in computes
-        if intent.external_scheduler and is_safe_name(host.name)
+        _rule_host(name, plan.effective)
+        for name, plan in plans.items()
+        if intent.external_scheduler and is_safe_name(name)
     ]
     return rules.plan_rules(intent, hosts, repository.tree.text(rules.FILE), findings)
 
 
-def _rule_host(host: InventoryHost, plan: HostPlan, repository: Repository) -> rules.RuleHost:
+def _rule_host(name: str, state: HostState | None) -> rules.RuleHost:
     """Go by the overlays as they will be, which also covers refused hosts and sets not ours."""
-    tuning = plan.tuning
-    survey = tuning.survey if tuning else _survey(repository.surveys.get(host.name))
-    planned = {tuning.edit.file: tuning.edit.after} if tuning else {}
-    merged = repository.tree.merge(overlays.compute_files(host.name), host.variables, planned)
-    pinned, shared, dedicated = (merged.get(*o).value for o in (PIN_SET, SHARED_SET, DEDICATED_SET))
-    try:
-        cpus = cpuset.parse(pinned or shared or "")
-    except ValueError:
-        cpus = frozenset()
-    dedicated_only = bool(dedicated) and not shared and not merged.get(*SHARED_SET).unknown
-    return rules.RuleHost(host.name, survey.hostname if survey else None, cpus, dedicated_only)
+    if state is None:
+        return rules.RuleHost(name, None, frozenset(), False)
+    dedicated_only = not state.floating and SHARED_SET[1] not in state.unknown
+    return rules.RuleHost(name, state.survey.hostname, state.legacy or state.shared, dedicated_only)

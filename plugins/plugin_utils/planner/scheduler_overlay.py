@@ -29,7 +29,7 @@ def plan_overlay(
 ) -> tuple[tuple[str, ...], Edit]:
     """Return the filters that we add, and the edit. With `plugin`, that is switched on too.
 
-    `keep_present` is for when a host is refused, or none is seen: they may need what we added.
+    `keep_present` is for when a host is held back, or none is seen: they may need what we added.
     """
     editor = BlockEditor(tree, SCHEDULER_FILE, {}, findings)
     present = re.search(rf"^{_ADDED}(.*)$", editor.old_body, re.MULTILINE)

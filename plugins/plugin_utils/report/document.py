@@ -8,7 +8,10 @@ from typing import Any
 from ...module_utils.cpuset import to_text
 from ..findings import SEVERITIES, Findings
 from ..planner.fleet import FleetPlan
-from ..planner.host import HostPlan
+from ..planner.impact import Impact
+from ..planner.outcome import HostPlan
+from .effects import effect_of
+from .settings import effective_lines
 
 FORMAT = 1
 
@@ -16,7 +19,9 @@ FORMAT = 1
 def plan_json(plan: FleetPlan) -> str:
     document = {
         "format": FORMAT,
-        "hosts": {name: describe_host(host) for name, host in plan.hosts.items()},
+        "hosts": {
+            name: describe_host(host) | _situation(host) for name, host in plan.hosts.items()
+        },
         "scheduler": {
             "status": "ok" if plan.scheduler else "refused",
             "added_filters": plan.scheduler.filters if plan.scheduler else [],
@@ -59,8 +64,34 @@ def describe_host(host: HostPlan) -> dict[str, Any]:
     }
 
 
-def _describe_findings(findings: Findings) -> list[dict[str, str]]:
+def _situation(host: HostPlan) -> dict[str, Any]:
+    lines = effective_lines(host.effective.merged) if host.effective else []
+    return {
+        "effective": [line._asdict() for line in lines],
+        "impact": _describe_impact(host.impact) if host.impact else None,
+        "guests": {
+            "names": [guest.name for guest in host.census.guests],
+            "complete": not host.census.gaps,
+        },
+    }
+
+
+def _describe_impact(impact: Impact) -> dict[str, Any]:
+    return {
+        "takes": impact.takes,
+        "changes": [change._asdict() for change in impact.changes],
+        "before": impact.before._asdict(),
+        "after": impact.after._asdict(),
+    }
+
+
+def _describe_findings(findings: Findings) -> list[dict[str, str | None]]:
     return [
-        {"severity": finding.severity, "code": finding.code, "message": finding.message}
+        {
+            "severity": finding.severity,
+            "code": finding.code,
+            "message": finding.message,
+            "effect": effect_of(finding.code),
+        }
         for finding in sorted(findings.items, key=lambda item: SEVERITIES.index(item.severity))
     ]

@@ -3,41 +3,42 @@
 from __future__ import annotations
 
 import textwrap
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
 
 from ...module_utils.boot.cmdline import size_text
 from ...module_utils.cpuset import CpuSet
-from ..findings import SEVERITIES, Finding
+from ..findings import Finding
 from ..planner.fleet import FleetPlan
 from ..planner.host import Tuning
+from ..planner.impact import STEP_NAMES, Impact
 from ..planner.memory import usable_mb
 from ..planner.nova_options import RESERVED_CPUS
+from ..planner.outcome import HostPlan
+from .groups import group_findings, group_hosts, some
 
 WIDTH = 110
 _MOST_KINDS_EXPLAINED = 8
 _MOST_OF_ONE_CODE = 5
 _MOST_FILES = 20
+_MOST_ROWS = 30
+CAPACITY_HEADINGS = ("VCPU", "PCPU", "Ordinary GiB", "Hugepage GiB")
 _HEADINGS = ("Hosts", "Hardware", "Host", "Shared", "Dedicated", "Reserve", "Hugepages", "Nested")
 
 
-def some(names: Sequence[str], most: int = 3) -> str:
-    rest = len(names) - most
-    return ", ".join(names) if rest <= 0 else f"{', '.join(names[:most])} and {rest} more"
-
-
-def summary(plan: FleetPlan, selected: Iterable[str]) -> list[str]:
+def summary(plan: FleetPlan, selected: Iterable[str], now: datetime | None = None) -> list[str]:
     chosen = set(selected)
     hosts = {name: host for name, host in plan.hosts.items() if name in chosen}
-    kinds: dict[tuple[tuple[str, ...], tuple[str, ...]], list[str]] = defaultdict(list)
-    for name, host in hosts.items():
-        if host.tuning:
-            kinds[_row(host.tuning), _working(host.tuning)].append(name)
-    refused = [name for name, host in hosts.items() if not host.tuning]
+    kinds = group_hosts(hosts, lambda h: (_row(h.tuning), _working(h.tuning)) if h.tuning else None)
+    counts = Counter(host.status for host in hosts.values())
+    held_back = f", {counts['staged']} staged" * bool(counts["staged"])
 
-    lines = [f"Compute hosts: {len(hosts) - len(refused)} planned, {len(refused)} refused", ""]
+    lines = [f"Compute hosts: {counts['ok']} planned{held_back}, {counts['refused']} refused"]
+    lines += [*_guests(hosts, now), ""]
     if kinds:
-        lines += [*_table([(some(names, 2), *row) for (row, _), names in kinds.items()]), ""]
+        rows = [(some(names, 2), *row) for (row, _), names in kinds.items()]
+        lines += [*table(_HEADINGS, rows), "", *_impacts(hosts), ""]
     explained = [(names, working) for (_, working), names in kinds.items() if working]
     for names, working in explained[:_MOST_KINDS_EXPLAINED]:
         lines += [f"{some(names)}:", *(_wrap(line) for line in working), ""]
@@ -53,6 +54,11 @@ def summary(plan: FleetPlan, selected: Iterable[str]) -> list[str]:
     findings = [finding for host in hosts.values() for finding in host.findings.items]
     lines += _findings([*findings, *plan.findings.items])
     return lines + left_out([name for name in plan.hosts if name not in chosen])
+
+
+def staged(plan: FleetPlan, hosts: Iterable[str]) -> list[str]:
+    findings = (finding for name in hosts for finding in plan.hosts[name].findings.items)
+    return _findings(finding for finding in findings if finding.code == "host-staged")
 
 
 def left_out(hosts: Sequence[str]) -> list[str]:
@@ -113,27 +119,68 @@ def _working(tuning: Tuning) -> tuple[str, ...]:
     return (*tuning.arithmetic, *kernel)
 
 
-def _table(body: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(_HEADINGS, *body, strict=True)]
-    rows = [_HEADINGS, ["-" * width for width in widths], *body]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-
-
-def _findings(findings: Sequence[Finding]) -> list[str]:
-    groups: dict[tuple[int, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for finding in findings:
-        text = finding.text.replace(f"/{finding.subject}/", "/HOST/")
-        groups[SEVERITIES.index(finding.severity), finding.code][text].append(finding.subject)
+def _guests(hosts: Mapping[str, HostPlan], now: datetime | None) -> list[str]:
+    times = {name: host.census.read_at for name, host in hosts.items() if host.census.read_at}
     lines = []
-    for (severity, code), texts in sorted(groups.items()):
-        label = f"{SEVERITIES[severity].upper()} {code}"
-        shown = list(texts.items())
-        for text, hosts in shown[:_MOST_OF_ONE_CODE]:
-            named = text.replace("/HOST/", f"/{hosts[0]}/") if len(hosts) == 1 else text
-            lines += [f"{label}: {some(hosts, 6)}", _wrap(named, hanging=0)]
-        others = [host for _, hosts in shown[_MOST_OF_ONE_CODE:] for host in hosts]
+    if times and now:
+        oldest = min(times, key=times.__getitem__)
+        lines.append(
+            f"Guests: {sum(len(host.census.guests) for host in hosts.values())}. The oldest list, "
+            f"that of {oldest}, was read {_age(now - times[oldest])} ago."
+        )
+    gaps = group_hosts(hosts, lambda host: host.census.gaps[0] if host.census.gaps else None)
+    for gap, names in list(gaps.items())[:_MOST_OF_ONE_CODE]:
+        lines.append(f"Guests unknown on {some(names)}: {gap}.")
+    return lines
+
+
+def _age(age: timedelta) -> str:
+    for unit, seconds in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if age.total_seconds() >= 2 * seconds:
+            return f"{age.total_seconds() // seconds:.0f} {unit}"
+    return f"{max(age.total_seconds(), 0):.0f} seconds"
+
+
+def _impacts(hosts: Mapping[str, HostPlan]) -> list[str]:
+    def row(host: HostPlan) -> tuple[str, ...] | None:
+        if host.impact is None:
+            return None
+        figures = (b if a == b else f"{a} > {b}" for a, b in capacity_texts(host.impact))
+        return (STEP_NAMES[host.impact.takes] + " (staged)" * host.staged, *figures)
+
+    rows = [(some(names, 2), *cells) for cells, names in group_hosts(hosts, row).items()]
+    return table(("Hosts", "Takes", *CAPACITY_HEADINGS), rows)
+
+
+def capacity_texts(impact: Impact) -> list[tuple[str, str]]:
+    """Before and after, for each of CAPACITY_HEADINGS."""
+    before, after = (
+        [
+            "?" if value is None else f"{value / unit:.0f}"
+            for value, unit in zip(capacity, (1, 1, 1024, 1024), strict=True)
+        ]
+        for capacity in (impact.before, impact.after)
+    )
+    return list(zip(before, after, strict=True))
+
+
+def table(headings: Sequence[str], body: Sequence[Sequence[str]]) -> list[str]:
+    shown, rest = body[:_MOST_ROWS], len(body) - _MOST_ROWS
+    widths = [max(map(len, column)) for column in zip(headings, *shown, strict=True)]
+    rows = [headings, ["-" * width for width in widths], *shown]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return lines + [f"and {rest} more kinds; see report.html"] * (rest > 0)
+
+
+def _findings(findings: Iterable[Finding]) -> list[str]:
+    lines = []
+    for group in group_findings(findings):
+        label = f"{group.severity.upper()} {group.code}{f' ({group.effect})' * bool(group.effect)}"
+        for text, hosts in group.texts[:_MOST_OF_ONE_CODE]:
+            lines += [f"{label}: {some(hosts, 6)}", _wrap(text, hanging=0)]
+        others = [host for _, hosts in group.texts[_MOST_OF_ONE_CODE:] for host in hosts]
         if others:
-            lines.append(f"{label}: also {some(others, 6)}; see plan.json")
+            lines.append(f"{label}: also {some(list(dict.fromkeys(others)), 6)}; see report.html")
     return lines
 
 

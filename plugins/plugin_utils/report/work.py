@@ -13,13 +13,14 @@ from ..planner.host import Tuning
 
 
 def host_jobs(plan: FleetPlan, hosts: Sequence[str]) -> dict[str, Any]:
-    """Return the distinct jobs, and for each host that is not refused the index of its own."""
+    """Return the distinct jobs, and for each host that may be tuned the index of its own."""
     indexes: dict[str, int] = {}
     job_of = {}
     for name in hosts:
-        tuning = plan.hosts[name].tuning
-        if tuning:
-            job_of[name] = indexes.setdefault(json.dumps(_job(tuning)), len(indexes))
+        host = plan.hosts[name]
+        if host.approved:
+            job = _job(host.approved) | {"surveyed_empty": host.census.empty}
+            job_of[name] = indexes.setdefault(json.dumps(job), len(indexes))
     return {"jobs": [json.loads(job) for job in indexes], "job_of": job_of}
 
 
@@ -46,6 +47,7 @@ def _job(tuning: Tuning) -> dict[str, Any]:
     job = {
         "nested": tuning.nested,
         "kernel_args": tuning.kernel_args,
+        "surveyed_args": survey.kernel.own_boot_args,
         "cpus": to_text(survey.online | survey.offline) if uses_cpu_numbers else None,
         "node_memory_mb": {node: tuning.memory.node_mb[node] for node in paged_nodes},
     }

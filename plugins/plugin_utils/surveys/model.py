@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...module_utils import cpuset
 from ...module_utils.cpuset import CpuSet
@@ -37,8 +37,19 @@ class Kernel:
     running_args: tuple[str, ...] | None
     foreign_boot_args: tuple[str, ...]
     """What the next boot gets from others. From the running kernel, if the entry is unknown."""
+    own_boot_args: tuple[str, ...]
+    """Masked, unless they are about tuning."""
+    pending_topics: tuple[str, ...]
+    """Those of ours in which the next boot differs from this one."""
     isolcpus_files: tuple[str, ...]
     hugepage_sysctl_files: tuple[str, ...]
+
+
+class NestedOption(NamedTuple):
+    place: str
+    text: str
+    enables: bool | None
+    """None for a value that stops the module loading."""
 
 
 @dataclass(frozen=True)
@@ -51,10 +62,17 @@ class Survey:
     complete: bool
     """Whether cores and nodes cover every CPU that could come online."""
     cores: tuple[CpuSet, ...] | None
+    sockets: tuple[CpuSet, ...]
     governors: dict[str, CpuSet]
     nodes: dict[int, Node]
     page_sizes_kb: tuple[int, ...] | None
     kernel: Kernel
+    nested: bool | None
+    """None while the module is not loaded."""
+    nested_options: tuple[NestedOption, ...]
+    """Those of others."""
+    deployed: dict[tuple[str, str], tuple[str | None, ...]] | None
+    """The lines of the tuning options in the host's nova.conf, if it has one."""
     ceph_osds: int | None
     scheduler_code: tuple[str, ...]
     """The versions that are installed."""
@@ -106,6 +124,7 @@ def from_document(document: dict[str, Any]) -> Survey:
         smt_disabled=cpus["smt_disabled"],
         complete=cpus["complete"],
         cores=tuple(map(cpuset.parse, cpus["cores"])) if cpus["cores"] else None,
+        sockets=tuple(sorted(map(cpuset.parse, cpus["sockets"].values()), key=sorted)),
         governors={name: cpuset.parse(members) for name, members in cpus["governors"].items()},
         nodes=dict(sorted(nodes.items())),
         page_sizes_kb=tuple(map(int, sizes)) if sizes else None,
@@ -115,12 +134,28 @@ def from_document(document: dict[str, Any]) -> Survey:
             rcu_nocbs=kernel["rcu_nocbs"],
             running_args=None if kernel["running_args"] is None else _words(kernel["running_args"]),
             foreign_boot_args=_words(kernel["foreign_boot_args"]),
+            own_boot_args=_words(kernel["own_boot_args"]),
+            pending_topics=_words(kernel["pending_topics"]),
             isolcpus_files=_words(kernel["isolcpus_files"]),
             hugepage_sysctl_files=_words(kernel["hugepage_sysctl_files"]),
         ),
+        nested=document["nesting"]["running"],
+        nested_options=tuple(
+            NestedOption(str(option["place"]), str(option["text"]), option["enables"])
+            for option in document["nesting"]["foreign_options"]
+        ),
+        deployed=None if document["deployed"] is None else _options(document["deployed"]),
         ceph_osds=_number(document["ceph_osds"]),
         scheduler_code=_words(document["scheduler_code"]),
     )
+
+
+def _options(sections: dict[str, Any]) -> dict[tuple[str, str], tuple[str | None, ...]]:
+    return {
+        (section, key): tuple(None if line is None else str(line) for line in lines)
+        for section, options in sections.items()
+        for key, lines in options.items()
+    }
 
 
 def _number(value: Any) -> int | None:

@@ -4,6 +4,8 @@
     args: "{{ __novatune_job.kernel_args }}"
     cpus: "{{ __novatune_job.cpus | default(omit) }}"
     node_memory_mb: "{{ __novatune_job.node_memory_mb }}"
+    surveyed_args: "{{ __novatune_job.surveyed_args }}"
+    surveyed_empty: "{{ __novatune_job.surveyed_empty }}"
   vars:
     __novatune_job: "{{ __novatune_work.jobs[__novatune_work.job_of[inventory_hostname]] }}"
   become: true

@@ -83,6 +83,12 @@ argument_specs:
         type: raw
         description: >-
           Filters to add to those in force. The lists of all compute and scheduler hosts are joined.
+      novatune_guests_max_age:
+        type: raw
+        default: 1h
+        description: >-
+          How long a survey's list of guests is trusted, such as C(30m) or C(2d), or C(unlimited).
+          After that the guests count as unknown, and a change that could hurt any is staged.
       novatune_external_scheduler:
         type: raw
         default: false

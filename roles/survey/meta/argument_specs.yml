@@ -1,9 +1,9 @@
 ---
 argument_specs:
   main:
-    short_description: Save each host's hardware and boot state
+    short_description: Save each host's hardware, boot state and guests
     description:
-      - Changes nothing on the host, and writes C(survey/HOST.json) in the state folder.
+      - Changes nothing on the host, and writes C(survey/) and C(guests/) in the state folder.
     options:
       novatune_sysroot:
         type: raw

@@ -5,13 +5,17 @@ import unittest
 from collections import Counter
 
 import nova.conf
+import nova.conf.opts
 from nova import exception
 from nova.scheduler import filters as nova_filters
 from nova.virt import hardware
 from oslo_config import types
 
 from plugins.module_utils import cpuset
-from plugins.plugin_utils.kolla.ini import Entry
+from plugins.plugin_utils.audit import options
+from plugins.plugin_utils.findings import Findings
+from plugins.plugin_utils.kolla.ini import Entry, Parsed
+from plugins.plugin_utils.kolla.overlays import Merged
 from plugins.plugin_utils.planner import filters, memory, nova_options
 
 CONF = nova.conf.CONF
@@ -79,3 +83,21 @@ class Parsers(unittest.TestCase):
         assert CONF.filter_scheduler.enabled_filters == list(filters.DEFAULT)
         assert CONF.reserved_host_memory_mb == nova_options.DEFAULT_RESERVED_MEMORY_MB
         assert CONF.initial_cpu_allocation_ratio == memory.VCPUS_PER_SHARED_THREAD
+
+    def test_the_audit_knows_novas_option_names(self):
+        real = set()
+        for group, opts in nova.conf.opts.list_opts():
+            section = getattr(group, "name", group)
+            for opt in opts:
+                real.add((section, opt.dest))
+                real |= {
+                    (old.group or section, old.name or opt.dest) for old in opt.deprecated_opts
+                }
+        tuning = {(s, key) for keys in options.TUNING.values() for key, s in keys.items()}
+        assert tuning | set(options.DEPRECATED) <= real
+        assert {key for _, key in real}.isdisjoint(options.REMOVED)
+        merged = Merged((Parsed([Entry(*option, "", "nova.conf", 1) for option in real]),))
+        for service in options.TUNING:
+            findings = Findings(service)
+            options.check_option_names(merged, service, findings)
+            assert not findings.items, findings.items

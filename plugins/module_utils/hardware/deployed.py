@@ -1,0 +1,51 @@
+"""The tuning options in the nova.conf that Kolla has deployed. The rest of it has secrets."""
+
+from __future__ import annotations
+
+import re
+
+from ..sysroot import Sysroot
+
+PATH = "/etc/kolla/nova-compute/nova.conf"
+OPTIONS = {
+    "DEFAULT": (
+        "cpu_allocation_ratio",
+        "initial_cpu_allocation_ratio",
+        "initial_ram_allocation_ratio",
+        "ram_allocation_ratio",
+        "reserved_host_cpus",
+        "reserved_host_memory_mb",
+        "reserved_huge_pages",
+        "vcpu_pin_set",
+    ),
+    "compute": ("cpu_dedicated_set", "cpu_shared_set"),
+    "libvirt": (
+        "cpu_mode",
+        "cpu_model_extra_flags",
+        "cpu_models",
+        "cpu_power_management",
+        "cpu_power_management_strategy",
+        "images_type",
+    ),
+}
+
+_PLAIN = re.compile(r"[\w\s,.:^+-]*")
+
+
+def read_deployed(files: Sysroot) -> dict[str, dict[str, list[str | None]]] | None:
+    """Return each option's lines by section. None is a value that is not fit to be saved."""
+    text = files.text(PATH)
+    if text is None:
+        return None
+    found: dict[str, dict[str, list[str | None]]] = {}
+    section = ""
+    for line in text.splitlines():
+        key, _, value = line.partition("=")
+        key, value = key.rstrip(), value.strip().strip("\"'")
+        if line.startswith("["):
+            name = line.strip()[1:-1]
+            section = name if name == "DEFAULT" else name.lower()
+        elif key in OPTIONS.get(section, ()):
+            lines = found.setdefault(section, {}).setdefault(key, [])
+            lines.append(value if _PLAIN.fullmatch(value) else None)
+    return found

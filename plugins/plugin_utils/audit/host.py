@@ -1,0 +1,119 @@
+"""Audit one compute host's CPUs, memory and guests."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from ...module_utils.boot.cmdline import size_text
+from ..intent.model import Intent, PageRequest
+from ..kolla.editor import check_readable
+from ..planner import nova_options as nova
+from ..planner.context import Context
+from ..planner.cpu_checks import check_division
+from ..planner.cpus import CpuPlan
+from ..planner.hugepages import Pool, boot_pools
+from ..planner.memory import plan_memory
+from ..planner.memory_checks import check_memory
+from ..planner.nova_checks import check_startup
+from ..planner.outcome import HostPlan
+from ..planner.staging import lasting_harms
+from ..planner.state import HostState, running_state
+from .kernel import audit_kernel
+from .nesting import audit_nesting
+from .options import COMPUTE, check_option_names, check_rbd_download
+from .remarks import Remarks
+
+_SMALL_PAGES_KB = (4, 16, 64)
+
+
+def audit_host(plan: HostPlan, variables: Mapping[str, object]) -> None:
+    state = plan.effective
+    if state is None:
+        return
+    remarks = Remarks(plan.findings)
+    survey, approved = state.survey, plan.approved
+    check_readable(state.merged, remarks)
+    check_option_names(state.merged, COMPUTE, remarks)
+    check_rbd_download(state.merged, remarks)
+    check_startup(state.merged, survey, remarks)
+
+    given = Intent(
+        ceph_osds=plan.intent.ceph_osds,
+        typical_guest_memory_mb=plan.intent.typical_guest_memory_mb,
+    )
+    context = Context(given, survey, state.merged, remarks)
+    own_args = approved.kernel_args if approved else survey.kernel.own_boot_args
+    cpus = _audit_cpus(state, context, remarks)
+    _audit_memory(state, context, cpus, boot_pools(survey, own_args), remarks)
+    audit_kernel(state, remarks)
+    audit_nesting(plan, state, variables, remarks)
+    _audit_guests(plan, state, remarks)
+
+
+def _audit_cpus(state: HostState, context: Context, remarks: Remarks) -> CpuPlan:
+    shared, dedicated = state.legacy or state.shared, state.dedicated
+    if not (shared or dedicated) or not state.sets_known:
+        return CpuPlan()
+    options = (nova.PIN_SET if state.legacy else nova.SHARED_SET, nova.DEDICATED_SET)
+    settings = {key: state.merged.get(section, key) for section, key in options}
+    origin = " and ".join(
+        f"{key} ({found.place})" for key, found in settings.items() if found.value
+    )
+    host = state.survey.cpus - shared - dedicated
+    if not shared & dedicated:
+        check_division(replace(context, findings=remarks.about(origin)), host, shared, dedicated)
+    return CpuPlan(host, shared, dedicated)
+
+
+def _audit_memory(
+    state: HostState, context: Context, cpus: CpuPlan, pools: Sequence[Pool], remarks: Remarks
+) -> None:
+    if state.ram_ratio > 1:
+        places = (state.merged.get("DEFAULT", f"{p}ram_allocation_ratio") for p in ("", "initial_"))
+        remarks.warning(
+            "memory-overcommitted",
+            f"{next(setting.place for setting in places if setting.value)} lets Nova promise "
+            f"{state.ram_ratio:g} times the memory, and guests are killed once they use it. "
+            "Set the ratio to 1.0, unless the host has that much swap.",
+        )
+    _audit_kept_pages(state, remarks)
+    if state.capacity.ordinary_mb is None or any(
+        node.mem_kb is None for node in state.survey.nodes.values()
+    ):
+        return
+    requests = tuple(PageRequest(pool.size_kb, pool.pages, {}) for pool in pools)
+    context = replace(context, intent=replace(context.intent, hugepages=requests))
+    with remarks.attempt():
+        check_memory(context, cpus, plan_memory(context, cpus), pools)
+
+
+def _audit_kept_pages(state: HostState, remarks: Remarks) -> None:
+    place, sizes = state.merged.get(*nova.RESERVED_PAGES).place, state.survey.page_sizes_kb
+    for (node, size), count in state.kept_pages.items():
+        if size in _SMALL_PAGES_KB or sizes is None:
+            continue
+        if size not in sizes:
+            remarks.warning(
+                "page-size-missing",
+                f"reserved_huge_pages ({place}) names pages of {size} KiB, which the host lacks, "
+                "so it keeps nothing from Nova. Write the size in KiB: 1Gb is a gigabit.",
+            )
+        elif count > state.pages.get((node, size), 0):
+            remarks.warning(
+                "host-pages-exceed-pool",
+                f"reserved_huge_pages ({place}) keeps {count} pages of {size_text(size)} on node "
+                f"{node}, which gets {state.pages.get((node, size), 0)}. Give the right number.",
+            )
+
+
+def _audit_guests(plan: HostPlan, state: HostState, remarks: Remarks) -> None:
+    if not plan.census.guests:
+        return
+    harms = lasting_harms(plan.census, running_state(state.survey, state.merged), state)
+    if harms:
+        remarks.warning(
+            "guests-at-risk",
+            f"With the overlays and the boot entry as they stand, {'; '.join(harms)}. Migrate "
+            "those guests before the next deploy or reboot.",
+        )

@@ -1,0 +1,10 @@
+"""Read the report's templates, since the report itself does no I/O."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+
+def report_templates() -> dict[str, str]:
+    folder = Path(__file__).parents[1] / "report/templates"
+    return {path.name: path.read_text("utf-8") for path in folder.iterdir()}

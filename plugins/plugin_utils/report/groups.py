@@ -1,0 +1,69 @@
+"""Put like findings and like hosts together, so that a report does not grow with the fleet."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeVar
+
+from ..findings import SEVERITIES, Finding, Severity
+from ..planner.outcome import HostPlan
+from . import effects
+
+_Key = TypeVar("_Key", bound=Hashable)
+
+
+class FindingGroup(NamedTuple):
+    severity: Severity
+    code: str
+    effect: str | None
+    texts: list[tuple[str, list[str]]]
+    """Each wording, with its hosts."""
+
+    @property
+    def subjects(self) -> list[str]:
+        return list(dict.fromkeys(host for _, hosts in self.texts for host in hosts))
+
+
+def some(names: Sequence[str], most: int = 3) -> str:
+    rest = len(names) - most
+    return ", ".join(names) if rest <= 0 else f"{', '.join(names[:most])} and {rest} more"
+
+
+def group_findings(findings: Iterable[Finding]) -> list[FindingGroup]:
+    """The worst come first."""
+    found: dict[tuple[Severity, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for finding in findings:
+        text = without_host(finding.text, finding.subject)
+        found[finding.severity, finding.code][text].append(finding.subject)
+    groups = [
+        FindingGroup(
+            severity,
+            code,
+            effects.effect_of(code),
+            [(with_host(text, hosts), hosts) for text, hosts in texts.items()],
+        )
+        for (severity, code), texts in found.items()
+    ]
+    return sorted(
+        groups, key=lambda g: (SEVERITIES.index(g.severity), effects.rank(g.code), g.code)
+    )
+
+
+def group_hosts(
+    hosts: Mapping[str, HostPlan], key: Callable[[HostPlan], _Key | None]
+) -> dict[_Key, list[str]]:
+    """Hosts whose key is None are left out."""
+    groups: dict[_Key, list[str]] = defaultdict(list)
+    for name, host in hosts.items():
+        if (kind := key(host)) is not None:
+            groups[kind].append(name)
+    return groups
+
+
+def without_host(text: str, host: str) -> str:
+    return text.replace(f"/{host}/", "/HOST/")
+
+
+def with_host(text: str, hosts: Sequence[str]) -> str:
+    return text.replace("/HOST/", f"/{hosts[0]}/") if len(hosts) == 1 else text

@@ -1,0 +1,113 @@
+"""A host's saved guests, checked and typed."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+from ...module_utils import cpuset
+from ...module_utils.cpuset import CpuSet
+from ...module_utils.guests.census import FORMAT
+
+_TIME = "%Y-%m-%dT%H:%M:%SZ"
+
+
+class MemoryPart(NamedTuple):
+    mb: int
+    node: int | None
+    page_kb: int | None
+    """None for ordinary memory."""
+
+
+@dataclass(frozen=True)
+class Guest:
+    name: str
+    title: str | None
+    """What its owner calls it."""
+    uuid: str | None
+    running: bool
+    vcpus: tuple[CpuSet | None, ...]
+    """Where each may run. None is anywhere."""
+    emulator: CpuSet | None
+    memory: tuple[MemoryPart, ...]
+    sees_nesting: bool | None
+
+    @property
+    def label(self) -> str:
+        about = [*filter(None, [self.title]), *["shut off"] * (not self.running)]
+        return f"{self.name} ({', '.join(about)})" if about else self.name
+
+
+@dataclass(frozen=True)
+class Census:
+    guests: tuple[Guest, ...] = ()
+    gaps: tuple[str, ...] = ()
+    """Why there may be other guests too."""
+    read_at: datetime | None = None
+
+    @property
+    def empty(self) -> bool:
+        return not self.guests and not self.gaps
+
+    def aged(self, now: datetime | None, limit: timedelta | None) -> Census:
+        if now and limit and self.read_at and now - self.read_at > limit:
+            return replace(
+                self, gaps=(*self.gaps, "the list is older than novatune_guests_max_age")
+            )
+        return self
+
+
+def dump(document: dict[str, Any], now: datetime) -> str:
+    return json.dumps({"format": FORMAT, "read_at": time_text(now)} | document, indent=1) + "\n"
+
+
+def time_text(moment: datetime) -> str:
+    return moment.astimezone(UTC).strftime(_TIME)
+
+
+def load(text: str | None) -> Census:
+    """What cannot be read is a gap, and never an empty host."""
+    if text is None:
+        return Census(gaps=("no list of them is saved here",))
+    try:
+        document = json.loads(text.removeprefix("\ufeff"))
+        if document["format"] > FORMAT:
+            return Census(gaps=("their list is of a newer format",))
+        return Census(
+            tuple(map(_guest, document["guests"])),
+            tuple(_printable(gap, 300) for gap in document["gaps"]),
+            datetime.strptime(document["read_at"], _TIME).replace(tzinfo=UTC),
+        )
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return Census(gaps=("their saved list is damaged",))
+
+
+def _guest(about: dict[str, Any]) -> Guest:
+    return Guest(
+        name=_printable(about["name"]),
+        title=_printable(about["title"]) if about["title"] else None,
+        uuid=_printable(about["uuid"]) if about["uuid"] else None,
+        running=bool(about["running"]),
+        vcpus=tuple(map(_cpus, about["vcpus"])),
+        emulator=_cpus(about["emulator"]),
+        memory=tuple(
+            MemoryPart(int(part["mb"]), _number(part["node"]), _number(part["page_kb"]))
+            for part in about["memory"]
+        ),
+        sees_nesting=about["sees_nesting"],
+    )
+
+
+def _cpus(text: str | None) -> CpuSet | None:
+    return cpuset.parse(text) if text else None
+
+
+def _number(value: Any) -> int | None:
+    return None if value is None else int(value)
+
+
+def _printable(text: object, most: int = 64) -> str:
+    """Tenants choose their servers' names, and those reach the operator's terminal."""
+    return "".join(char if char.isprintable() else "?" for char in str(text)[:most])

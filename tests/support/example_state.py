@@ -1,0 +1,16 @@
+"""Write the state folder of inventory-example from its made-up machines."""
+
+from plugins.plugin_utils.surveys.model import dump
+from tests.support import CHECKOUT, write_tree
+from tests.support.machines import EXAMPLE
+
+FOLDER = CHECKOUT / "inventory-example/state"
+
+
+def files():
+    surveys = {f"survey/{name}.json": dump(host.survey()) for name, host in EXAMPLE.items()}
+    return surveys | {f"guests/{name}.json": host.saved_guests() for name, host in EXAMPLE.items()}
+
+
+if __name__ == "__main__":
+    write_tree(FOLDER, files())

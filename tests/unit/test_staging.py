@@ -1,0 +1,274 @@
+import json
+import random
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from plugins.module_utils.boot.record import PATH as RECORD
+from plugins.module_utils.cpuset import parse, to_text
+from plugins.module_utils.hardware.deployed import PATH as DEPLOYED
+from plugins.plugin_utils.report import work
+from tests.support.generate import random_intent
+from tests.support.guests import READ_AT, Domain
+from tests.support.machines import GIB, Machine
+from tests.support.planning import HOST, plan
+
+# Node 0 has CPUs 0-3 and 8-11, and node 1 the rest.
+SMALL = Machine({0: 32, 1: 32}, 4)
+MIXED = {"cpu_shared_set": "1-3,9-11", "cpu_dedicated_set": "5-7,13-15"}
+PAGES = {"hugepages": [{"size": "1G", "pages": {0: 8, 1: 8}}]}
+FLOATING = Domain(1, "anywhere")
+SHARED = Domain(2, "shared", cpuset="1-3,9-11")
+PINNED = Domain(3, "pinned", pins=("7", "15"), emulator="7,15", node=1)
+PAGED = replace(SHARED, number=4, title="paged", mb=6144, node=0, page_kb=GIB)
+UNKNOWN = {"guests": {}}
+
+
+def tuned(intent, guests=()):
+    """Return the host and its overlays after `site`, a deploy and a reboot."""
+    first = plan(SMALL, **intent)
+    args = first.tuning.kernel_args
+    pools = {(n, p.size_kb): count for p in first.tuning.pools for n, count in p.pages.items()}
+    files = {RECORD: json.dumps({"args": args, "replacing": None})}
+    files[DEPLOYED] = first.tuning.edit.new_body
+    machine = replace(SMALL, cmdline=" ".join(args), pools=pools, extra=files, guests=guests)
+    return machine, first.written
+
+
+def change(old, new, *guests, **options):
+    return plan(*tuned(old, guests), **options, **new)
+
+
+STAGED = {
+    "dedicated only": (MIXED, {"dedicated_percent": 100}, SHARED, "pinned guests only"),
+    "shut off": (MIXED, {"dedicated_percent": 100}, replace(SHARED, running=False), "shut off)"),
+    "pins outside": (MIXED, MIXED | {"cpu_dedicated_set": "5-6,13-14"}, PINNED, "CPUs 7,15,"),
+    "no dedicated set": (MIXED, {"cpu_shared_set": "1-3,9-11"}, PINNED, "CPUs 7,15,"),
+    "intent removed": (MIXED, {}, PINNED, "CPUs 7,15,"),
+    "isolated emulator": (
+        MIXED,
+        MIXED | {"cpu_dedicated_set": "6-7,14-15"},
+        replace(PINNED, emulator="5"),
+        "CPUs 5,",
+    ),
+    "first sets": ({}, MIXED, FLOATING, "CPUs 5-7,13-15 would be dedicated"),
+    "shared to dedicated": (
+        MIXED,
+        {"cpu_shared_set": "1-2,9-10", "cpu_dedicated_set": "3,5-7,11,13-15"},
+        SHARED,
+        "CPUs 3,11 would be",
+    ),
+    "shared emulator": (
+        MIXED,
+        {"dedicated_percent": 100},
+        replace(PINNED, emulator="1-3,9-11"),
+        "CPUs 1-3,9-11 would be",
+    ),
+    "isolation": ({}, {"kernel_args": "isolcpus=7,15"}, FLOATING, "CPUs 7,15 would be"),
+    "fewer pages": (
+        MIXED | PAGES,
+        MIXED | {"hugepages": [{"size": "1G", "pages": {0: 5, 1: 11}}]},
+        PAGED,
+        "node 0 would have 5 pages of 1G where guests use 6",
+    ),
+    "pages kept for the host": (
+        MIXED | PAGES,
+        MIXED | {"hugepages": [{"size": "1G", "pages": {0: 8, 1: 8}, "host_pages": {0: 3}}]},
+        PAGED,
+        "node 0 would have 5 pages",
+    ),
+    "pages removed": (MIXED | PAGES, MIXED, PAGED, "0 pages of 1G"),
+    "ordinary memory": ({}, PAGES, replace(FLOATING, mb=50000), "where guests use 50000"),
+    "a node's ordinary memory": ({}, PAGES, replace(FLOATING, mb=28000, node=1), "node 1 would"),
+    "reserve": ({}, {"reserved_memory_mb": "32G"}, replace(FLOATING, mb=40000), "ordinary memory"),
+    "vcpus": ({}, {"reserved_cpus": 12}, replace(FLOATING, vcpus=17), "16 VCPUs at 4 to 1"),
+}
+
+
+@pytest.mark.parametrize("case", STAGED)
+def test_a_change_that_hurts_a_guest_is_staged(case):
+    old, new, guest, words = STAGED[case]
+    planned = change(old, new, guest)
+    assert planned.document["status"] == "staged"
+    assert words in planned.message("warning", "host-staged")
+    assert f"{guest.name} ({guest.title}" in planned.message("warning", "host-staged")
+    assert work.host_jobs(planned.fleet, [HOST])["job_of"] == {}
+    assert not work.host_refusals(planned.fleet, [HOST])
+
+
+@pytest.mark.parametrize("case", STAGED)
+def test_the_same_change_goes_through_on_an_empty_host_and_not_on_an_unknown_one(case):
+    old, new, _, _ = STAGED[case]
+    assert change(old, new).host.status == "ok"
+    unknown = change(old, new, given=UNKNOWN)
+    assert "no list of them is saved" in unknown.message("warning", "host-staged")
+
+
+HARMLESS = {
+    "nothing": (MIXED | PAGES, MIXED | PAGES, [SHARED, PINNED, PAGED]),
+    "dedicated only": (MIXED, {"dedicated_percent": 100}, [PINNED]),
+    "unused pins go": (MIXED, MIXED | {"cpu_dedicated_set": "7,15"}, [SHARED, PINNED]),
+    "the host's core": (MIXED, MIXED | {"cpu_dedicated_set": "4-7,12-15"}, [SHARED, PINNED]),
+    "isolation": (MIXED, MIXED | {"isolate_cpus": True}, [SHARED, PINNED]),
+    "sets go": (MIXED, {}, [SHARED]),
+    "enough pages": (PAGES, {"hugepages": [{"size": "1G", "pages": {0: 6}}]}, [PAGED]),
+    "enough memory": ({}, PAGES | {"reserved_memory_mb": "auto"}, [FLOATING]),
+    "enough vcpus": ({}, {"reserved_cpus": 12}, [replace(FLOATING, vcpus=16)]),
+    "less overfull": (
+        {"reserved_memory_mb": "40G"},
+        {"reserved_memory_mb": "32G"},
+        [replace(FLOATING, mb=40000)],
+    ),
+    "a shared guest with a topology": (
+        {"cpu_shared_set": "1,9,5"},
+        {"cpu_shared_set": "1,9,5", "cpu_dedicated_set": "7,15"},
+        [Domain(pins=("5",), node=1), Domain(2, pins=("1,9", "1,9"), node=0)],
+    ),
+}
+
+
+@pytest.mark.parametrize("case", HARMLESS)
+def test_a_change_that_hurts_nobody_is_not(case):
+    old, new, guests = HARMLESS[case]
+    planned = change(old, new, *guests, audited=True)
+    assert planned.host.status == "ok", planned.findings
+    assert "guests-at-risk" not in planned.codes("warning")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ({}, {}),
+        (MIXED | PAGES, MIXED | PAGES),
+        ({}, {"nested": True, "transparent_hugepages": "never", "kernel_args": "iommu=pt"}),
+        ({"reserved_memory_mb": "16G"}, {"reserved_memory_mb": "12G"}),
+        (MIXED, MIXED | {"isolate_cpus": True, "cpu_dedicated_set": "4-7,12-15"}),
+    ],
+)
+def test_unknown_guests_hold_back_only_what_could_hurt_one(old, new):
+    assert change(old, new, given=UNKNOWN).host.status == "ok"
+
+
+def test_an_old_list_of_an_empty_host_is_not_trusted():
+    later = {"now": READ_AT + timedelta(minutes=61)}
+    assert "older than" in plan(SMALL, given=later, **MIXED).message("warning", "host-staged")
+    for limit in ("2h", "unlimited"):
+        assert plan(SMALL, given=later, guests_max_age=limit, **MIXED).host.status == "ok"
+
+
+def test_the_operators_ratio_counts():
+    busy = replace(SMALL, guests=(replace(FLOATING, vcpus=17),))
+    for ratio, status in (("8.0", "ok"), ("2", "staged"), ("{{ kollas }}", "staged")):
+        overlays = {"nova.conf": f"[DEFAULT]\ncpu_allocation_ratio = {ratio}\n"}
+        assert plan(busy, overlays, reserved_cpus=12).host.status == status
+
+
+def test_adopting_hand_written_values_changes_nothing_for_guests():
+    sets = "[compute]\ncpu_shared_set = 1-3,9-11\ncpu_dedicated_set = 5-7,13-15\n"
+    busy = replace(SMALL, guests=(SHARED, PINNED), extra={DEPLOYED: sets})
+    for given in ({}, UNKNOWN):
+        planned = plan(busy, {"nova.conf": sets}, given=given, **MIXED)
+        assert (planned.host.status, planned.host.impact.takes) == ("ok", "nothing")
+
+
+def test_a_template_is_not_taken_to_be_harmless():
+    theirs = {"nova.conf": "[compute]\ncpu_dedicated_set = 4-{{ ansible_facts.n }}\n"}
+    busy = replace(SMALL, guests=(PINNED,))
+    assert plan(busy, theirs).host.status == "ok"
+    assert plan(busy, theirs, **MIXED).host.status == "ok"
+    assert plan(busy, theirs, **MIXED | {"cpu_dedicated_set": "5"}).host.status == "staged"
+    uncovered = plan(busy, theirs | plan(SMALL, theirs, **MIXED).written)
+    assert "cpu_dedicated_set that cannot be read" in uncovered.message("warning", "host-staged")
+
+
+def test_guests_that_came_after_the_write_are_named_and_hold_nothing_back():
+    late = replace(SMALL, guests=(FLOATING,))
+    planned = plan(
+        late, plan(SMALL, **MIXED).written, audited=True, reserved_memory_mb="9G", **MIXED
+    )
+    assert planned.host.status == "ok"
+    assert "anywhere" in planned.message("warning", "guests-at-risk")
+
+
+def test_the_scheduler_is_prepared_for_a_staged_host_and_keeps_its_filter():
+    assert "NUMATopologyFilter" in change({}, MIXED, FLOATING).scheduler_text
+    assert "NUMATopologyFilter" in change(MIXED, {}, PINNED).scheduler_text
+    assert change(MIXED, {}).scheduler_text is None
+
+
+def test_whatever_is_accepted_keeps_every_guest_whole():
+    rng, outcomes = random.Random(4), []
+    while len(outcomes) < 150:
+        old, new = random_intent(rng, SMALL), random_intent(rng, SMALL)
+        first = plan(SMALL, **old)
+        if first.refused:
+            continue
+        cpus, guests = first.tuning.cpus, []
+        if cpus.dedicated and rng.random() < 0.6:
+            guests.append(Domain(1, mb=512, pins=(str(rng.choice(sorted(cpus.dedicated))),)))
+        if (cpus.shared or not cpus.dedicated) and rng.random() < 0.6:
+            guests.append(Domain(2, mb=512, cpuset=to_text(cpus.shared) or None))
+        planned = change(old, old | new if rng.random() < 0.5 else new, *guests)
+        if planned.refused or not guests:
+            continue
+        after, broken = planned.tuning.cpus, False
+        for guest in guests:
+            if guest.pins:
+                broken |= int(guest.pins[0]) not in after.dedicated
+            else:
+                floats = parse(guest.cpuset) if guest.cpuset else SMALL.cpus
+                broken |= bool((after.dedicated and not after.shared) or floats & after.dedicated)
+        assert not broken or planned.host.staged, (old, new, guests)
+        outcomes.append(planned.host.staged)
+    assert 30 < sum(outcomes) < 130
+
+
+class TestImpact:
+    @pytest.mark.parametrize(
+        ("old", "new", "takes", "names"),
+        [
+            (MIXED | PAGES, MIXED | PAGES, "nothing", []),
+            ({}, {"reserved_cpus": 2}, "restart", ["reserved_host_cpus"]),
+            (MIXED, {}, "restart", ["cpu_shared_set", "cpu_dedicated_set"]),
+            (PAGES, {}, "reboot", ["kernel: hugepages"]),
+            ({"kernel_args": "iommu=pt"}, {"kernel_args": "iommu=pt"}, "nothing", []),
+            (
+                {"kernel_args": "iommu=pt"},
+                {"kernel_args": "iommu=off"},
+                "reboot",
+                ["kernel: iommu"],
+            ),
+            ({}, {"nested": True}, "restart", ["nested"]),
+        ],
+    )
+    def test_what_changes_and_what_it_takes(self, old, new, takes, names):
+        impact = change(old, new).host.impact
+        assert (impact.takes, [item.name for item in impact.changes]) == (takes, names)
+
+    def test_capacity_before_and_after(self):
+        impact = change(
+            {"reserved_cpus": 2}, MIXED | PAGES | {"reserved_memory_mb": 9000}
+        ).host.impact
+        total_mb = 2 * (SMALL.mem_kb(0) // 1024)
+        assert impact.before == (14, 0, total_mb - 512, 0)
+        assert impact.after == (6, 6, total_mb - 16384 - 9000, 16384)
+
+    def test_it_lasts_from_the_write_to_the_deploy_and_the_reboot(self):
+        intent = MIXED | {"kernel_args": "iommu=pt"}
+        machine, overlays = tuned(intent)
+        assert plan(SMALL, overlays, **intent).host.impact == plan(SMALL, **intent).host.impact
+        assert (
+            plan(replace(machine, cmdline="ro"), overlays, **intent).host.impact.takes == "reboot"
+        )
+
+    def test_a_staged_host_takes_a_drain(self):
+        assert change({}, MIXED, FLOATING).host.impact.takes == "drain"
+
+
+def test_a_survey_has_no_secret_of_nova_conf_or_of_the_command_line():
+    conf = "[database]\nconnection = mysql://a:hunter2@b\n[COMPUTE]\ncpu_shared_set = 1a=hunter2"
+    record = json.dumps({"args": ["rd.iscsi.password=hunter2"], "replacing": None})
+    survey = replace(SMALL, extra={DEPLOYED: conf, RECORD: record}).survey()
+    assert survey["deployed"] == {"compute": {"cpu_shared_set": [None]}}
+    assert "hunter2" not in json.dumps(survey)
