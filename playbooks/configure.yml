@@ -29,14 +29,11 @@
         tasks_from: apply
 
     - name: Say what to run next
-      ansible.builtin.debug:
-        msg:
-          - Commit the files written, and reboot the hosts that tune lists as pending.
-          - "Then, with Kolla-Ansible: kolla-ansible reconfigure -i INVENTORY --tags nova,prometheus"
-          - "Or, with OSISM: osism sync inventory, osism apply nova, osism apply prometheus"
+      novatune.compute.show_next_steps:
+        written: "{{ __novatune_written | map(attribute='written') | list }}"
       run_once: true
       when:
-        - __novatune_written | select('changed') | list | length > 0
+        - not ansible_check_mode
         - __novatune_nova_scheduler.refusals | length == 0
 
     - name: Fail if anything was refused

@@ -109,6 +109,7 @@ SUITES = [
     Suite("captures", pytest("captures"), lacks=captures),
     *on_both_cores("playbooks"),
     *on_both_cores("hosts", bubblewrap),
+    Suite("osism", pytest("osism", "--numprocesses=2"), lacks=bubblewrap),
     Suite("molecule", molecule("default")),
     Suite("molecule-scheduler", molecule("scheduler"), lacks=bubblewrap),
     Suite("browser", pytest("browser"), lacks=chromium),

@@ -10,6 +10,7 @@ from ..plugin_utils.intent.locations import Locations
 from ..plugin_utils.kolla.editor import Edit
 from ..plugin_utils.planner.fleet import SCHEDULER, FleetPlan
 from ..plugin_utils.report import text, work
+from ..plugin_utils.report.next_steps import Written
 
 COMPUTE, PROMETHEUS = "nova-compute", "prometheus"
 
@@ -45,7 +46,20 @@ class ActionModule(FleetAction):
                 text.diff(p, e.old_body, e.new_body) for p, e in edits.values() if self._task.diff
             ],
             "refusals": refusals,
+            "written": self._concerned(service, plan, changes, written.changed)._asdict(),
         }
+
+    def _concerned(
+        self, service: str, plan: FleetPlan, changes: dict[str, Change], paths: list[str]
+    ) -> Written:
+        if service != COMPUTE:
+            return Written(
+                paths, self.inventory.scheduler_names * (service == SCHEDULER and bool(paths)), []
+            )
+        done = set(paths)
+        hosts = [host for host, change in changes.items() if change.path in done]
+        impacts = {host: plan.hosts[host].impact for host in hosts}
+        return Written(paths, hosts, [h for h, i in impacts.items() if i and i.takes == "reboot"])
 
     def _edits(
         self, service: str, plan: FleetPlan, where: Locations

@@ -16,7 +16,7 @@ def test_the_example_converges_and_comes_apart_again(cloud):
     original = cloud.files("overlays")
     output = cloud.run("configure")
     assert "pin1, pin2      2 nodes, 96 threads" in output
-    assert "osism apply nova" in output
+    assert f"reconfigure -i {cloud.root}/hosts.yml --tags nova --limit ctl1,hci1,pin1," in output
     assert cloud.overlay("pin3").startswith("[libvirt]\nrx_queue_size = 1024\n\n# BEGIN")
     assert "reserved_host_cpus = 4\n" in cloud.overlay("plain1")
     assert (cloud.plan["hosts"]["hci2"]["status"], cloud.overlay("hci2")) == ("staged", None)

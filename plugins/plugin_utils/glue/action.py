@@ -14,7 +14,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..audit.fleet import audit_fleet
-from ..intent.locations import LocationError, find_locations
+from ..intent.locations import LocationError, Locations, find_locations
 from ..intent.parser import LOCATIONS
 from ..planner.fleet import FleetPlan, plan_fleet
 from ..report import work
@@ -59,7 +59,8 @@ class FleetAction(ActionBase):  # type: ignore[misc]
         if text:
             Display().display(text)
 
-    def connect(self) -> ConfigHost:
+    @cached_property
+    def locations(self) -> Locations:
         on_the_play = self.inventory.set_on_the_play(self._task.get_play().vars)
         refuse_intent_on_the_play(on_the_play)
         overrides = {
@@ -71,11 +72,14 @@ class FleetAction(ActionBase):  # type: ignore[misc]
             name: {**host.settings, **overrides} for name, host in self.inventory.hosts.items()
         }
         try:
-            locations = find_locations(
+            return find_locations(
                 settings or {"the play": overrides}, os.getcwd(), self.inventory.folder
             )
         except LocationError as error:
             raise AnsibleActionFail(str(error)) from None
+
+    def connect(self) -> ConfigHost:
+        locations = self.locations
         if self._task.delegate_to != locations.config_host:
             raise AnsibleActionFail(
                 f"novatune_config_host is {locations.config_host} for some hosts, but this task "

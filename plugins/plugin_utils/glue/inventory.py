@@ -31,6 +31,7 @@ class Inventory:
         self.all_names: list[str] = native(groups["all"])
         self.compute_names: list[str] = native(groups.get(COMPUTE_GROUP, []))
         self.scheduler_names: list[str] = native(groups.get(SCHEDULER_GROUP, []))
+        self.sources: list[str] = native(task_vars["ansible_inventory_sources"])
         self.selected: list[str] = native(task_vars["ansible_play_batch"])
         """The hosts that this task speaks for: within --limit, and not failed."""
 

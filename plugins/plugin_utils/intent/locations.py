@@ -23,6 +23,12 @@ class Locations:
     state_dir: str
     inventory_dir: str | None = None
 
+    @property
+    def osism_repository(self) -> str | None:
+        """None under plain Kolla-Ansible."""
+        repository = self.config_dir.removesuffix("/environments/kolla/files/overlays")
+        return None if repository == self.config_dir else repository
+
     def overlay(self, file: str) -> str:
         return f"{self.config_dir}/{file}"
 
