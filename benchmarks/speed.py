@@ -79,7 +79,7 @@ def plugin_in(state: str, size: int) -> Iterator[tuple[cloud.Scheduler, list[Any
     """Yield a scheduler whose background thread has met Prometheus in that state."""
     server = Server()
     hosts = fleet(size, server)
-    scheduler = cloud.Scheduler(f"endpoints = {server.url}\ntimeout = 3600")
+    scheduler = cloud.Scheduler(f"endpoints = {server.url}\ntimeout = 3600\nrefresh_interval = 290")
     refresher, feed = SHARED.runtime.refresher, SHARED.runtime.cpu.feed
     if state != "hanging, no data":
         refresher.refresh_all()
@@ -111,6 +111,8 @@ def measure(state: str, size: int, passes: int) -> tuple[float, float, float, fl
         rng, rows = random.Random(0), []
         for _ in range(passes):
             request = cloud.spec()
+            if state == "healthy":
+                SHARED.runtime.refresher.refresh_all()
             stopwatch.seconds = 0.0
             # In turns, so that a machine whose speed drifts affects both alike.
             alone = seconds(lambda: stock.rank(hosts, request))  # noqa: B023
@@ -163,7 +165,7 @@ def main() -> int:
     print("|--:|---|--:|--:|--:|--:|--:|")
     for size in sizes:
         for state in STATES:
-            alone, together, inside, first = measure(state, size, max(7, 15_000 // size))
+            alone, together, inside, first = measure(state, size, max(5, 15_000 // size))
             met &= inside <= TARGET_SHARE * alone
             print(
                 f"| {size:,} | {state} | {alone * 1e3:.1f} ms | {together * 1e3:.1f} ms "

@@ -115,8 +115,26 @@ def test_aggregates_set_the_limit_and_the_lowest_wins(prometheus, scheduler, war
     plugin = scheduler()
     assert plugin.passing(hosts) == ["plain", "lax", "typo"]
     assert warnings("external_scheduler_cpu_load_limit='5O%'")
-    strict.metadata["external_scheduler_cpu_load_limit"] = "0.8"
-    assert len(plugin.passing(hosts)) == 5
+
+
+def test_a_changed_aggregate_counts_at_once(prometheus, scheduler):
+    [state] = loaded(prometheus, a=0.7)
+    plugin = scheduler()
+    for limit, passing in (("0.5", []), ("0.8", ["a"])):
+        changed = aggregate(cpu_load_limit=limit)
+        changed.id, changed.hosts = 1, ["a"]
+        plugin.hosts.update_aggregates([changed])
+        state.aggregates = plugin.hosts._get_aggregates_info("a")
+        assert plugin.passing([state]) == passing
+
+
+def test_two_services_with_one_node_name_are_counted_apart(prometheus, scheduler):
+    loaded(prometheus, a=0.8, b=0.8)
+    hosts = [host("a", used=10, node="localhost"), host("b", used=200, node="localhost")]
+    plugin = scheduler(EXACT)
+    assert plugin.passing(hosts) == ["a", "b"]
+    hosts[1].consume_from_request(spec())
+    assert plugin.passing(hosts) == ["a"]
 
 
 def test_aggregates_set_the_multiplier(prometheus, scheduler):
@@ -228,3 +246,16 @@ def test_a_new_guest_weighs_until_it_has_had_time_to_peak(prometheus, scheduler,
         skip_ahead(seconds)
         weights = plugin.refresh().weights(hosts)
         assert weights["same"] - weights["grown"] == pytest.approx(difference)
+
+
+def test_interleaved_requests_get_their_own_weights(prometheus, scheduler):
+    hosts = loaded(prometheus, a=0.1, b=0.3, c=0.5)
+    plugin = scheduler(EXACT)
+    small, large = spec(2), spec(16)
+    expected = plugin.weights(hosts, small)
+    plugin.passing(hosts, small)
+    assert plugin.weights(hosts, small) == expected
+    plugin.passing(hosts, large)
+    assert plugin.weights(hosts, small) == expected
+    plugin.passing(hosts, small)
+    assert plugin.weights(hosts[::-1], small) == expected

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from . import process
@@ -12,37 +12,34 @@ from .base import HostState
 PREFIX = "external_scheduler_"
 
 
-class PerAggregate:
-    """Reads each aggregate's metadata once a pass. Nova's helpers do so for every host."""
+class PerAggregate(dict[tuple[Any, ...], float]):
+    """From `tuple(host.aggregates)` to the value. Nova's helpers parse it anew for every host.
+
+    The scheduler gets a new object whenever an aggregate changes, so no entry goes out of date.
+    """
 
     def __init__(
-        self, option: str, default: float, pick: Callable[[float, float], float] = min
+        self, option: str, default: float, pick: Callable[[Iterable[float]], float] = min
     ) -> None:
         self._key = PREFIX + option
         self._default = default
         self._pick = pick
-        self._values: dict[int, tuple[float | None, Any]] = {}
+        self._cleared = process.now()
 
     def each(self, hosts: Sequence[HostState]) -> list[float]:
-        self.begin_pass()
-        of = self.of
-        return [of(host) for host in hosts]
+        self.tidy()
+        return [self[tuple(host.aggregates)] for host in hosts]
 
-    def begin_pass(self) -> None:
-        self._values = {}
+    def tidy(self) -> None:
+        """Let go of aggregates that have been replaced."""
+        if process.now() - self._cleared > 3600:
+            self._cleared = process.now()
+            self.clear()
 
-    def of(self, host: HostState) -> float:
-        result = None
-        for aggregate in host.aggregates:
-            try:
-                value = self._values[id(aggregate)][0]
-            except KeyError:
-                value = self._read(aggregate)
-                # The entry holds the aggregate, so that no other object can get its id.
-                self._values[id(aggregate)] = (value, aggregate)
-            if value is not None:
-                result = value if result is None else self._pick(result, value)
-        return self._default if result is None else result
+    def __missing__(self, aggregates: tuple[Any, ...]) -> float:
+        values = [value for value in map(self._read, aggregates) if value is not None]
+        result = self[aggregates] = self._pick(values) if values else self._default
+        return result
 
     def _read(self, aggregate: Any) -> float | None:
         text = (aggregate.metadata or {}).get(self._key) if "metadata" in aggregate else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 import math
 import statistics
 from collections.abc import Iterator, Sequence
@@ -81,9 +82,11 @@ class FilterChain(_Chain):
                 except Exception:
                     link.failed("filtering")
                     continue
-                if link.shadow or len(kept) < len(hosts):
+                level = logging.INFO if link.shadow or not kept else logging.DEBUG
+                if (link.shadow or len(kept) < len(hosts)) and LOG.isEnabledFor(level):
                     refused = [host.nodename for host, ok in zip(hosts, verdicts) if not ok]
-                    (LOG.info if link.shadow or not kept else LOG.debug)(
+                    LOG.log(
+                        level,
                         "%s %s %d of %d hosts for %s: %s",
                         link.name,
                         "(shadow) would refuse" if link.shadow else "refuses",

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from itertools import compress
+from typing import NamedTuple
 
 from . import process
 from .aggregates import PerAggregate
@@ -14,56 +15,92 @@ from .monitoring import NodeNames
 from .options import Settings
 from .refresher import Feed
 
-EMPTY = -math.inf
-"""The load of a host without shared guests: below any limit and any other host."""
+OCCUPIED = 0.999
+"""The highest weight of a host with shared guests. Only an empty one reaches 1."""
 
-# Which figure of a sample, and which settle time.
-_FILTER, _WEIGHER = 0, 1
+_NO_SAMPLE = (0.0, 0.0, -math.inf)
+
+
+class Judgement(NamedTuple):
+    fits: list[bool]
+    """Whether the present load and the request stay within the limit."""
+    weights: list[float | None]
+    """The share that would stay idle at the host's peak, if it is known."""
 
 
 class CpuModel:
     """Predicts what share of each host's shared CPUs would be busy with a request on it."""
 
     def __init__(self, settings: Settings, nodenames: NodeNames) -> None:
-        self.settings = settings
         self.feed = Feed("CPU load", CpuSamples(settings, nodenames), settings.max_age)
-        self.ledger = Ledger((settings.settle_time, settings.peak_settle_time))
+        self.ledger = Ledger(settings.settle_time, settings.peak_settle_time)
+        self._settings = settings
+        self._limits = PerAggregate("cpu_load_limit", settings.cpu_load_limit)
+        self._handover: tuple[RequestSpec, list[HostState], list[float | None]] | None = None
+        self.has_weigher = False
 
-    def loads(
-        self, hosts: Sequence[HostState], spec: RequestSpec, measure: int
-    ) -> Sequence[float | None]:
-        """None stands for a host that cannot be judged."""
+    def fits(self, hosts: list[HostState], spec: RequestSpec) -> list[bool]:
+        fits, weights = self._judge(hosts, spec)
+        if self.has_weigher:
+            # Nova weighs the remaining hosts next, which saves a second walk over them.
+            self._handover = (spec, list(compress(hosts, fits)), list(compress(weights, fits)))
+        return fits
+
+    def weights(self, hosts: list[HostState], spec: RequestSpec) -> list[float | None]:
+        handover, self._handover = self._handover, None
+        if handover and handover[0] is spec and handover[1] == hosts:
+            return handover[2]
+        return self._judge(hosts, spec).weights
+
+    def _judge(self, hosts: list[HostState], spec: RequestSpec) -> Judgement:
+        fits = [True] * len(hosts)
+        weights: list[float | None] = [None] * len(hosts)
         vcpus = shared_vcpus(spec)
         snapshot = self.feed.current() if vcpus else None
+        if snapshot is None:
+            return Judgement(fits, weights)
         now = process.now()
-        cost = self.settings.new_vcpu_load
-        too_old = now - self.settings.max_age
-        loads: list[float | None] = []
-        add = loads.append
+        cost = self._settings.new_vcpu_load
+        too_old = now - self._settings.max_age
+        directory, samples, limits = snapshot.directory, snapshot.samples, self._limits
+        limits.tidy()
         unknown = []
+        # Our time is spent here, so a host that has not changed costs no function call of ours.
         with self.ledger.lock:
-            # Kept up during an outage too, for the moment when the data is back.
-            accounts = self.ledger.accounts(hosts, now)
-            if snapshot is None:
-                return [None] * len(hosts)
-            samples = map(snapshot.samples.get, snapshot.directory.each(hosts))
-            for host, account, sample in zip(hosts, accounts, samples):
+            accounts = self.ledger.accounts(now)
+            for index, host in enumerate(hosts):
                 total = host.vcpus_total
                 if not total:
-                    add(None)
-                elif not (account.level and (host.num_instances or account.held)):
-                    add(EMPTY)
-                elif sample is None or sample[2] < too_old:
-                    add(None)
+                    continue
+                account = accounts.get(host.nodename)
+                if (
+                    account is None
+                    or account.used != host.vcpus_used
+                    or account.held
+                    or account.host != host.host
+                ):
+                    account = self.ledger.observe(host, now)
+                account.seen = now
+                if not (account.level and (host.num_instances or account.held)):
+                    weights[index] = 1.0
+                    continue
+                if account.directory is not directory:
+                    account.directory, account.instance = directory, directory.of(host)
+                busy, peak, sampled = samples.get(account.instance, _NO_SAMPLE)
+                if sampled < too_old:
                     unknown.append(host)
-                else:
-                    arrivals = account.arrivals[measure]
-                    if arrivals.due <= sample[2]:
-                        arrivals.settle(sample[2])
-                    add(sample[measure] + (arrivals.vcpus + vcpus) * cost / total)
+                    continue
+                if account.due <= sampled:
+                    account.settle(sampled)
+                unit = cost / total
+                # The margin keeps rounding from refusing a guest that fits exactly.
+                if busy + (account.recent + vcpus) * unit - 1e-9 > limits[tuple(host.aggregates)]:
+                    fits[index] = False
+                idle = 1.0 - peak - (account.unpeaked + vcpus) * unit
+                weights[index] = 0.0 if idle < 0.0 else idle if idle < OCCUPIED else OCCUPIED
         if unknown and process.is_due("unjudged"):
             _report(snapshot, unknown)
-        return loads
+        return Judgement(fits, weights)
 
 
 def _report(snapshot: Snapshot, hosts: list[HostState]) -> None:
@@ -84,15 +121,7 @@ class CpuLoadFilter(BaseExternalFilter):
     thread_safe = True
 
     def __init__(self, model: CpuModel) -> None:
-        self._model = model
-        self._limit = PerAggregate("cpu_load_limit", model.settings.cpu_load_limit)
-
-    def filter_many(self, hosts: Sequence[HostState], spec_obj: RequestSpec) -> list[bool]:
-        loads = self._model.loads(hosts, spec_obj, _FILTER)
-        self._limit.begin_pass()
-        limit = self._limit.of
-        # The margin keeps rounding from refusing a guest that fits exactly.
-        return [load is None or load <= limit(host) + 1e-9 for host, load in zip(hosts, loads)]
+        self.filter_many = model.fits
 
 
 class CpuLoadWeight(BaseExternalWeigher):
@@ -100,14 +129,8 @@ class CpuLoadWeight(BaseExternalWeigher):
     minval, maxval = 0.0, 1.0
 
     def __init__(self, model: CpuModel) -> None:
-        self._model = model
-
-    def weight_many(self, hosts: Sequence[HostState], spec_obj: RequestSpec) -> list[float | None]:
-        """The share that would stay idle at the host's peak. Only an empty host reaches 1."""
-        return [
-            None if load is None else 1 - load if load > 0.001 else 1.0 if load is EMPTY else 0.999
-            for load in self._model.loads(hosts, spec_obj, _WEIGHER)
-        ]
+        self.weight_many = model.weights
+        model.has_weigher = True
 
 
 class CpuLoadNoopFilter(CpuLoadFilter):

@@ -55,7 +55,7 @@ class ExternalWeigher(_Handler, weights.BaseHostWeigher):  # type: ignore[misc]
     ) -> list[float]:
         try:
             if runtime := self._runtime_for(weight_properties):
-                runtime.multiplier.begin_pass()
+                runtime.multiplier.tidy()
                 return runtime.weighers.run(weighed_obj_list, weight_properties)
         except Exception:
             process.warn("weigher", "Unexpected error, so all weights are 0", traceback=True)
@@ -64,7 +64,7 @@ class ExternalWeigher(_Handler, weights.BaseHostWeigher):  # type: ignore[misc]
 
     def weight_multiplier(self, host_state: HostState) -> float:
         try:
-            return self.runtime.multiplier.of(host_state) if self.runtime else 0.0
+            return self.runtime.multiplier[tuple(host_state.aggregates)] if self.runtime else 0.0
         except Exception:
             process.warn("multiplier", "Unexpected error, so the multiplier is 0", traceback=True)
             return 0.0

@@ -7,11 +7,13 @@ once the compute node has reported them.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from operator import itemgetter
+from typing import Any
 
 from . import process
 from .base import HostState, RequestSpec
-from .names import HostKey
+from .names import Directory, HostKey
 
 REPORT_TIME = 60.0
 """Seconds that a compute node has to report a guest, before we take it that the build failed."""
@@ -32,47 +34,32 @@ def shared_vcpus(spec: RequestSpec) -> int:
     return max(int(flavor.vcpus) - pinned, 0)
 
 
-class Arrivals:
-    """The vCPUs that came within one settle time."""
-
-    __slots__ = ("due", "entries", "settle_time", "vcpus")
-
-    def __init__(self, settle_time: float) -> None:
-        self.settle_time = settle_time
-        self.entries: tuple[tuple[float, float], ...] = ()
-        """When a sample will show them, and how many."""
-        self.vcpus = 0.0
-        self.due = math.inf
-
-    def add(self, now: float, vcpus: float, unseen: float = 0.0) -> None:
-        # After a long time without a look, only a part of the growth is likely to be recent.
-        if unseen > self.settle_time:
-            vcpus *= self.settle_time / unseen
-        self._keep((*self.entries, (now + self.settle_time, vcpus)))
-
-    def remove(self, vcpus: float) -> None:
-        """Only net growth adds load, or short-lived guests would pile up here."""
-        entries = list(self.entries)
-        while entries and vcpus > 0:
-            due, size = entries.pop()
-            if size > vcpus:
-                entries.append((due, size - vcpus))
-            vcpus -= size
-        self._keep(entries)
-
-    def settle(self, sampled: float) -> None:
-        self._keep([entry for entry in self.entries if entry[0] > sampled])
-
-    def _keep(self, entries: Sequence[tuple[float, float]]) -> None:
-        self.entries = tuple(entries)
-        self.vcpus = sum(vcpus for _, vcpus in entries)
-        self.due = entries[0][0] if entries else math.inf
+# When a sample will show some vCPUs, and how many they are; oldest first.
+Arrivals = tuple[tuple[float, float], ...]
+_VCPUS = itemgetter(1)
 
 
 class Account:
-    __slots__ = ("arrivals", "floor", "held", "level", "seen", "used")
+    """One host's arrivals, kept once for its present load and once for its peak."""
+
+    __slots__ = (
+        "arrivals",
+        "directory",
+        "due",
+        "floor",
+        "held",
+        "host",
+        "instance",
+        "level",
+        "recent",
+        "seen",
+        "settle_times",
+        "unpeaked",
+        "used",
+    )
 
     def __init__(self, host: HostState, now: float, settle_times: Sequence[float]) -> None:
+        self.host: str = host.host
         self.used: int = host.vcpus_used
         self.level = _shared_level(host)
         """Shared vCPUs on the host, with those that we have placed and it has not reported."""
@@ -80,45 +67,73 @@ class Account:
         self.floor = 0
         self.held = 0.0
         """Until then `level` stays at `floor` or above; 0 when nothing is awaited."""
-        self.arrivals = tuple(map(Arrivals, settle_times))
+        self.settle_times = settle_times
+        self.arrivals: Sequence[Arrivals] = ((), ())
+        self.recent = self.unpeaked = 0.0
+        """The vCPUs that the present load, and the peak load, do not show yet."""
+        self.due = math.inf
+        self.directory: Directory | None = None
+        self.instance = ""
+        """The host's label in that directory, kept here to save a pass a second look-up."""
 
     def update(self, host: HostState, now: float) -> None:
         if now >= self.held:
             self.floor, self.held = 0, 0.0
         level = max(_shared_level(host), self.floor)
         change, self.level, self.used = level - self.level, level, host.vcpus_used
-        for arrivals in self.arrivals:
-            if change > 0:
-                arrivals.add(now, change, now - self.seen)
-            elif change < 0:
-                arrivals.remove(-change)
+        if change > 0:
+            self.add(now, change, unseen=now - self.seen)
+        elif change < 0:
+            # Only net growth adds load, or short-lived guests would pile up here.
+            self._keep([_without(arrivals, -change) for arrivals in self.arrivals])
+        self.seen = now
+
+    def add(self, now: float, vcpus: float, unseen: float = 0.0) -> None:
+        # After a long time without a look, only a part of the growth is likely to be recent.
+        self._keep(
+            [
+                (*arrivals, (now + time, vcpus * time / unseen if unseen > time else vcpus))
+                for arrivals, time in zip(self.arrivals, self.settle_times)
+            ]
+        )
+
+    def settle(self, sampled: float) -> None:
+        self._keep([tuple(a for a in arrivals if a[0] > sampled) for arrivals in self.arrivals])
+
+    def _keep(self, kept: Sequence[Arrivals]) -> None:
+        self.arrivals = recent, unpeaked = kept
+        self.recent, self.unpeaked = sum(map(_VCPUS, recent)), sum(map(_VCPUS, unpeaked))
+        self.due = min(
+            recent[0][0] if recent else math.inf, unpeaked[0][0] if unpeaked else math.inf
+        )
 
 
 class Ledger:
-    def __init__(self, settle_times: Sequence[float]) -> None:
+    def __init__(self, settle_time: float, peak_settle_time: float) -> None:
         self.lock = process.Lock()
         """Hold it while using accounts."""
-        self._settle_times = settle_times
-        self._accounts: dict[HostKey, Account] = {}
+        self._settle_times = (settle_time, peak_settle_time)
+        self._accounts: dict[str | HostKey, Account] = {}
         self._swept = process.now()
 
-    def accounts(self, hosts: Sequence[HostState], now: float) -> list[Account]:
+    def accounts(self, now: float) -> Mapping[Any, Account]:
+        """By node name. Where one is missing, out of date or another host's, call `observe`."""
         if now - self._swept > FORGET_TIME:
             self._accounts = {k: a for k, a in self._accounts.items() if a.seen > self._swept}
             self._swept = now
-        get = self._accounts.get
-        result = []
-        for host in hosts:
-            account = get((host.host, host.nodename))
-            if account is None:
-                account = self._accounts[host.host, host.nodename] = Account(
-                    host, now, self._settle_times
-                )
-            elif account.used != host.vcpus_used or account.held:
-                account.update(host, now)
-            account.seen = now
-            result.append(account)
-        return result
+        return self._accounts
+
+    def observe(self, host: HostState, now: float) -> Account:
+        key = host.nodename
+        account = self._accounts.get(key)
+        if account and account.host != host.host:
+            key = (host.host, host.nodename)
+            account = self._accounts.get(key)
+        if account:
+            account.update(host, now)
+        else:
+            account = self._accounts[key] = Account(host, now, self._settle_times)
+        return account
 
     def place(self, host: HostState, spec: RequestSpec) -> None:
         """Call this before Nova adds the guest to the HostState."""
@@ -126,14 +141,25 @@ class Ledger:
         if vcpus:
             now = process.now()
             with self.lock:
-                [account] = self.accounts([host], now)
+                account = self.observe(host, now)
                 account.level += vcpus
                 account.floor, account.held = account.level, now + REPORT_TIME
-                for arrivals in account.arrivals:
-                    arrivals.add(now, vcpus)
+                account.add(now, vcpus)
+
+
+def _without(arrivals: Arrivals, vcpus: float) -> Arrivals:
+    """Take vCPUs from the newest arrivals."""
+    while arrivals and vcpus > 0:
+        due, size = arrivals[-1]
+        arrivals = arrivals[:-1] + (((due, size - vcpus),) if size > vcpus else ())
+        vcpus -= size
+    return arrivals
 
 
 def _shared_level(host: HostState) -> int:
     """`vcpus_used` includes pinned vCPUs, which add no load to the shared CPUs."""
-    cells = host.numa_topology.cells if host.numa_topology else ()
-    return max(int(host.vcpus_used) - sum(len(cell.pinned_cpus) for cell in cells), 0)
+    level: int = host.vcpus_used
+    if host.numa_topology is not None:
+        for cell in host.numa_topology.cells:
+            level -= len(cell.pinned_cpus)
+    return max(level, 0)

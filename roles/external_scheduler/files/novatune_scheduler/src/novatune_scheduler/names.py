@@ -47,10 +47,13 @@ class Directory:
                 return found
         return ""
 
+    def of(self, host: HostState) -> str:
+        return self.find(host.nodename, host.host, str(host.host_ip or ""))
+
     def _learn(self, host: HostState) -> str:
         key = (host.host, host.nodename)
         if key not in self._found:
-            self._found[key] = self.find(host.nodename, host.host, str(host.host_ip or ""))
+            self._found[key] = self.of(host)
         return self._found[key]
 
 
