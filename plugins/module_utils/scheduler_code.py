@@ -97,15 +97,19 @@ def _install(files: Sysroot, version: str, bundle: Mapping[str, bytes]) -> None:
     try:
         for name in sorted({*present, *bundle}):
             if present.get(name) != bundle.get(name):
+                if name == CONFIG_FILE:
+                    _create_for_nova(files, f"{FOLDER}/{version}/{name}")
                 files.put(f"{FOLDER}/{version}/{name}", bundle.get(name))
     finally:
         os.umask(old_mask)
-    if CONFIG_FILE in bundle:
-        # It may hold a plugin's credentials. Where it cannot be given to Nova, it stays readable.
-        with contextlib.suppress(OSError):
-            path = files.path(f"{FOLDER}/{version}/{CONFIG_FILE}")
-            os.chown(path, -1, _NOVA_GID)
-            path.chmod(0o640)
+
+
+def _create_for_nova(files: Sysroot, name: str) -> None:
+    """Close a file before credentials go in. If it cannot be given to Nova, it stays readable."""
+    files.put(name, b"")
+    with contextlib.suppress(OSError):
+        os.chown(files.path(name), -1, _NOVA_GID)
+        files.path(name).chmod(0o640)
 
 
 def _remove_if_empty(files: Sysroot) -> None:

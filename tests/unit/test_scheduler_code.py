@@ -1,5 +1,6 @@
 import os
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -35,6 +36,22 @@ def test_new_code_gets_a_folder_that_all_can_read(fake):
         (False, 0o644),
     }
     assert not sync(fake.host(), NEW, []).changed
+
+
+def test_a_plugin_conf_is_never_readable_by_all(fake, monkeypatch):
+    monkeypatch.setattr(scheduler_code, "_NOVA_GID", os.getgid())
+    modes, replace = [], os.replace
+
+    def watched(source, target):
+        if Path(source).read_bytes() == b"secret":
+            modes.append(os.stat(source).st_mode & 0o777)
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", watched)
+    bundle = NEW | {"plugin.conf": b"secret"}
+    sync(fake.host(), bundle, [])
+    assert installed(fake.files) == [checksum(bundle)]
+    assert modes == [0o640]
 
 
 def test_a_damaged_version_does_not_count_and_is_mended(fake):
