@@ -150,6 +150,21 @@ def test_a_dead_exporter_stops_the_clock_and_raises_an_alert(promtool):
     promtool([], firing("NovatuneCpuDataAbsent", 20, None))
 
 
+def test_a_relabelled_host_is_not_stale(promtool):
+    before = exporter(PLAIN | {"instance": "192.0.2.3:9100"}, ["0+30x10"], uname="1x10")
+    after = exporter(PLAIN, ["_x10 0+30x50"], uname="_x10 1x50")
+    promtool(before + after, firing("NovatuneCpuDataStale", 40))
+
+
+def test_a_host_whose_first_cpus_are_offline_has_a_clock(promtool):
+    uname, *counters = exporter(PLAIN, busy(0, 0, 0, 0, 50))
+    promtool(
+        [uname, counters[-1]],
+        expect(f"{rules.SAMPLE_TIME} / 6000", 10, (PLAIN, 10)),
+        expect(rules.BUSY, 10, (PLAIN, 50)),
+    )
+
+
 def test_overload_is_of_shared_cpus_on_compute_hosts(promtool):
     others = [{"instance": name, "nodename": name} for name in ("pinned", "controller")]
     series = exporter(MIXED, busy(0, 90, 0)) + exporter(PLAIN, busy(80))

@@ -27,7 +27,8 @@ BUSY = "novatune:shared_cpu_busy:ratio"
 BUSY_QUANTILE = "novatune:shared_cpu_busy:quantile"
 SAMPLE_TIME = "novatune:cpu_sample:timestamp"
 
-_ANY_CPU = 'node_cpu_seconds_total{mode="idle",cpu="0"}'
+# A few are cheaper to read than all, and CPU 0 alone may be offline.
+_ANY_CPU = 'node_cpu_seconds_total{mode="idle",cpu=~"[0-9]"}'
 # One name for each instance, or a renamed host would fail the joins for all. Where the exporter
 # gives none, the instance without its port must do.
 _NODE_NAMES = (
@@ -126,7 +127,9 @@ def _alerts(intent: FleetIntent, hosts: Sequence[RuleHost]) -> list[dict[str, An
     alerts = (
         (
             "NovatuneCpuDataStale",
-            f"time() - max_over_time({SAMPLE_TIME}{_nodenames(hosts)}[1d]) > 600",
+            # By name, or a host that got another `instance` label would fire under its old one.
+            f"time() - max by (nodename) (max_over_time({SAMPLE_TIME}{_nodenames(hosts)}[1d]))"
+            " > 600",
             "5m",
             "{{ $labels.nodename }} has sent no CPU data for {{ $value | humanizeDuration }}, "
             "so the scheduler cannot judge its load.",
