@@ -1,6 +1,8 @@
 """What the built-in filter and weigher decide."""
 
+import gc
 import random
+import weakref
 from collections import Counter
 
 import pytest
@@ -115,6 +117,36 @@ def test_aggregates_set_the_limit_and_the_lowest_wins(prometheus, scheduler, war
     plugin = scheduler()
     assert plugin.passing(hosts) == ["plain", "lax", "typo"]
     assert warnings("external_scheduler_cpu_load_limit='5O%'")
+
+
+def test_a_limit_may_be_a_percentage_but_not_a_bare_one(prometheus, scheduler, warnings):
+    hosts = loaded(prometheus, plain=0.7, lax=0.7, bare=0.7)
+    hosts[1].aggregates = [aggregate(cpu_load_limit="80 %")]
+    hosts[2].aggregates = [aggregate(cpu_load_limit=80)]
+    assert scheduler("cpu_load_limit = 70%\nnew_vcpu_load = 50%").passing(hosts) == ["lax"]
+    assert warnings("external_scheduler_cpu_load_limit='80'")
+
+
+def test_a_host_that_is_no_candidate_keeps_no_old_snapshot_alive(prometheus, scheduler):
+    hosts = loaded(prometheus, full=0.5)
+    plugin = scheduler()
+    plugin.passing(hosts)
+    directory = weakref.ref(plugin.filter.runtime.cpu.feed.current().directory)
+    prometheus.load("added", 0.5)
+    plugin.refresh()
+    gc.collect()
+    assert directory() is None
+
+
+def test_hosts_keep_their_figures_as_others_come_and_go(prometheus, scheduler):
+    loads = {f"h{number}": number / 40 for number in range(20)}
+    hosts = loaded(prometheus, **loads)
+    plugin = scheduler("new_vcpu_load = 0\nweight_multiplier = 1")
+    for gone in list(loads)[1:10]:
+        prometheus.load(gone, "NaN")
+        del loads[gone]
+        weights = plugin.refresh().weights(hosts)
+        assert {name: 1 - weights[name] for name in loads} == pytest.approx(loads, abs=0.002)
 
 
 def test_a_changed_aggregate_counts_at_once(prometheus, scheduler):

@@ -202,6 +202,7 @@ def test_warnings_are_rate_limited(prometheus, hosts, scheduler, warnings, skip_
         ("refresh_interval = soon", "refresh_interval is invalid"),
         ("refresh_interval = 600", "must be below max_age"),
         ("cpu_load_limit = nan", "cpu_load_limit is invalid"),
+        ("cpu_load_limit = 85", "cpu_load_limit is invalid"),
         ("shadow = maybe", "shadow is invalid"),
         ("password = x$hunter2", "password is invalid"),
         ("endpoints = admin:hunter2@vip:9091", "not of the form"),

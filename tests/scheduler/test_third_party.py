@@ -2,6 +2,8 @@
 
 import ast
 import importlib
+import importlib.metadata
+import re
 import sys
 import threading
 import tomllib
@@ -169,3 +171,18 @@ def test_the_distribution_declares_the_built_in_plugins():
         targets = {k: v.split(":") for k, v in declared["entry-points"][namespace].items()}
         found = {k: getattr(importlib.import_module(m), c) for k, (m, c) in targets.items()}
         assert found == classes
+
+
+def test_the_distribution_needs_only_what_nova_has_and_pins_nothing():
+    declared = tomllib.loads((DISTRIBUTION / "pyproject.toml").read_text())["project"]
+    novas = {re.match(r"[\w.-]+", line)[0] for line in importlib.metadata.requires("nova")}
+    assert set(declared["dependencies"]) <= novas
+    imported = set()
+    for file in DISTRIBUTION.glob("src/**/*.py"):
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.Import):
+                imported |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                imported.add(node.module)
+    others = {name.partition(".")[0] for name in imported} - sys.stdlib_module_names
+    assert others == {"nova", *(name.replace(".", "_") for name in declared["dependencies"])}

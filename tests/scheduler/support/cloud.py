@@ -70,7 +70,7 @@ class Scheduler:
 def host(name, total=64, used=100, *, node=None, ip=None, pinned=None, aggregates=()):
     """`total` counts shared CPUs. With `pinned`, there are also 32 dedicated ones."""
     state = host_manager.HostState(name, node or name, "cell")
-    state.uuid = str(uuid.UUID(int=next(_ids)))
+    state.uuid = str(uuid.uuid5(uuid.NAMESPACE_DNS, f"{name} {node}"))
     state.host_ip = ip
     state.vcpus_total = total
     state.vcpus_used = used + (pinned or 0)

@@ -12,46 +12,58 @@ from .base import HostState
 PREFIX = "external_scheduler_"
 
 
-class PerAggregate(dict[tuple[Any, ...], float]):
-    """From `tuple(host.aggregates)` to the value. Nova's helpers parse it anew for every host.
+class PerAggregate:
+    """Works out the value once for each set of aggregates. Nova's helpers do so for every host.
 
     The scheduler gets a new object whenever an aggregate changes, so no entry goes out of date.
     """
 
     def __init__(
-        self, option: str, default: float, pick: Callable[[Iterable[float]], float] = min
+        self,
+        option: str,
+        default: float,
+        pick: Callable[[Iterable[float]], float] = min,
+        parse: Callable[[str], float | None] = float,
     ) -> None:
         self._key = PREFIX + option
         self._default = default
         self._pick = pick
+        self._parse = parse
         self._cleared = process.now()
+        self.known: dict[tuple[Any, ...], float] = {}
+        """By `tuple(host.aggregates)`, for loops that cannot afford a call of `of`."""
+
+    def of(self, host: HostState) -> float:
+        aggregates = tuple(host.aggregates)
+        result = self.known.get(aggregates)
+        if result is None:
+            values = [value for value in map(self._read, aggregates) if value is not None]
+            result = self.known[aggregates] = self._pick(values) if values else self._default
+        return result
 
     def each(self, hosts: Sequence[HostState]) -> list[float]:
         self.tidy()
-        return [self[tuple(host.aggregates)] for host in hosts]
+        return [self.of(host) for host in hosts]
 
     def tidy(self) -> None:
         """Let go of aggregates that have been replaced."""
         if process.now() - self._cleared > 3600:
             self._cleared = process.now()
-            self.clear()
-
-    def __missing__(self, aggregates: tuple[Any, ...]) -> float:
-        values = [value for value in map(self._read, aggregates) if value is not None]
-        result = self[aggregates] = self._pick(values) if values else self._default
-        return result
+            self.known.clear()
 
     def _read(self, aggregate: Any) -> float | None:
         text = (aggregate.metadata or {}).get(self._key) if "metadata" in aggregate else None
         if text is None:
             return None
         try:
-            if math.isfinite(value := float(text)):
+            value = self._parse(text)
+            if value is not None and math.isfinite(value):
                 return value
-        except ValueError:
-            pass
+            reason = "not a finite number"
+        except ValueError as error:
+            reason = str(error)
         name = aggregate.name if "name" in aggregate else "without a name"
         process.warn(
-            (name, self._key), "Aggregate %s: ignoring %s=%r, not a number", name, self._key, text
+            (name, self._key), "Aggregate %s: ignoring %s=%r: %s", name, self._key, text, reason
         )
         return None

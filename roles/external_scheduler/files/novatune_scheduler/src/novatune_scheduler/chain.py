@@ -24,6 +24,7 @@ class Link:
     """Like nova-ext-sched, we do not ask that it derive from a base class."""
     shadow: bool
     monitoring: Monitoring | None = None
+    """Only third parties have one."""
 
     def prepare(self, hook: str, items: Sequence[Any], spec: RequestSpec) -> bool:
         try:
@@ -62,6 +63,10 @@ class _Chain:
         self.links = links
         safe = all(getattr(link.plugin, "thread_safe", False) for link in links)
         self._turn: Any = contextlib.nullcontext() if safe else process.Lock()
+        # The default is one built-in plugin. On a small cloud, the guards and hooks that others
+        # need would take longer than it does.
+        alone = len(links) == 1 and not links[0].monitoring and not links[0].shadow
+        self._alone = links[0] if alone else None
 
     @contextlib.contextmanager
     def _prepared(self, hook: str, items: Sequence[Any], spec: RequestSpec) -> Iterator[list[Link]]:
@@ -74,36 +79,43 @@ class _Chain:
 
 class FilterChain(_Chain):
     def run(self, hosts: list[HostState], spec: RequestSpec) -> list[HostState]:
+        if link := self._alone:
+            return _apply(link, hosts, link.plugin.filter_many(hosts, spec), spec)
         with self._prepared("before_filtering", hosts, spec) as links:
             for link in links:
                 try:
-                    verdicts = link.answers("filter", hosts, spec, True)
-                    kept = list(compress(hosts, verdicts))
+                    hosts = _apply(link, hosts, link.answers("filter", hosts, spec, True), spec)
                 except Exception:
                     link.failed("filtering")
-                    continue
-                level = logging.INFO if link.shadow or not kept else logging.DEBUG
-                if (link.shadow or len(kept) < len(hosts)) and LOG.isEnabledFor(level):
-                    refused = [host.nodename for host, ok in zip(hosts, verdicts) if not ok]
-                    LOG.log(
-                        level,
-                        "%s %s %d of %d hosts for %s: %s",
-                        link.name,
-                        "(shadow) would refuse" if link.shadow else "refuses",
-                        len(refused),
-                        len(hosts),
-                        _guest(spec),
-                        process.some(refused) or "none",
-                    )
-                if not link.shadow:
-                    hosts = kept
         return hosts
+
+
+def _apply(
+    link: Link, hosts: list[HostState], verdicts: Sequence[Any], spec: RequestSpec
+) -> list[HostState]:
+    kept = list(compress(hosts, verdicts))
+    level = logging.INFO if link.shadow or not kept else logging.DEBUG
+    if (link.shadow or len(kept) < len(hosts)) and LOG.isEnabledFor(level):
+        refused = [host.nodename for host, ok in zip(hosts, verdicts) if not ok]
+        LOG.log(
+            level,
+            "%s %s %d of %d hosts for %s: %s",
+            link.name,
+            "(shadow) would refuse" if link.shadow else "refuses",
+            len(refused),
+            len(hosts),
+            _guest(spec),
+            process.some(refused) or "none",
+        )
+    return hosts if link.shadow else kept
 
 
 class WeigherChain(_Chain):
     def run(self, weighed: Sequence[Any], spec: RequestSpec) -> list[float]:
         """Return the plugins' mean by share, from 0 to 1."""
         hosts = [item.obj for item in weighed]
+        if (link := self._alone) and link.plugin.share:
+            return _filled(link, link.plugin.weight_many(hosts, spec)) or [0.0] * len(hosts)
         terms: list[tuple[float, list[float]]] = []
         unbounded: list[list[float]] = []
         with self._prepared("before_weighting", weighed, spec) as links:
@@ -128,8 +140,6 @@ class WeigherChain(_Chain):
             terms.append((1.0, _stretched([sum(column) for column in zip(*unbounded)])))
         # A weigher without data keeps its share, so that the others do not grow louder.
         total = self._total_share()
-        if len(terms) == 1 and terms[0][0] == total > 0:
-            return terms[0][1]
         result = [0.0] * len(hosts)
         for share, weights in terms:
             if share:
@@ -154,9 +164,12 @@ def _has_bounds(plugin: Any) -> bool:
 
 def _filled(link: Link, answers: list[Any]) -> list[float]:
     """Give hosts without a weight the mean of the others, which neither favours nor shuns them."""
-    with contextlib.suppress(TypeError):
+    try:
         if math.isfinite(sum(answers, 0.0)):
             return answers
+    except TypeError:
+        if answers.count(None) == len(answers):
+            return []
     given = [None if answer is None else float(answer) for answer in answers]
     known = [weight for weight in given if weight is not None and math.isfinite(weight)]
     if len(known) + given.count(None) < len(given):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from itertools import compress
 from typing import NamedTuple
 
@@ -12,13 +11,11 @@ from .base import BaseExternalFilter, BaseExternalWeigher, HostState, RequestSpe
 from .cpu_samples import CpuSamples, Snapshot
 from .ledger import Ledger, shared_vcpus
 from .monitoring import NodeNames
-from .options import Settings
+from .options import LIMIT, Settings
 from .refresher import Feed
 
 OCCUPIED = 0.999
 """The highest weight of a host with shared guests. Only an empty one reaches 1."""
-
-_NO_SAMPLE = (0.0, 0.0, -math.inf)
 
 
 class Judgement(NamedTuple):
@@ -35,7 +32,7 @@ class CpuModel:
         self.feed = Feed("CPU load", CpuSamples(settings, nodenames), settings.max_age)
         self.ledger = Ledger(settings.settle_time, settings.peak_settle_time)
         self._settings = settings
-        self._limits = PerAggregate("cpu_load_limit", settings.cpu_load_limit)
+        self._limits = PerAggregate("cpu_load_limit", settings.cpu_load_limit, parse=LIMIT)
         self._handover: tuple[RequestSpec, list[HostState], list[float | None]] | None = None
         self.has_weigher = False
 
@@ -55,15 +52,17 @@ class CpuModel:
     def _judge(self, hosts: list[HostState], spec: RequestSpec) -> Judgement:
         fits = [True] * len(hosts)
         weights: list[float | None] = [None] * len(hosts)
-        vcpus = shared_vcpus(spec)
+        vcpus = float(shared_vcpus(spec))
         snapshot = self.feed.current() if vcpus else None
         if snapshot is None:
             return Judgement(fits, weights)
         now = process.now()
         cost = self._settings.new_vcpu_load
         too_old = now - self._settings.max_age
-        directory, samples, limits = snapshot.directory, snapshot.samples, self._limits
-        limits.tidy()
+        directory, busy, peak, sampled = snapshot[:4]
+        edition = directory.edition
+        self._limits.tidy()
+        limits = self._limits.known
         unknown = []
         # Our time is spent here, so a host that has not changed costs no function call of ours.
         with self.ledger.lock:
@@ -72,31 +71,31 @@ class CpuModel:
                 total = host.vcpus_total
                 if not total:
                     continue
-                account = accounts.get(host.nodename)
-                if (
-                    account is None
-                    or account.used != host.vcpus_used
-                    or account.held
-                    or account.host != host.host
-                ):
+                account = accounts.get(host.uuid)
+                if account is None or account.used != host.vcpus_used or account.held:
                     account = self.ledger.observe(host, now)
                 account.seen = now
-                if not (account.level and (host.num_instances or account.held)):
+                if account.empty:
                     weights[index] = 1.0
                     continue
-                if account.directory is not directory:
-                    account.directory, account.instance = directory, directory.of(host)
-                busy, peak, sampled = samples.get(account.instance, _NO_SAMPLE)
-                if sampled < too_old:
+                if account.edition is not edition:
+                    account.edition, account.row = edition, directory.row(host)
+                row = account.row
+                time = sampled[row]
+                if time < too_old:
                     unknown.append(host)
                     continue
-                if account.due <= sampled:
-                    account.settle(sampled)
+                if account.due <= time:
+                    account.settle(time)
+                try:
+                    limit = limits[tuple(host.aggregates)]
+                except KeyError:
+                    limit = self._limits.of(host)
                 unit = cost / total
                 # The margin keeps rounding from refusing a guest that fits exactly.
-                if busy + (account.recent + vcpus) * unit - 1e-9 > limits[tuple(host.aggregates)]:
+                if busy[row] + (account.recent + vcpus) * unit - 1e-9 > limit:
                     fits[index] = False
-                idle = 1.0 - peak - (account.unpeaked + vcpus) * unit
+                idle = 1.0 - peak[row] - (account.unpeaked + vcpus) * unit
                 weights[index] = 0.0 if idle < 0.0 else idle if idle < OCCUPIED else OCCUPIED
         if unknown and process.is_due("unjudged"):
             _report(snapshot, unknown)

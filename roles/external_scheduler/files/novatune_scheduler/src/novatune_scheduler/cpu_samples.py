@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from array import array
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from . import process
@@ -21,17 +23,22 @@ IDLE_QUANTILE = "rec_host_cpu_idle_q01"
 IDLE_DEVIATION = "rec_host_cpu_idle_std"
 # With the operator's own rules, only the raw samples tell a live exporter from a dead one.
 RAW_SAMPLED = (
-    'max by (instance) (timestamp(node_cpu_seconds_total{cpu="0",mode="idle"}))'
+    'max by (instance) (timestamp(node_cpu_seconds_total{cpu=~"[0-9]",mode="idle"}))'
     " or max by (instance) (up == 0)"
 )
 
-# Busy share for the filter, busy share for the weigher, and when it was sampled, by our clock.
-Sample = tuple[float, float, float]
-
 
 class Snapshot(NamedTuple):
+    """The figures are columns in the directory's order, which a pass reads with few cache misses.
+
+    Each ends with an entry for the hosts that the directory does not have.
+    """
+
     directory: Directory
-    samples: dict[str, Sample]
+    busy: Sequence[float]
+    peak: Sequence[float]
+    sampled: Sequence[float]
+    """By our clock."""
     rejected: dict[str, str]
     """Why an instance has no sample."""
     rejected_directory: Directory
@@ -71,18 +78,17 @@ class CpuSamples:
             elif sigmas is None:
                 samples[instance] = (max(a, 0.0), max(a, b, 0.0), now - age)
             else:
-                busy = 1 - (a - sigmas * b)
-                samples[instance] = (busy, busy, now - age)
+                estimate = 1 - (a - sigmas * b)
+                samples[instance] = (estimate, estimate, now - age)
         if not samples:
             # Another endpoint may do better.
             raise FetchError(f"no host is usable: {'; '.join(sorted(set(rejected.values())))}")
         # Apart, since a host that was relabelled keeps its old series for days.
-        return Snapshot(
-            self._directories.of((instance, labels[instance]) for instance in samples),
-            samples,
-            rejected,
-            Directory((instance, labels[instance]) for instance in rejected),
-        )
+        directory = self._directories.of((instance, labels[instance]) for instance in samples)
+        others = Directory((instance, labels[instance]) for instance in rejected)
+        rows = [*(samples[instance] for instance in directory.rows), (0.0, 0.0, -math.inf)]
+        busy, peak, sampled = (array("d", column) for column in zip(*rows))
+        return Snapshot(directory, busy, peak, sampled, rejected, others)
 
     def _raw_ages(self, ask: Ask, labels: dict[str, str]) -> dict[str, float]:
         ages = _ages(ask(SAMPLED))

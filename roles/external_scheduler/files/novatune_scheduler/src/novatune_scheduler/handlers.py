@@ -16,13 +16,12 @@ class _Handler:
     def __init__(self) -> None:
         self.runtime, self._problem = SHARED.acquire(type(self).__name__)
 
-    def _runtime_for(self, spec: RequestSpec) -> Runtime | None:
+    def _running(self) -> Runtime | None:
         if not self.runtime:
             process.warn("disabled", "Disabled, so all hosts pass: %s", self._problem)
             return None
         self.runtime.refresher.start()
-        # A rebuild stays where it is, and adds no load.
-        return None if utils.request_is_rebuild(spec) else self.runtime
+        return self.runtime
 
 
 class ExternalFilter(_Handler, filters.BaseHostFilter):  # type: ignore[misc]
@@ -33,7 +32,9 @@ class ExternalFilter(_Handler, filters.BaseHostFilter):  # type: ignore[misc]
     ) -> list[HostState]:
         hosts = list(filter_obj_list)
         try:
-            if runtime := self._runtime_for(spec_obj):
+            runtime = self._running()
+            # A rebuild stays where it is, and adds no load. Nova does not weigh its one host.
+            if runtime and not utils.request_is_rebuild(spec_obj):
                 return runtime.filters.run(hosts, spec_obj)
         except Exception:
             process.warn("filter", "Unexpected error, so all hosts pass", traceback=True)
@@ -50,11 +51,15 @@ class ExternalWeigher(_Handler, weights.BaseHostWeigher):  # type: ignore[misc]
     minval = 0.0
     maxval = 1.0
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._multipliers = self.runtime.multiplier.known if self.runtime else {}
+
     def weigh_objects(
         self, weighed_obj_list: Sequence[Any], weight_properties: RequestSpec
     ) -> list[float]:
         try:
-            if runtime := self._runtime_for(weight_properties):
+            if runtime := self._running():
                 runtime.multiplier.tidy()
                 return runtime.weighers.run(weighed_obj_list, weight_properties)
         except Exception:
@@ -64,7 +69,10 @@ class ExternalWeigher(_Handler, weights.BaseHostWeigher):  # type: ignore[misc]
 
     def weight_multiplier(self, host_state: HostState) -> float:
         try:
-            return self.runtime.multiplier[tuple(host_state.aggregates)] if self.runtime else 0.0
+            known = self._multipliers.get(tuple(host_state.aggregates))
+            if known is not None:
+                return known
+            return self.runtime.multiplier.of(host_state) if self.runtime else 0.0
         except Exception:
             process.warn("multiplier", "Unexpected error, so the multiplier is 0", traceback=True)
             return 0.0

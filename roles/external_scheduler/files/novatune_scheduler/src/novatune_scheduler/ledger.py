@@ -9,11 +9,9 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from operator import itemgetter
-from typing import Any
 
 from . import process
 from .base import HostState, RequestSpec
-from .names import Directory, HostKey
 
 REPORT_TIME = 60.0
 """Seconds that a compute node has to report a guest, before we take it that the build failed."""
@@ -44,14 +42,14 @@ class Account:
 
     __slots__ = (
         "arrivals",
-        "directory",
         "due",
+        "edition",
+        "empty",
         "floor",
         "held",
-        "host",
-        "instance",
         "level",
         "recent",
+        "row",
         "seen",
         "settle_times",
         "unpeaked",
@@ -59,7 +57,6 @@ class Account:
     )
 
     def __init__(self, host: HostState, now: float, settle_times: Sequence[float]) -> None:
-        self.host: str = host.host
         self.used: int = host.vcpus_used
         self.level = _shared_level(host)
         """Shared vCPUs on the host, with those that we have placed and it has not reported."""
@@ -67,20 +64,23 @@ class Account:
         self.floor = 0
         self.held = 0.0
         """Until then `level` stays at `floor` or above; 0 when nothing is awaited."""
+        self.empty = not (self.level and host.num_instances)
+        """Of shared guests. `reserved_host_cpus` counts as used, so the level cannot tell."""
         self.settle_times = settle_times
         self.arrivals: Sequence[Arrivals] = ((), ())
         self.recent = self.unpeaked = 0.0
         """The vCPUs that the present load, and the peak load, do not show yet."""
         self.due = math.inf
-        self.directory: Directory | None = None
-        self.instance = ""
-        """The host's label in that directory, kept here to save a pass a second look-up."""
+        self.edition: object = None
+        self.row = -1
+        """The host's row in that edition of the directory, which saves a pass a second look-up."""
 
     def update(self, host: HostState, now: float) -> None:
         if now >= self.held:
             self.floor, self.held = 0, 0.0
         level = max(_shared_level(host), self.floor)
         change, self.level, self.used = level - self.level, level, host.vcpus_used
+        self.empty = not (level and (host.num_instances or self.held))
         if change > 0:
             self.add(now, change, unseen=now - self.seen)
         elif change < 0:
@@ -102,7 +102,7 @@ class Account:
 
     def _keep(self, kept: Sequence[Arrivals]) -> None:
         self.arrivals = recent, unpeaked = kept
-        self.recent, self.unpeaked = sum(map(_VCPUS, recent)), sum(map(_VCPUS, unpeaked))
+        self.recent, self.unpeaked = sum(map(_VCPUS, recent), 0.0), sum(map(_VCPUS, unpeaked), 0.0)
         self.due = min(
             recent[0][0] if recent else math.inf, unpeaked[0][0] if unpeaked else math.inf
         )
@@ -112,27 +112,23 @@ class Ledger:
     def __init__(self, settle_time: float, peak_settle_time: float) -> None:
         self.lock = process.Lock()
         """Hold it while using accounts."""
-        self._settle_times = (settle_time, peak_settle_time)
-        self._accounts: dict[str | HostKey, Account] = {}
+        self.settle_times = (settle_time, peak_settle_time)
+        self._accounts: dict[str, Account] = {}
         self._swept = process.now()
 
-    def accounts(self, now: float) -> Mapping[Any, Account]:
-        """By node name. Where one is missing, out of date or another host's, call `observe`."""
+    def accounts(self, now: float) -> Mapping[str, Account]:
+        """By the compute node's UUID. Where one is missing or out of date, call `observe`."""
         if now - self._swept > FORGET_TIME:
             self._accounts = {k: a for k, a in self._accounts.items() if a.seen > self._swept}
             self._swept = now
         return self._accounts
 
     def observe(self, host: HostState, now: float) -> Account:
-        key = host.nodename
-        account = self._accounts.get(key)
-        if account and account.host != host.host:
-            key = (host.host, host.nodename)
-            account = self._accounts.get(key)
+        account = self._accounts.get(host.uuid)
         if account:
             account.update(host, now)
         else:
-            account = self._accounts[key] = Account(host, now, self._settle_times)
+            account = self._accounts[host.uuid] = Account(host, now, self.settle_times)
         return account
 
     def place(self, host: HostState, spec: RequestSpec) -> None:
@@ -144,6 +140,7 @@ class Ledger:
                 account = self.observe(host, now)
                 account.level += vcpus
                 account.floor, account.held = account.level, now + REPORT_TIME
+                account.empty = False
                 account.add(now, vcpus)
 
 

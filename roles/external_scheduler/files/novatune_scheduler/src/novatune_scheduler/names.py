@@ -8,7 +8,6 @@ from typing import Optional
 
 from .base import HostState
 
-HostKey = tuple[str, str]
 # None marks a name that several instances claim.
 _Table = dict[str, Optional[str]]
 
@@ -16,10 +15,15 @@ _Table = dict[str, Optional[str]]
 class Directory:
     def __init__(self, labels: Iterable[tuple[str, str]]) -> None:
         """`labels` are pairs of `instance` and `nodename`, of which the second may be empty."""
+        self.rows: dict[str, int] = {}
+        """Numbers the instances."""
+        self.edition = object()
+        """Stands for this directory, without keeping it in memory."""
         self._full: _Table = {}
         self._short: _Table = {}
-        self._found: dict[HostKey, str] = {}
+        self._found: dict[tuple[str, str], str] = {}
         for instance, nodename in labels:
+            self.rows.setdefault(instance, len(self.rows))
             for name in filter(None, (_bare(instance), _bare(nodename))):
                 _claim(self._full, name, instance)
                 if _short(name) != name:
@@ -47,13 +51,17 @@ class Directory:
                 return found
         return ""
 
-    def of(self, host: HostState) -> str:
+    def row(self, host: HostState) -> int:
+        """Return the number of the host's instance, or -1."""
+        return self.rows.get(self._of(host), -1)
+
+    def _of(self, host: HostState) -> str:
         return self.find(host.nodename, host.host, str(host.host_ip or ""))
 
     def _learn(self, host: HostState) -> str:
         key = (host.host, host.nodename)
         if key not in self._found:
-            self._found[key] = self.of(host)
+            self._found[key] = self._of(host)
         return self._found[key]
 
 

@@ -7,9 +7,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from oslo_config import cfg
+from oslo_config import cfg, types
 
 GROUP = "external_scheduler"
+
+
+class Share(types.Float):  # type: ignore[misc]
+    """0.85 or 85%."""
+
+    def __call__(self, value: Any) -> float | None:
+        if isinstance(value, str) and value.strip().endswith("%"):
+            value = float(value.strip()[:-1]) / 100
+        number: float | None = super().__call__(value)
+        return number
+
+
+# Above 1 it refuses only a burst. The maximum catches a bare 85, which would let every host pass.
+LIMIT = Share(min=0, max=10)
 
 OPTIONS = [
     cfg.ListOpt("endpoints", default=[], secret=True, help="Prometheus's URLs, tried in turn."),
@@ -27,17 +41,16 @@ OPTIONS = [
     cfg.ListOpt("promql_filters", default=[], help=f"Each has a [{GROUP}_filter_NAME]."),
     cfg.ListOpt("promql_weighers", default=[], help=f"Each has a [{GROUP}_weigher_NAME]."),
     cfg.FloatOpt("weight_multiplier", default=10.0, help="Weight against Nova's own weighers."),
-    cfg.FloatOpt(
+    cfg.Opt(
         "cpu_load_limit",
+        type=LIMIT,
         default=0.85,
-        min=0,
         help="Busy share of a host's shared CPUs that a new guest must not take it beyond.",
     ),
-    cfg.FloatOpt(
+    cfg.Opt(
         "new_vcpu_load",
+        type=Share(min=0, max=1),
         default=0.4,
-        min=0,
-        max=1,
         help="Busy share assumed of a vCPU that has not been measured yet.",
     ),
     cfg.FloatOpt(

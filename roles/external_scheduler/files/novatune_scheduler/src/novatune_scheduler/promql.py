@@ -72,4 +72,5 @@ class PromqlWeigher(BaseExternalWeigher):
 
     def weight_many(self, hosts: Sequence[HostState], spec_obj: RequestSpec) -> list[float | None]:
         worst, span = self._worst, self._span
-        return [None if v is None else (v - worst) / span for v in self.expression.values(hosts)]
+        values = self.expression.values(hosts)
+        return [None if v is None else min(max((v - worst) / span, 0.0), 1.0) for v in values]
