@@ -7,17 +7,19 @@ import statistics
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
 
 from benchmarks import traces
 from benchmarks.traces import DAY, STEP, Trace
+from plugins.plugin_utils.intent.model import FleetIntent
 from tests.scheduler.support import cloud
 
 # isort: split
 from novatune_scheduler import cpu_samples, process
+from novatune_scheduler.ledger import Ledger
 from novatune_scheduler.prometheus import Client, Series
 from novatune_scheduler.refresher import Refresher
 from novatune_scheduler.runtime import SHARED
@@ -90,7 +92,9 @@ def arrivals(trace: Trace, seed: int, fill: float) -> list[Guest]:
     return sorted(guests)
 
 
-def replay(trace: Trace, guests: list[Guest], options: str | None, fleet: Fleet) -> tuple[Any, ...]:
+def replay(
+    trace: Trace, guests: list[Guest], options: str | None, fleet: Fleet, workers: int
+) -> tuple[float, float]:
     """Return the overloaded share of host-time, and the admitted share of vCPUs."""
     with (
         mock.patch.object(process, "now", fleet.now),
@@ -101,8 +105,14 @@ def replay(trace: Trace, guests: list[Guest], options: str | None, fleet: Fleet)
         # Nothing is sent there, since the fleet answers in the client's place.
         text = f"endpoints = http://replay.invalid\n{options or ''}"
         scheduler = cloud.Scheduler(text, filter_=plugin, weigher=plugin)
+        # Workers differ only in what they remember, and any of them may get a request.
+        model = SHARED.runtime.cpu if plugin else None
+        ledgers = [Ledger(*model.ledger.settle_times) for _ in range(workers)] if model else []
+        rng = random.Random(0)
         for guest in guests:
             fleet.step = guest.step
+            if model:
+                model.ledger = rng.choice(ledgers)
             if plugin:
                 SHARED.runtime.refresher.refresh_all()
             request = cloud.spec(trace.vcpus[guest.row])
@@ -127,8 +137,11 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--fill", type=float, default=0.7, help="share of all vCPUs to request")
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--quantile", type=float, default=0.99, help="as in the recording rules")
-    parser.add_argument("--window-days", type=int, default=3, help="as in the recording rules")
+    parser.add_argument("--workers", type=int, default=1, help="scheduler processes")
+    rules = FleetIntent()
+    days = int(rules.prometheus_window.removesuffix("d"))
+    parser.add_argument("--quantile", type=float, default=rules.prometheus_quantile)
+    parser.add_argument("--window-days", type=int, default=days)
     parser.add_argument("--policies", nargs="*", choices=list(POLICIES)[1:], help="besides stock")
     parser.add_argument(
         "--vary", nargs="+", default=[], metavar="OPTION=VALUE", help="a further row for each"
@@ -157,7 +170,8 @@ def main() -> int:
             runs = []
             for seed in seeds:
                 fleet = Fleet(arguments.quantile, arguments.window_days * DAY)
-                runs.append(replay(trace, arrivals(trace, seed, arguments.fill), options, fleet))
+                guests = arrivals(trace, seed, arguments.fill)
+                runs.append(replay(trace, guests, options, fleet, arguments.workers))
             overload, admitted = results[name] = [*map(statistics.fmean, zip(*runs, strict=True))]
             stock = results["stock"][0]
             print(

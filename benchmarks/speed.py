@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import copy
 import gc
 import logging
 import random
@@ -50,8 +51,18 @@ def fleet(size: int, server: Server) -> list[Any]:
     return hosts
 
 
+def rebuilt(host: Any) -> Any:
+    """Nova makes new HostStates for each request, with new strings from the database."""
+    state = copy.copy(host)
+    state.host, state.nodename, state.uuid = (
+        text.encode().decode() for text in (host.host, host.nodename, host.uuid)
+    )
+    state.aggregates = list(host.aggregates)
+    return state
+
+
 class Stopwatch:
-    """Adds up the time inside some methods. A part of its own cost is counted against us."""
+    """Adds up the wall time inside some methods, so that any waiting counts against us."""
 
     def __init__(self) -> None:
         self.seconds = 0.0
@@ -68,10 +79,11 @@ class Stopwatch:
         setattr(owner, name, timed)
 
 
-def seconds(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
+def cpu_seconds(action: Callable[..., object], *arguments: Any) -> float:
+    """This thread's alone, which other work on the machine cannot add to."""
+    start = time.thread_time()
+    action(*arguments)
+    return time.thread_time() - start
 
 
 @contextlib.contextmanager
@@ -101,7 +113,7 @@ def plugin_in(state: str, size: int) -> Iterator[tuple[cloud.Scheduler, list[Any
 
 
 def measure(state: str, size: int, passes: int) -> tuple[float, float, float, float]:
-    """Return the medians of a stock pass, a pass with us and our part, and our first pass."""
+    """Return the medians of a stock pass, our part and their ratio, and our first pass."""
     stock = cloud.Scheduler(filter_=False, weigher=False)
     with plugin_in(state, size) as (ours, hosts):
         stopwatch = Stopwatch()
@@ -115,19 +127,19 @@ def measure(state: str, size: int, passes: int) -> tuple[float, float, float, fl
                 SHARED.runtime.refresher.refresh_all()
             stopwatch.seconds = 0.0
             # In turns, so that a machine whose speed drifts affects both alike.
-            alone = seconds(lambda: stock.rank(hosts, request))  # noqa: B023
-            together = seconds(lambda: ours.rank(hosts, request))  # noqa: B023
-            rows.append((alone, together, stopwatch.seconds))
+            alone = cpu_seconds(stock.rank, [*map(rebuilt, hosts)], request)
+            ours.rank([*map(rebuilt, hosts)], request)
+            rows.append((alone, stopwatch.seconds, stopwatch.seconds / alone))
             # Guests come and go between requests.
             for host in rng.sample(hosts, size // 50):
                 host.vcpus_used += rng.choice((-4, 4))
         assert (len(ours.passing(hosts)) == size) == (state == "hanging, no data")
-    alone, together, inside = map(statistics.median, zip(*rows, strict=True))
-    return alone, together, inside, rows[0][2]
+    alone, inside, share = map(statistics.median, zip(*rows, strict=True))
+    return alone, inside, share, rows[0][1]
 
 
 def memory(size: int) -> tuple[float, float, float]:
-    """Return the MB of a snapshot, the MB with all else that is kept, and a refresh's seconds."""
+    """Return the MB of a snapshot, the MB with all else that is kept, and a refresh's CPU time."""
     server = Server()
     hosts = fleet(size, server)
     bodies = {query: server.body(query) for query in server.series}
@@ -148,7 +160,7 @@ def memory(size: int) -> tuple[float, float, float]:
             host.vcpus_used += 4
     everything = held()
     tracemalloc.stop()
-    duration = statistics.median(seconds(refresh) for _ in range(5))
+    duration = statistics.median(cpu_seconds(refresh) for _ in range(5))
     SHARED.reset()
     server.close()
     return snapshot, everything, duration
@@ -161,15 +173,15 @@ def main() -> int:
     logging.getLogger("novatune_scheduler").setLevel(logging.ERROR)
 
     met = True
-    print("| Hosts | Prometheus | Stock pass | With plugin | Inside it | Share | First pass |")
+    print("| Hosts | Prometheus | Stock pass | Plugin | Per host | Share | First pass |")
     print("|--:|---|--:|--:|--:|--:|--:|")
     for size in sizes:
         for state in STATES:
-            alone, together, inside, first = measure(state, size, max(5, 15_000 // size))
-            met &= inside <= TARGET_SHARE * alone
+            alone, inside, share, first = measure(state, size, max(9, 20_000 // size))
+            met &= share <= TARGET_SHARE
             print(
-                f"| {size:,} | {state} | {alone * 1e3:.1f} ms | {together * 1e3:.1f} ms "
-                f"| {inside * 1e3:.2f} ms | {inside / alone:.2%} | {first * 1e3:.1f} ms |",
+                f"| {size:,} | {state} | {alone * 1e3:.1f} ms | {inside * 1e3:.2f} ms "
+                f"| {inside / size * 1e6:.1f} µs | {share:.2%} | {first * 1e3:.1f} ms |",
                 flush=True,
             )
     print("\n| Hosts | Snapshot | All that a worker keeps | Refresh |\n|--:|--:|--:|--:|")
