@@ -1,0 +1,17 @@
+---
+# These hold for the whole cloud. On this small group, Ansible reads them once and not for each host.
+novatune_cloud: admin
+novatune_flavors:
+  - {name: s4.shared, vcpus: 4, ram: 8G, disk: 20}
+  - {name: d8.pinned, vcpus: 8, ram: 32G, disk: 20, cpu_policy: dedicated, page_size: 1G}
+  # vCPU 0 floats, for the guest's housekeeping.
+  - {name: m4.mixed, vcpus: 4, ram: 8G, disk: 20, cpu_policy: mixed, dedicated_mask: ^0, page_size: small}
+  - name: n4.network
+    vcpus: 4
+    ram: 8G
+    disk: 20
+    cpu_policy: dedicated
+    emulator_threads: isolate
+    page_size: large
+    extra_specs:
+      hw:vif_multiqueue_enabled: true

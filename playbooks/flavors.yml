@@ -1,0 +1,16 @@
+---
+- name: Give the cloud its aggregates, flavors and image properties
+  hosts: compute:nova-scheduler
+  gather_facts: false
+  tasks:
+    - name: Work on the API
+      ansible.builtin.import_role:
+        name: novatune.compute.flavors
+        tasks_from: apply
+
+    - name: Fail if anything was refused
+      ansible.builtin.import_role:
+        name: novatune.compute.plan
+        tasks_from: verdict
+      vars:
+        __novatune_refusals: "{{ __novatune_flavors.refusals | combine(__novatune_flavor_work.refusals) }}"

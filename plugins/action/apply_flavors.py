@@ -1,0 +1,62 @@
+"""Give the cloud the aggregates, flavors and image properties that flavor_work has planned."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from ansible.errors import AnsibleActionFail
+
+from ..module_utils import file_batch
+from ..plugin_utils.findings import Findings
+from ..plugin_utils.flavors.cloud import Step
+from ..plugin_utils.flavors.reconcile import reconcile
+from ..plugin_utils.flavors.wanted import Wanted
+from ..plugin_utils.glue.action import FleetAction
+from ..plugin_utils.glue.openstack import COLLECTION, ApiError, OpenStack
+from ..plugin_utils.report import text, work
+
+
+class ActionModule(FleetAction):
+    ARGUMENTS: ClassVar[dict[str, dict[str, Any]]] = {"wanted": {"type": "str", "required": True}}
+
+    def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        if not arguments["wanted"]:
+            return {"refusals": {}}
+        if not self._shared_loader_obj.module_loader.has_plugin(f"{COLLECTION}.resources"):
+            raise AnsibleActionFail(
+                f"The collection {COLLECTION} is not installed. Install it and openstacksdk on "
+                "the controller. [api-failed]"
+            )
+        request = file_batch.unpack(arguments["wanted"])
+        api = OpenStack(request["cloud"], self._call_module)
+        wanted = Wanted.from_document(request["wanted"])
+        try:
+            steps, found = reconcile(wanted, api.read(wanted))
+        except ApiError as error:
+            raise AnsibleActionFail(
+                f"The cloud could not be read, and nothing was changed. {error} It takes an "
+                "admin's entry in clouds.yaml, named by novatune_cloud. [api-failed]"
+            ) from None
+
+        findings = Findings("", found)
+        taken = steps if self.check_mode else api.take_all(steps, found)
+        heading = ["Would change:" if self.check_mode else "Changed:"] * bool(taken)
+        self.show(
+            [*text.finding_lines(found), *heading, *(f"  {s.subject}: {s.summary}" for s in taken)]
+        )
+        return {
+            "changed": bool(taken),
+            "diff": list(map(_diff, taken)) if self._task.diff else [],
+            "refusals": self.blame_schedulers(work.refusal(findings)) if findings.errors else {},
+        }
+
+    def _call_module(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        result: dict[str, Any] = self._execute_module(
+            module_name=name, module_args=arguments, task_vars=self._variables
+        )
+        return result
+
+
+def _diff(step: Step) -> dict[str, str]:
+    before, after = ("".join(f"{line}\n" for line in lines) for lines in (step.before, step.after))
+    return text.diff(step.subject, before, after)

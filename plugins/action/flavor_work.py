@@ -1,0 +1,47 @@
+"""Plan the fleet, and return what the cloud is to have of flavors, aggregates and images."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..module_utils import file_batch
+from ..plugin_utils.findings import Findings
+from ..plugin_utils.flavors import aggregates
+from ..plugin_utils.flavors.plan import is_wanted
+from ..plugin_utils.flavors.wanted import wanted
+from ..plugin_utils.glue.action import FleetAction
+from ..plugin_utils.report import flavors, text, work
+from ..plugin_utils.report.names import some
+
+
+class ActionModule(FleetAction):
+    def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        plan = self.plan(self.connect())
+        computes = self.inventory.selected_computes
+        refusals = work.host_refusals(plan, computes)
+        if plan.findings.errors:
+            refusals = self.blame_schedulers(work.refusal(plan.findings)) | refusals
+        if not is_wanted(plan.flavors.intent):
+            self.show([] if refusals else ["No flavor, image or aggregate is declared."])
+            return {"refusals": refusals, "wanted": ""}
+
+        findings = Findings("nova-scheduler", list(plan.flavors.findings))
+        edit = plan.scheduler.edit if plan.scheduler else None
+        if edit and aggregates.FILTER in edit.new_body and aggregates.FILTER not in edit.old_body:
+            findings.warning(
+                "aggregate-filter-pending",
+                f"{edit.file} does not enable {aggregates.FILTER} yet, so aggregates steer no "
+                "flavor. Run novatune.compute.configure, and deploy.",
+            )
+        self.show([*flavors.summary(plan.flavors, computes), *text.finding_lines(findings.items)])
+        kept = [name for name in plan.hosts if plan.flavors.aggregates_of(name) is None]
+        left_out = sorted({*kept, *set(plan.hosts).difference(computes)})
+        goal = wanted(plan.flavors, computes)
+        if left_out and goal.with_aggregates:
+            self.show([f"Left in the aggregates that they are in: {some(left_out, 10)}"])
+        return {
+            "refusals": refusals,
+            "wanted": file_batch.pack(
+                {"cloud": plan.flavors.intent.cloud, "wanted": goal.to_document()}
+            ),
+        }

@@ -1,0 +1,64 @@
+"""Our aggregates: which hosts belong in them, and the extra specs that lead flavors there."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from .model import AGGREGATE_SCOPE, Specs
+from .rules import Request
+from .shape import HostShape
+
+FILTER = "AggregateInstanceExtraSpecsFilter"
+
+
+class Aggregate(NamedTuple):
+    key: str
+    value: str
+    on_demand: bool = False
+    """Whether it is created only for a flavor that asks for it."""
+
+    @property
+    def spec(self) -> str:
+        return AGGREGATE_SCOPE + self.key
+
+
+PINNED, UNPINNED = "novatune-pinned", "novatune-unpinned"
+AGGREGATES = {
+    PINNED: Aggregate("pinned", "true"),
+    UNPINNED: Aggregate("pinned", "false"),
+    "novatune-hugepages": Aggregate("hugepages", "true"),
+    "novatune-no-hugepages": Aggregate("hugepages", "false", on_demand=True),
+    "novatune-local-storage": Aggregate("local_storage", "true"),
+    "novatune-no-local-storage": Aggregate("local_storage", "false", on_demand=True),
+}
+PINNED_SPEC = f"{AGGREGATE_SCOPE}pinned"
+HUGEPAGES_SPEC = f"{AGGREGATE_SCOPE}hugepages"
+LOCAL_STORAGE_SPEC = f"{AGGREGATE_SCOPE}local_storage"
+SPECS = (PINNED_SPEC, HUGEPAGES_SPEC, LOCAL_STORAGE_SPEC)
+
+
+def homes(host: HostShape) -> list[str]:
+    """A host with both kinds of CPU is in both aggregates, and Nova takes either value."""
+    facts = {("hugepages", host.has_hugepages), ("local_storage", host.local_storage)}
+    facts |= {("pinned", True)} if host.dedicated_cpus else set()
+    facts |= {("pinned", False)} if host.shared_cpus else set()
+    return [
+        name for name, about in AGGREGATES.items() if (about.key, about.value == "true") in facts
+    ]
+
+
+def tags(request: Request, *, image_may_pin: bool) -> dict[str, str]:
+    found = {HUGEPAGES_SPEC: "true"} if request.needs_hugepages else {}
+    if request.pcpus or not image_may_pin:
+        found[PINNED_SPEC] = "true" if request.pcpus else "false"
+    return found
+
+
+def asked_for(specs: Specs) -> list[str]:
+    return [name for name, about in AGGREGATES.items() if specs.get(about.spec) == about.value]
+
+
+def unscoped(specs: Mapping[str, object]) -> list[str]:
+    """The filter takes such a key for an aggregate's, whatever it was meant for."""
+    return [key for key in specs if ":" not in key]

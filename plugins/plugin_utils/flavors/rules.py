@@ -1,0 +1,254 @@
+"""What a flavor and an image together ask of a host, or why Nova would never boot them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...module_utils.boot.cmdline import size_text
+from ...module_utils.cpuset import CpuSet
+from . import keys
+from .keys import PageSize, Pair, UnbootableError
+from .model import Specs
+
+PINNING = ("dedicated", "mixed")
+_POLICIES = ("shared", *PINNING)
+_THREAD_POLICIES = ("prefer", "isolate", "require")
+_SMT_TRAIT = "HW_CPU_HYPERTHREADING"
+# Where flavor and image both have one of these, they must say the same.
+_SWITCHES = ("locked_memory", "pmu", "mem_encryption", "ephemeral_encryption", "virtio_packed_ring")
+_WORDS = ("pci_numa_affinity_policy", "tpm_version")
+
+
+class Cell(NamedTuple):
+    """One NUMA node of a guest."""
+
+    pinned: int
+    floating: int
+    memory_mb: int
+
+
+@dataclass(frozen=True)
+class Request:
+    pcpus: int
+    """As Placement counts them, with the one for isolated emulator threads."""
+    vcpus: int
+    memory_mb: int
+    cells: tuple[Cell, ...] = ()
+    """Empty for a guest without NUMA topology."""
+    page_size: PageSize | None = None
+    thread_policy: str | None = None
+    emulator_cpu: bool = False
+
+    @property
+    def needs_hugepages(self) -> bool:
+        size = self.page_size
+        return size == "large" or (isinstance(size, int) and size >= 2048)
+
+
+def is_bare_metal(specs: Specs) -> bool:
+    """Ironic's flavors ask for a class of their own, and for no CPU."""
+    return specs.get("resources:VCPU") == "0" and specs.get("resources:PCPU", "0") == "0"
+
+
+def check_image(properties: Specs) -> None:
+    """Check what is wrong with an image whatever the flavor."""
+    keys.check_spelling(properties, "hw_")
+    pair = Pair({}, properties)
+    pair.choices("cpu_policy", _POLICIES)
+    pair.choices("cpu_thread_policy", _THREAD_POLICIES)
+    _node_count(pair)
+    if size := properties.get("hw_mem_page_size"):
+        keys.page_size("hw_mem_page_size", size)
+    for key in ("cpu_dedicated_mask", "emulator_threads_policy"):
+        if f"hw_{key}" in properties:
+            raise UnbootableError(f"Nova ignores hw_{key} on an image. Put it on the flavor.")
+
+
+def request(vcpus: int, ram_mb: int, specs: Specs, properties: Specs | None = None) -> Request:
+    pair = Pair(specs, properties or {})
+    emulator, _ = Pair(specs, {}).choices("emulator_threads_policy", ("share", "isolate"))
+    emulator_cpu = emulator == "isolate"
+    policy = _cpu_policy(pair, vcpus + emulator_cpu)
+    thread_policy = _thread_policy(pair)
+    realtime = _realtime_cpus(pair, vcpus, emulator)
+    if policy not in PINNING:
+        _require_nothing_pinned(thread_policy, emulator_cpu, realtime)
+    pinned = _pinned_cpus(specs, policy, vcpus, realtime)
+    nodes, page_size = _node_count(pair), _page_size(pair)
+    _check_agreement(pair, vcpus)
+
+    cells: tuple[Cell, ...] = ()
+    if nodes or page_size or pinned or specs.get("hw:pmem"):
+        cells = tuple(
+            Cell(len(cpus & pinned), len(cpus - pinned), memory_mb)
+            for cpus, memory_mb in _layout(pair, nodes or 1, vcpus, ram_mb)
+        )
+    for cell in cells:
+        if isinstance(page_size, int) and cell.memory_mb * 1024 % page_size:
+            raise UnbootableError(
+                f"{cell.memory_mb} MiB on a NUMA node is not a whole number of "
+                f"{size_text(page_size)} pages. Change the memory, or the page size."
+            )
+    return Request(
+        pcpus=len(pinned) + emulator_cpu,
+        vcpus=_resources(specs, "VCPU") or vcpus - len(pinned),
+        memory_mb=ram_mb,
+        cells=cells,
+        page_size=page_size,
+        thread_policy=thread_policy,
+        emulator_cpu=emulator_cpu,
+    )
+
+
+def _resources(specs: Specs, name: str) -> int:
+    return sum(
+        keys.whole_number(key, value, least=0)
+        for key, value in specs.items()
+        if re.fullmatch(rf"resources([1-9]\d*)?:{name}", key)
+    )
+
+
+def _cpu_policy(pair: Pair, pcpus_if_dedicated: int) -> str | None:
+    flavor, image = pair.choices("cpu_policy", _POLICIES)
+    if flavor and image and _strictness(image) > _strictness(flavor):
+        raise pair.conflict("cpu_policy")
+    vcpus, pcpus = _resources(pair.specs, "VCPU"), _resources(pair.specs, "PCPU")
+    if sum(map(bool, (flavor or image, vcpus, pcpus))) > 1:
+        raise UnbootableError(
+            "A CPU policy, resources:VCPU and resources:PCPU exclude each other. Keep one."
+        )
+    if pcpus and pcpus != pcpus_if_dedicated:
+        raise UnbootableError(
+            f"resources:PCPU is {pcpus}, but the vCPUs and any isolated emulator threads come to "
+            f"{pcpus_if_dedicated}. Write that."
+        )
+    return "dedicated" if pcpus else flavor or image
+
+
+def _strictness(policy: str) -> int:
+    return ("shared", "mixed", "dedicated").index(policy)
+
+
+def _thread_policy(pair: Pair) -> str | None:
+    flavor, image = pair.choices("cpu_thread_policy", _THREAD_POLICIES)
+    if image and flavor not in (None, "prefer", image):
+        raise pair.conflict("cpu_thread_policy")
+    traits = [
+        value
+        for key, value in (*pair.specs.items(), *pair.properties.items())
+        if re.fullmatch(rf"trait([1-9]\d*)?:{_SMT_TRAIT}", key)
+    ]
+    if traits and (flavor or image):
+        raise UnbootableError(
+            f"A thread policy and trait:{_SMT_TRAIT} exclude each other. Keep one."
+        )
+    if traits and set(traits) not in ({"required"}, {"forbidden"}):
+        raise UnbootableError(
+            f"trait:{_SMT_TRAIT} is {' and '.join(traits)}. Write either required or forbidden."
+        )
+    return {"required": "require", "forbidden": "isolate"}[traits[0]] if traits else flavor or image
+
+
+def _realtime_cpus(pair: Pair, vcpus: int, emulator: str | None) -> CpuSet:
+    if not keys.is_true(pair.specs.get("hw:cpu_realtime")):
+        return frozenset()
+    flavor, image = pair.both("cpu_realtime_mask")
+    if flavor:
+        keys.vcpu_set("hw:cpu_realtime_mask", flavor)
+    chosen = keys.mask("hw:cpu_realtime_mask", image or flavor or f"0-{vcpus - 1}", vcpus)
+    if len(chosen) == vcpus and not emulator:
+        raise UnbootableError(
+            "All vCPUs are real-time, which leaves the emulator threads no place. Give an emulator "
+            "threads policy, or leave a vCPU out with hw:cpu_realtime_mask."
+        )
+    return chosen
+
+
+def _require_nothing_pinned(thread_policy: str | None, emulator: bool, realtime: CpuSet) -> None:
+    for what, asked in (
+        (f"The thread policy {thread_policy}", thread_policy),
+        ("Isolating the emulator threads", emulator),
+        ("hw:cpu_realtime", realtime),
+    ):
+        if asked:
+            raise UnbootableError(
+                f"{what} needs pinned vCPUs. Take it away, or make the CPU policy dedicated or "
+                "mixed."
+            )
+
+
+def _pinned_cpus(specs: Specs, policy: str | None, vcpus: int, realtime: CpuSet) -> CpuSet:
+    key = "hw:cpu_dedicated_mask"
+    mask = specs.get(key)
+    if policy != "mixed":
+        if mask:
+            raise UnbootableError(
+                f"{key} goes with the CPU policy mixed only, and that is {policy or 'unset'}. "
+                "Change the policy, or take the mask away."
+            )
+        return frozenset(range(vcpus if policy == "dedicated" else 0))
+    if bool(mask) == bool(realtime):
+        raise UnbootableError(
+            f"The CPU policy mixed takes its pinned vCPUs from {key} or from hw:cpu_realtime, and "
+            f"has {'both' if mask else 'neither'}. Give one, such as dedicated_mask: ^0."
+        )
+    pinned = keys.mask(key, mask, vcpus) if mask else realtime
+    if mask and len(pinned) == vcpus:
+        raise UnbootableError(
+            f"{key}={mask} pins all {vcpus} vCPUs. Leave one out, or make the CPU policy dedicated."
+        )
+    return pinned
+
+
+def _node_count(pair: Pair) -> int | None:
+    flavor, image = pair.both("numa_nodes")
+    if flavor and image:
+        raise pair.conflict("numa_nodes")
+    count = flavor or image
+    return keys.whole_number("The number of NUMA nodes", count) if count else None
+
+
+def _page_size(pair: Pair) -> PageSize | None:
+    flavor, image = pair.both("mem_page_size")
+    size = keys.page_size("hw:mem_page_size", flavor) if flavor else None
+    if image and size not in ("large", "any"):
+        raise UnbootableError(
+            f"hw_mem_page_size={image} needs a flavor whose page size is large or any, and that is "
+            f"{flavor or 'unset'}. Change that, or take the image's away."
+        )
+    if not size and any(map(keys.is_true, pair.both("locked_memory"))):
+        raise UnbootableError(
+            "Locked memory needs a page size. Give the flavor one, such as small."
+        )
+    return keys.page_size("hw_mem_page_size", image) if image else size
+
+
+def _check_agreement(pair: Pair, vcpus: int) -> None:
+    for key in (*_WORDS, *_SWITCHES, *["vif_multiqueue_enabled"] * (vcpus > 1)):
+        flavor, image = pair.both(key)
+        same = flavor == image if key in _WORDS else keys.is_true(flavor) == keys.is_true(image)
+        if flavor and image and not same:
+            raise pair.conflict(key)
+
+
+def _layout(pair: Pair, nodes: int, vcpus: int, ram_mb: int) -> list[tuple[CpuSet, int]]:
+    """Return each node's vCPUs and memory."""
+    cpus = [keys.vcpu_set("hw:numa_cpus", value) for value in pair.indexed("numa_cpus")]
+    memory = [keys.whole_number("hw:numa_mem", value) for value in pair.indexed("numa_mem")]
+    if not cpus and not memory:
+        if vcpus % nodes or ram_mb % nodes:
+            raise UnbootableError(
+                f"{vcpus} vCPUs and {ram_mb} MiB do not divide evenly among {nodes} NUMA nodes. "
+                "Change one of them, or give hw:numa_cpus.N and hw:numa_mem.N."
+            )
+        each = vcpus // nodes
+        return [(frozenset(range(n * each, (n + 1) * each)), ram_mb // nodes) for n in range(nodes)]
+    given = sorted(cpu for node in cpus for cpu in node)
+    if {len(cpus), len(memory)} != {nodes} or given != list(range(vcpus)) or sum(memory) != ram_mb:
+        raise UnbootableError(
+            f"hw:numa_cpus.N and hw:numa_mem.N do not match the flavor. Give both for each of its "
+            f"{nodes} NUMA nodes, with every vCPU of 0-{vcpus - 1} once and {ram_mb} MiB in all."
+        )
+    return list(zip(cpus, memory, strict=True))

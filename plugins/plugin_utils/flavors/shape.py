@@ -1,0 +1,58 @@
+"""An empty host as Nova sees it. Like hosts are equal, so work is done once for them all."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+DEFAULT_CPU_RATIO = 4.0
+DEFAULT_RAM_RATIO = 1.0
+
+
+@dataclass(frozen=True)
+class NodeShape:
+    memory_mb: int
+    """With the hugepages."""
+    ordinary_mb: int
+    """Without them."""
+    dedicated_cores: tuple[int, ...] = ()
+    """How many dedicated threads each core has, of those that have any."""
+    shared_cpus: int = 0
+    pages: tuple[tuple[int, int], ...] = ()
+    """The size in KiB, and how many guests may have."""
+    ordinary_kept_mb: int = 0
+    """What reserved_huge_pages keeps of the small pages."""
+
+
+@dataclass(frozen=True)
+class HostShape:
+    nodes: tuple[NodeShape, ...]
+    smt: bool
+    reserved_cpus: int = 0
+    reserved_mb: int = 0
+    cpu_ratio: float = DEFAULT_CPU_RATIO
+    ram_ratio: float = DEFAULT_RAM_RATIO
+    local_storage: bool = False
+
+    @property
+    def dedicated_cpus(self) -> int:
+        return sum(sum(node.dedicated_cores) for node in self.nodes)
+
+    @property
+    def shared_cpus(self) -> int:
+        return sum(node.shared_cpus for node in self.nodes)
+
+    @property
+    def has_hugepages(self) -> bool:
+        return any(count for node in self.nodes for _, count in node.pages)
+
+
+@dataclass(frozen=True)
+class Member:
+    """A compute host of the inventory."""
+
+    shape: HostShape | None
+    """None where it is not known, as for a refused host."""
+    names: tuple[str, ...] = ()
+    """What Nova may call it, the likeliest first."""
+    held: bool = False
+    """Whether it stays in the aggregates that it is in, whatever its shape."""

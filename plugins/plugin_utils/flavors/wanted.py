@@ -1,0 +1,67 @@
+"""What the cloud is to have: the little of a plan that the work on the API needs."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from .model import Flavor, Image
+from .plan import FlavorPlan, needs_aggregate_filter, uses_aggregates
+
+
+@dataclass(frozen=True)
+class WantedHost:
+    names: list[str]
+    aggregates: list[str] | None
+    """None where its membership stays as it is."""
+    selected: bool
+
+
+@dataclass(frozen=True)
+class Wanted:
+    flavors: list[Flavor]
+    images: list[Image]
+    hosts: dict[str, WantedHost]
+    homeless: list[str]
+    with_aggregates: bool
+    with_filter: bool
+    tag_existing: bool
+    declared: list[str]
+    """The names of all flavors, the refused ones included."""
+
+    def to_document(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_document(cls, document: Mapping[str, Any]) -> Wanted:
+        parts: dict[str, Any] = {
+            "flavors": [Flavor(**_frozen(flavor)) for flavor in document["flavors"]],
+            "images": [Image(**_frozen(image)) for image in document["images"]],
+            "hosts": {name: WantedHost(**host) for name, host in document["hosts"].items()},
+        }
+        return cls(**{**document, **parts})
+
+
+def wanted(plan: FlavorPlan, selected: Collection[str]) -> Wanted:
+    chosen = set(selected)
+    return Wanted(
+        flavors=list(plan.flavors),
+        images=list(plan.images),
+        hosts={
+            name: WantedHost(list(member.names), plan.aggregates_of(name), name in chosen)
+            for name, member in plan.members.items()
+        },
+        homeless=list(plan.homeless),
+        with_aggregates=uses_aggregates(plan.intent),
+        with_filter=needs_aggregate_filter(plan.intent),
+        tag_existing=plan.intent.tag_existing_flavors and uses_aggregates(plan.intent),
+        declared=[flavor.name for flavor in plan.intent.flavors],
+    )
+
+
+def _frozen(value: Any) -> Any:
+    """JSON has turned the tuples into lists."""
+    if isinstance(value, dict):
+        return {key: _frozen(item) for key, item in value.items()}
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value

@@ -1,0 +1,92 @@
+"""OpenStack's API, reached through the modules of openstack.cloud."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..findings import Finding, Findings
+from ..flavors.cloud import Cloud, Step
+from ..flavors.wanted import Wanted
+
+COLLECTION = "openstack.cloud"
+_SDK_TOO_NEW = "has no attribute 'version'"
+
+
+class ApiError(Exception):
+    pass
+
+
+class OpenStack:
+    def __init__(
+        self, cloud: str | None, call_module: Callable[[str, dict[str, Any]], dict[str, Any]]
+    ) -> None:
+        self._common = {"cloud": cloud} if cloud else {}
+        self._call_module = call_module
+
+    def read(self, wanted: Wanted) -> Cloud:
+        images = [
+            found
+            for image in wanted.images
+            for found in self._list(
+                "image", "image", **({"id": image.id} if image.id else {"name": image.name})
+            )
+        ]
+        if not (wanted.flavors or wanted.with_filter):
+            return Cloud(images=images)
+        # Below microversion 2.61 a list has no extra specs, and we would take them all away.
+        flavors = self._list("compute", "flavor", get_extra_specs=True)
+        if not wanted.with_filter:
+            return Cloud(flavors=flavors, images=images)
+        services = self._list("compute", "service", binary="nova-compute")
+        hosts = sorted({service["host"] for service in services})
+        return Cloud(hosts, self._list("compute", "aggregate"), flavors, images)
+
+    def take_all(self, steps: Sequence[Step], found: list[Finding]) -> list[Step]:
+        """Return the steps that were taken. One that fails stops only those that rest on it."""
+        taken, aggregates_failed = [], False
+        for step in steps:
+            findings = Findings(step.subject, found)
+            if step.needs_aggregates and aggregates_failed:
+                findings.warning(
+                    "flavor-tag-deferred", "Its change waits until the aggregates are complete."
+                )
+                continue
+            try:
+                self._take(step)
+                taken.append(step)
+            except ApiError as error:
+                findings.error("api-failed", f"{error} Mend that; the next run finishes the work.")
+                aggregates_failed |= step.module == "host_aggregate"
+        return taken
+
+    def _take(self, step: Step) -> None:
+        arguments = dict(step.arguments)
+        if step.leaving:
+            # A colleague's run may have added hosts since ours began.
+            arguments["hosts"] = [
+                host
+                for aggregate in self._list("compute", "aggregate")
+                if aggregate["name"] == arguments["name"]
+                for host in aggregate["hosts"]
+                if host not in step.leaving
+            ]
+        self._call(step.module, arguments)
+
+    def _list(self, service: str, kind: str, **parameters: object) -> list[dict[str, Any]]:
+        arguments = {"service": service, "type": kind, "parameters": parameters}
+        resources: list[dict[str, Any]] = self._call("resources", arguments)["resources"]
+        return resources
+
+    def _call(self, module: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        result = self._call_module(f"{COLLECTION}.{module}", self._common | arguments)
+        if not result.get("failed"):
+            return result
+        crash = str(result.get("module_stderr") or "").strip().splitlines()[-1:]
+        message = " ".join([str(result.get("msg")), *crash])
+        if _SDK_TOO_NEW in message:
+            raise ApiError(
+                f"This release of {COLLECTION} cannot use so new an openstacksdk. Install "
+                "openstacksdk 4.4 for the controller's Python."
+            )
+        raise ApiError(f"{COLLECTION}.{module} failed: {message.rstrip('. ')}.")
