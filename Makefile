@@ -1,6 +1,6 @@
 PYTHON ?= python3
 UV_VERSION := 0.13.15
-ENVS := dev ansible kolla nova nova29
+ENVS := dev ansible api kolla nova nova29
 # Nova 29 does not work with the newest releases of its dependencies.
 NOVA29_DATE := 2025-03-01T00:00:00Z
 DEBIAN_PACKAGES := bubblewrap debian-archive-keyring e2fsprogs fakeroot mmdebstrap openssh-client \

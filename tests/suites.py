@@ -112,6 +112,7 @@ SUITES = [
     scheduler_plugin("34", "nova", "threads"),
     scheduler_plugin("34-eventlet", "nova", "eventlet"),
     Suite("openstack", pytest("openstack"), ("kolla", "nova")),
+    Suite("flavors", pytest("flavors"), ("api", "kolla", "nova")),
     Suite("guest", molecule("guest"), lacks=qemu),
 ]
 

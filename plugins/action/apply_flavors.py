@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 
 from ansible.errors import AnsibleActionFail
 
-from ..module_utils import file_batch
 from ..plugin_utils.findings import Findings
 from ..plugin_utils.flavors.cloud import Step
 from ..plugin_utils.flavors.reconcile import reconcile
@@ -27,9 +26,8 @@ class ActionModule(FleetAction):
                 f"The collection {COLLECTION} is not installed. Install it and openstacksdk on "
                 "the controller. [api-failed]"
             )
-        request = file_batch.unpack(arguments["wanted"])
-        api = OpenStack(request["cloud"], self._call_module)
-        wanted = Wanted.from_document(request["wanted"])
+        wanted = Wanted.unpack(arguments["wanted"])
+        api = OpenStack(wanted.cloud, self._call_module)
         try:
             steps, found = reconcile(wanted, api.read(wanted))
         except ApiError as error:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils import file_batch
 from ..plugin_utils.findings import Findings
 from ..plugin_utils.flavors import aggregates
 from ..plugin_utils.flavors.plan import is_wanted
@@ -39,9 +38,4 @@ class ActionModule(FleetAction):
         goal = wanted(plan.flavors, computes)
         if left_out and goal.with_aggregates:
             self.show([f"Left in the aggregates that they are in: {some(left_out, 10)}"])
-        return {
-            "refusals": refusals,
-            "wanted": file_batch.pack(
-                {"cloud": plan.flavors.intent.cloud, "wanted": goal.to_document()}
-            ),
-        }
+        return {"refusals": refusals, "wanted": goal.pack()}

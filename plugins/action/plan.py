@@ -36,7 +36,8 @@ class ActionModule(FleetAction):
                 f"{path} cannot be written: {written.errors[path]}. Check novatune_state_dir."
             )
         self.show(["", *text.files_changed(written.changed, check_mode=self.check_mode)])
+        errors = self.blame_schedulers(work.refusal(plan.findings)) if plan.findings.errors else {}
         return {
             "changed": bool(written.changed),
-            "refusals": self.scheduler_refusals(plan) | work.host_refusals(plan, computes),
+            "refusals": errors | work.host_refusals(plan, computes),
         }

@@ -8,6 +8,8 @@ from plugins.module_utils import scheduler_code
 from plugins.plugin_utils.kolla.overlays import OverlayTree, compute_files
 from plugins.plugin_utils.planner.filters import DEFAULT
 
+OURS = ["NUMATopologyFilter", "AggregateInstanceExtraSpecsFilter"]
+
 
 def deployed(deployment, host, service):
     """Return the values of each option in the nova.conf that Kolla generated."""
@@ -51,9 +53,9 @@ def test_our_reader_agrees_with_kollas_merge(deployment, host):
 @pytest.mark.parametrize(
     ("host", "added"),
     [
-        ("ctl1", ["NUMATopologyFilter", "ExternalFilter"]),
-        ("ctl2", ["BlazarFilter", "NUMATopologyFilter", "ExternalFilter"]),
-        ("ctl3", ["NUMATopologyFilter"]),
+        ("ctl1", [*OURS, "ExternalFilter"]),
+        ("ctl2", ["BlazarFilter", *OURS, "ExternalFilter"]),
+        ("ctl3", OURS),
     ],
 )
 def test_the_scheduler_keeps_its_filters_and_gets_ours(deployment, host, added):

@@ -132,6 +132,7 @@ def test_ansible_renders_the_operators_repeated_template(cloud):
     cloud.write(
         {SCHEDULER: "[filter_scheduler]\nenabled_filters = A,{% if gpu %}B,{% endif %} C\n"}
     )
+    cloud.set("group_vars/all", novatune_aggregates=False)
     cloud.run("configure")
     render = {"ansible.builtin.template": {"src": SCHEDULER, "dest": "rendered", "mode": "0644"}}
     cloud.run(own_play("ctl1", vars={"gpu": True}, tasks=[render]))

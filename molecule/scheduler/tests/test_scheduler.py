@@ -70,7 +70,10 @@ def test_install(host):
     (version,) = deploy()
     package = host.file(str(CONTROLLER.path(f"{scheduler_code.FOLDER}/{version}/__init__.py")))
     assert package.mode == 0o644
-    assert "NUMATopologyFilter,ExternalFilter\n" in CONTROLLER.text(DEPLOYED)
+    assert (
+        "NUMATopologyFilter,AggregateInstanceExtraSpecsFilter,ExternalFilter\n"
+        in CONTROLLER.text(DEPLOYED)
+    )
     assert b'cpu=~"4|5|6|7|8|9|10|11|24|' in CLOUD.files()[RULES]
 
 

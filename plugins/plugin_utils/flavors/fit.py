@@ -77,6 +77,9 @@ def _wrong_kind(request: Request, host: HostShape) -> _Limit | None:
         return _Limit(0, reason, "add them to novatune_hugepages")
     if size == "large" and not sizes:
         return _Limit(0, "the host has no hugepages for guests", "set novatune_hugepages")
+    if size == "large" and any(cell.memory_mb * 1024 % min(sizes) for cell in request.cells):
+        reason = f"its memory on a node is no multiple of {size_text(min(sizes))}, the page size"
+        return _Limit(0, reason, "round the memory")
     if len(request.cells) > len(host.nodes):
         reason = f"needs {len(request.cells)} NUMA nodes, the host has {len(host.nodes)}"
         return _Limit(0, reason, "ask for fewer")
@@ -102,7 +105,7 @@ def _numa_limit(count: int, shortages: Sequence[Sequence[Shortage | None]]) -> _
     """Speak of the guest's node that the fewest nodes could hold."""
     by_node = min(shortages, key=lambda row: row.count(None))
     lacking = [shortage for shortage in by_node if shortage]
-    best = max(lacking, key=lambda shortage: shortage.available / max(shortage.needed, 1))
+    best = max(lacking, key=Shortage.nearness)
     if count:
         return _Limit(count, f"{_limited_by(best.resource)} per NUMA node")
     if best.resource.startswith("pinned vCPU"):
@@ -111,15 +114,15 @@ def _numa_limit(count: int, shortages: Sequence[Sequence[Shortage | None]]) -> _
     where = "one node" if len(shortages) == 1 else f"each of {len(shortages)} nodes"
     which = "the best" if len(lacking) == len(by_node) else "the next best"
     # One node may have the CPUs, and another the pages.
-    if any(shortage.resource != best.resource for shortage in lacking):
-        which += " otherwise suitable"
+    if any("CPUs" in other.resource and other.resource != best.resource for other in lacking):
+        which += " with enough dedicated CPUs" if "CPUs" in best.resource else " with enough CPUs"
     size = f" (page size {size_text(best.size_kb)})" if best.size_kb else ""
     reason = f"needs {best.needed} {best.resource} on {where}, {which} has {best.available}{size}"
     return _Limit(0, reason, "make the flavor smaller, or give the node more")
 
 
 def _limited_by(resource: str) -> str:
-    return f"limited by {resource.removeprefix('MiB of ').removeprefix('MiB in whole ')}"
+    return f"limited by {resource.removeprefix('MiB of ')}"
 
 
 def _splits(request: Request, host: HostShape) -> Iterator[tuple[int, Request]]:

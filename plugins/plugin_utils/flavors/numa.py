@@ -22,6 +22,10 @@ class Shortage(NamedTuple):
     size_kb: int = 0
     """Of the pages, where those are the resource."""
 
+    def nearness(self) -> tuple[bool, bool, float]:
+        """CPUs are looked at first, so a node that lacks memory has those."""
+        return "CPU" not in self.resource, "shared" in self.resource, self.available / self.needed
+
 
 @dataclass
 class _Node:
@@ -114,7 +118,7 @@ class Filling:
                 self._sizes[index] = size
                 return None
         if not candidates:
-            return Shortage("MiB in whole hugepages", memory_mb, 0)
+            return Shortage("MiB of hugepages", memory_mb, 0)
         size = max(candidates, key=lambda size: node.free_kb.get(size, 0))
         return Shortage("pages", memory_mb * 1024 // size, node.free_kb.get(size, 0) // size, size)
 
@@ -153,7 +157,7 @@ class Filling:
 
 
 def _short(resource: str, needed: int, available: int) -> Shortage | None:
-    return Shortage(resource, needed, max(available, 0)) if needed > available else None
+    return Shortage(resource, needed, max(available, 0)) if needed > max(available, 0) else None
 
 
 def _capacities(free: list[int], least: int = 1) -> dict[int, int]:

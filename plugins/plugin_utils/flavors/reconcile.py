@@ -102,7 +102,7 @@ def _find(flavor: Flavor, cloud: Cloud, findings: Findings) -> Resource | None:
 
 def _require_same(flavor: Flavor, present: Resource, findings: Findings) -> None:
     differences = [
-        f"{name} is {present[name] or 0} and not {getattr(flavor, name)}"
+        f"{name} is {present[name]} and not {getattr(flavor, name)}"
         for name in _FIXED
         if getattr(flavor, name) not in (None, present[name] or 0)
     ]

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from ...module_utils import file_batch
 from .model import Flavor, Image
 from .plan import FlavorPlan, needs_aggregate_filter, uses_aggregates
 
@@ -20,6 +21,7 @@ class WantedHost:
 
 @dataclass(frozen=True)
 class Wanted:
+    cloud: str | None
     flavors: list[Flavor]
     images: list[Image]
     hosts: dict[str, WantedHost]
@@ -30,11 +32,12 @@ class Wanted:
     declared: list[str]
     """The names of all flavors, the refused ones included."""
 
-    def to_document(self) -> dict[str, Any]:
-        return asdict(self)
+    def pack(self) -> str:
+        return file_batch.pack(asdict(self))
 
     @classmethod
-    def from_document(cls, document: Mapping[str, Any]) -> Wanted:
+    def unpack(cls, packed: str) -> Wanted:
+        document = file_batch.unpack(packed)
         parts: dict[str, Any] = {
             "flavors": [Flavor(**_frozen(flavor)) for flavor in document["flavors"]],
             "images": [Image(**_frozen(image)) for image in document["images"]],
@@ -46,6 +49,7 @@ class Wanted:
 def wanted(plan: FlavorPlan, selected: Collection[str]) -> Wanted:
     chosen = set(selected)
     return Wanted(
+        cloud=plan.intent.cloud,
         flavors=list(plan.flavors),
         images=list(plan.images),
         hosts={

@@ -87,6 +87,6 @@ class OpenStack:
         if _SDK_TOO_NEW in message:
             raise ApiError(
                 f"This release of {COLLECTION} cannot use so new an openstacksdk. Install "
-                "openstacksdk 4.4 for the controller's Python."
+                "'openstacksdk<4.15' for the controller's Python."
             )
         raise ApiError(f"{COLLECTION}.{module} failed: {message.rstrip('. ')}.")

@@ -8,6 +8,7 @@ from typing import Literal
 
 from ...module_utils.boot import cmdline
 from ...module_utils.cpuset import CpuSet
+from ..flavors.model import Flavor, Image
 
 Auto = Literal["auto"]
 PerNode = dict[int, int]
@@ -71,3 +72,8 @@ class FleetIntent:
     prometheus_window: str = "3d"
     prometheus_quantile: float = 0.99
     prometheus_overload_percent: Fraction = Fraction(85)
+    cloud: str | None = None
+    flavors: tuple[Flavor, ...] = ()
+    images: tuple[Image, ...] = ()
+    aggregates: bool | None = None
+    tag_existing_flavors: bool = False

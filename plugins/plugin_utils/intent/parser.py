@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from ..findings import Findings
-from . import values
+from . import flavors, values
 from .model import FleetIntent, Intent
 
 PREFIX = "novatune_"
@@ -38,6 +38,11 @@ FLEET_CONVERTERS: dict[str, Callable[[object], object]] = {
     "novatune_prometheus_window": values.duration,
     "novatune_prometheus_quantile": values.quantile,
     "novatune_prometheus_overload_percent": values.percent,
+    "novatune_cloud": flavors.text,
+    "novatune_flavors": flavors.flavors,
+    "novatune_images": flavors.images,
+    "novatune_aggregates": values.boolean,
+    "novatune_tag_existing_flavors": values.boolean,
 }
 # These say where things are. They are no intent, so a play may set them.
 LOCATIONS = (
@@ -50,8 +55,6 @@ LOCATIONS = (
 # Names kept for features that the collection lacks. Asking for one must not pass in silence.
 UNAVAILABLE = (
     "novatune_allow_reboot",
-    "novatune_flavors",
-    "novatune_images",
     "novatune_local_storage",
     "novatune_ssd_devices",
     "novatune_ssd_wipe",
@@ -105,8 +108,9 @@ def parse_fleet_intent(
             if fields.setdefault(name, value) != value:
                 own.error(
                     "variables-conflict",
-                    f"{PREFIX}{name} is {value}, but {fields[name]} for {said_by[name]}, and it "
-                    "holds for the whole cloud. Set it once, in group_vars/all.",
+                    f"{PREFIX}{name} is {value!s:.200}, but {fields[name]!s:.200} for "
+                    f"{said_by[name]}, and it holds for the whole cloud. Set it once, in "
+                    "group_vars/all.",
                 )
     return FleetIntent(**fields)
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from ..findings import Findings
+from ..flavors.adapter import plan_fleet_flavors
+from ..flavors.plan import FlavorPlan
 from ..intent.parser import parse_intent
 from ..surveys import model
 from .host import HostPlan, Tuning, plan_host
@@ -23,6 +25,7 @@ class FleetPlan:
     """None if it is refused."""
     findings: Findings
     """Those of no one compute host."""
+    flavors: FlavorPlan
 
 
 def plan_fleet(
@@ -40,7 +43,9 @@ def plan_fleet(
     findings, scheduler = Findings(SCHEDULER), None
     with findings.attempt():
         scheduler = plan_scheduler(computes, hosts, schedulers, repository, findings)
-    return FleetPlan(hosts, scheduler, findings)
+    flavors = plan_fleet_flavors(computes, schedulers, hosts, repository.tree)
+    findings.items += flavors.findings
+    return FleetPlan(hosts, scheduler, findings, flavors)
 
 
 def _plan_compute(host: InventoryHost, repository: Repository, findings: Findings) -> Tuning:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ...module_utils import cpuset, scheduler_code
 from ..external import rules, volumes
 from ..findings import Findings
+from ..flavors.plan import scheduler_filters
 from ..intent.model import FleetIntent
 from ..intent.parser import parse_fleet_intent, parse_intent
 from ..kolla import overlays
@@ -43,6 +44,7 @@ def plan_scheduler(
     """Call this within `findings.attempt()`."""
     intent = parse_fleet_intent({h.name: h.settings for h in (*computes, *schedulers)}, findings)
     wanted = [name for p in plans.values() if p.tuning for name in p.tuning.scheduler_filters]
+    wanted += scheduler_filters(intent)
     for host in schedulers:
         if host.name not in plans:
             wanted += _filters_of_scheduler(host, findings)

@@ -9,6 +9,7 @@ from ...module_utils.cpuset import to_text
 from ..findings import SEVERITIES, Findings
 from ..planner.fleet import FleetPlan
 from ..planner.host import HostPlan
+from . import flavors
 
 FORMAT = 1
 
@@ -16,7 +17,11 @@ FORMAT = 1
 def plan_json(plan: FleetPlan) -> str:
     document = {
         "format": FORMAT,
-        "hosts": {name: describe_host(host) for name, host in plan.hosts.items()},
+        "hosts": {
+            name: describe_host(host) | flavors.describe_host(plan.flavors, name)
+            for name, host in plan.hosts.items()
+        },
+        "flavors": flavors.describe_flavors(plan.flavors),
         "scheduler": {
             "status": "ok" if plan.scheduler else "refused",
             "added_filters": plan.scheduler.filters if plan.scheduler else [],

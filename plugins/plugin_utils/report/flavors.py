@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
+from ..flavors import aggregates
+from ..flavors.aggregates import AGGREGATES
 from ..flavors.fit import Fit
 from ..flavors.plan import FlavorPlan
 from .names import some
@@ -16,8 +18,11 @@ _MOST_KINDS = 5
 def describe_host(plan: FlavorPlan, host: str) -> dict[str, Any]:
     if host not in plan.members:
         return {}
+    homes = plan.aggregates_of(host)
+    asked_for = {name for flavor in plan.flavors for name in aggregates.asked_for(flavor.specs)}
+    used = [name for name in homes or () if name in asked_for or not AGGREGATES[name].on_demand]
     return {
-        "aggregates": plan.aggregates_of(host),
+        "aggregates": None if homes is None else used,
         "flavors": [dict(vars(fit)) for fit in plan.fits.get(host, ())],
     }
 

@@ -13,17 +13,14 @@ from ..planner.fleet import FleetPlan
 from ..planner.host import Tuning
 from ..planner.memory import usable_mb
 from ..planner.nova_options import RESERVED_CPUS
+from . import flavors
+from .names import some
 
 WIDTH = 110
 _MOST_KINDS_EXPLAINED = 8
 _MOST_OF_ONE_CODE = 5
 _MOST_FILES = 20
 _HEADINGS = ("Hosts", "Hardware", "Host", "Shared", "Dedicated", "Reserve", "Hugepages", "Nested")
-
-
-def some(names: Sequence[str], most: int = 3) -> str:
-    rest = len(names) - most
-    return ", ".join(names) if rest <= 0 else f"{', '.join(names[:most])} and {rest} more"
 
 
 def summary(plan: FleetPlan, selected: Iterable[str]) -> list[str]:
@@ -43,6 +40,7 @@ def summary(plan: FleetPlan, selected: Iterable[str]) -> list[str]:
         lines += [f"{some(names)}:", *(_wrap(line) for line in working), ""]
     if len(explained) > _MOST_KINDS_EXPLAINED:
         lines += ["plan.json has the arithmetic of the other kinds.", ""]
+    lines += flavors.summary(plan.flavors, hosts)
     if plan.scheduler and plan.scheduler.filters:
         lines += [f"Scheduler filters: those in force, and {', '.join(plan.scheduler.filters)}", ""]
 
@@ -51,7 +49,7 @@ def summary(plan: FleetPlan, selected: Iterable[str]) -> list[str]:
         lines += [f"Load-aware scheduling on: {some(hosts_with_it) or 'no scheduler yet'}", ""]
 
     findings = [finding for host in hosts.values() for finding in host.findings.items]
-    lines += _findings([*findings, *plan.findings.items])
+    lines += finding_lines([*findings, *plan.findings.items])
     return lines + left_out([name for name in plan.hosts if name not in chosen])
 
 
@@ -119,7 +117,7 @@ def _table(body: Sequence[Sequence[str]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
-def _findings(findings: Sequence[Finding]) -> list[str]:
+def finding_lines(findings: Sequence[Finding]) -> list[str]:
     groups: dict[tuple[int, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for finding in findings:
         text = finding.text.replace(f"/{finding.subject}/", "/HOST/")

@@ -112,3 +112,26 @@ argument_specs:
         type: raw
         default: 85
         description: The load of the shared CPUs above which an alert fires, after 15 minutes.
+      novatune_cloud:
+        type: raw
+        description: The admin's entry in C(clouds.yaml). By default C(OS_CLOUD) and the like decide.
+      novatune_flavors:
+        type: raw
+        description: >-
+          A list of C({name, vcpus, ram}), each optionally with C(disk), C(cpu_policy), C(page_size),
+          C(extra_specs) and the other keys of the page on flavors.
+      novatune_images:
+        type: raw
+        description: >-
+          A list of images in Glance, by C(name) or C(id), with the properties that they are to have.
+      novatune_aggregates:
+        type: raw
+        description: >-
+          Keep aggregates of the pinned, unpinned, hugepage and local-storage hosts, and lead the
+          declared flavors to them. By default C(true) once there are flavors to declare or tag.
+      novatune_tag_existing_flavors:
+        type: raw
+        default: false
+        description: >-
+          Give the unpinned flavors that are not declared C(pinned=false), once every host is in its
+          aggregates.

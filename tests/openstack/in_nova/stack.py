@@ -3,9 +3,11 @@
 Only libvirt itself is Nova's own fake, which here shows one of our made-up machines.
 """
 
+import functools
 import os
 import re
 import sys
+import threading
 from pathlib import Path
 from unittest import mock
 from xml.etree import ElementTree
@@ -17,6 +19,14 @@ from nova.tests.functional.libvirt import base
 from nova.virt.libvirt import host as libvirt_host
 
 HOST = "cmp1"
+# What a driver reads again each time, and hosts differ in.
+PER_HOST = (
+    ("cpu_dedicated_set", "compute"),
+    ("cpu_shared_set", "compute"),
+    ("vcpu_pin_set", None),
+    ("reserved_host_cpus", None),
+    ("reserved_host_memory_mb", None),
+)
 
 
 def generated(host, service):
@@ -33,6 +43,7 @@ class Stack(base.ServersTestBase):
     ADMIN_API = True
     microversion = "2.95"
     scheduler_conf = ""
+    _one_driver = threading.Lock()
 
     def load(self, text):
         path = Path(self.useFixture(fixtures.TempDir()).path, "nova.conf")
@@ -80,8 +91,29 @@ class Stack(base.ServersTestBase):
             threads = [(cpu, core) for core in machine.cores[cell.id] for cpu in sorted(core)]
             for fake, (cpu, core) in zip(cell.cpus, threads, strict=True):
                 fake.id, fake.siblings = cpu, set(core)
-        libvirt_host.Host.get_online_cpus.return_value = machine.cpus - machine.offline
+        online = machine.cpus - machine.offline
+        libvirt_host.Host.get_online_cpus.return_value = online
         self.start_compute(name, host_info=info)
+        self._keep_options(self.computes[name].driver, online)
+
+    def _keep_options(self, driver, online):
+        """All services share one configuration, so a driver gets its own back while it works."""
+        conf = nova.conf.CONF
+        own = {(key, group): (conf[group] if group else conf)[key] for key, group in PER_HOST}
+
+        def with_own_options(method, *args, **kwargs):
+            with self._one_driver:
+                libvirt_host.Host.get_online_cpus.return_value = online
+                for (key, group), value in own.items():
+                    conf.set_override(key, value, group)
+                try:
+                    return method(*args, **kwargs)
+                finally:
+                    for key, group in own:
+                        conf.clear_override(key, group)
+
+        for name in ("get_available_resource", "update_provider_tree", "_get_guest_config"):
+            setattr(driver, name, functools.partial(with_own_options, getattr(driver, name)))
 
     def inventory(self):
         """Return what Placement offers of each resource, before overcommit."""

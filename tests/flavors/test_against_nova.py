@@ -1,0 +1,22 @@
+"""The cases are in `tests/openstack/in_nova`. They need no Kolla, and so run apart from it."""
+
+import os
+import subprocess
+
+import pytest
+
+from tests.support import CHECKOUT, tool
+
+
+@pytest.mark.parametrize("cases", ["flavor_rules", "flavor_api"])
+def test_in_nova(cases):
+    process = subprocess.run(
+        [tool("nova", "python"), "-m", "testtools.run", f"tests.openstack.in_nova.{cases}"],
+        cwd=CHECKOUT,
+        env={**os.environ, "OS_NOVA_DISABLE_EVENTLET_PATCHING": "true"},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert process.returncode == 0, process.stdout[-20000:] + process.stderr[-3000:]
+    assert "Ran 0 tests" not in process.stdout

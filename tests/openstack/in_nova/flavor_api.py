@@ -1,0 +1,149 @@
+"""The playbook `flavors`, with real openstack.cloud, against real Nova's API."""
+
+import fixtures
+
+from tests.openstack.in_nova.served import Served
+from tests.support import tool
+from tests.support.cloud import recap
+from tests.support.glance import Glance
+
+PINNED = "aggregate_instance_extra_specs:pinned"
+ROUTER = {"id": "r1", "name": "router", "visibility": "public", "status": "deactivated"}
+PROPERTIES = {"hw_vif_multiqueue_enabled": True, "hw_boot_menu": False, "hw_pmu": False}
+
+
+class Flavors(Served):
+    def prepare(self):
+        image = {"name": "router", "thread_policy": "require", "flavors": ["n4.network"]}
+        self.cloud.set(
+            "group_vars/all",
+            novatune_tag_existing_flavors=True,
+            novatune_images=[image | {"properties": PROPERTIES}],
+        )
+
+    def setUp(self):
+        super().setUp()
+        self.glance = Glance(ROUTER | {"os_distro": "debian", "hw_cpu_thread_policy": "prefer"})
+        self.serve("image", self.glance)
+        self.deploy("plain1")
+        self.deploy("hci1", "hci1.example.org")
+        self.deploy("pin1")
+
+    def aggregates(self):
+        found = self.api.api_get("/os-aggregates").body["aggregates"]
+        return {item["name"]: (set(item["hosts"]), item["metadata"]) for item in found}
+
+    def aggregate(self, name, hosts, **metadata):
+        number = self.api.post_aggregate({"aggregate": {"name": name}})["id"]
+        self.api.post_aggregate_action(number, {"set_metadata": {"metadata": metadata}})
+        for host in hosts:
+            self.api.add_host_to_aggregate(number, host)
+
+    def flavors(self):
+        found = self.api.api_get("/flavors/detail?is_public=None").body["flavors"]
+        return {flavor["name"]: flavor for flavor in found}
+
+    def server(self, flavor, state="ACTIVE"):
+        flavor_id = self.flavors()[flavor]["id"]
+        return self._create_server(flavor_id=flavor_id, networks="none", expected_state=state)
+
+    def host_of(self, flavor):
+        return self.server(flavor)["OS-EXT-SRV-ATTR:host"]
+
+    def pins(self, server):
+        nodes = self.api.api_get(f"/servers/{server['id']}/topology").body["nodes"]
+        return [cpu for node in nodes for cpu in node["cpu_pinning"].values()]
+
+    def test_two_runs_and_the_servers_land_where_they_belong(self):
+        # Nova's fixtures bring six flavors, and each takes a call of its own to tag.
+        for name, flavor in self.flavors().items():
+            if name != "m1.small":
+                self.api.delete_flavor(flavor["id"])
+        old = self.flavors()["m1.small"]
+        self.api.post_extra_spec(old["id"], {"extra_specs": {"quota:cpu_shares": "512"}})
+        self.aggregate("rack1", ["pin1"], availability_zone="nova", rack="1")
+
+        output = self.cloud.run("flavors", "--check", "--diff")
+        assert "+hw:emulator_threads_policy: isolate" in output
+        assert recap(output, "changed")
+        assert not self.writes
+
+        output = self.cloud.run("flavors")
+        assert "WARNING nova-host-unknown: hci2, pin2, pin3, plain2" in output
+        assert self.aggregates() == {
+            "rack1": ({"pin1"}, {"availability_zone": "nova", "rack": "1"}),
+            "novatune-pinned": ({"pin1", "hci1.example.org"}, {"pinned": "true"}),
+            "novatune-unpinned": ({"plain1", "hci1.example.org"}, {"pinned": "false"}),
+            "novatune-hugepages": ({"pin1"}, {"hugepages": "true"}),
+        }
+        specs = {"quota:cpu_shares": "512", PINNED: "false"}
+        assert self.flavors()["m1.small"] == old | {"extra_specs": specs}
+        assert not [write for write in self.writes if write.startswith("DELETE")]
+        assert self.glance.images["r1"] == ROUTER | {
+            "os_distro": "debian",
+            "hw_cpu_thread_policy": "require",
+            **{key: str(value).lower() for key, value in PROPERTIES.items()},
+        }
+
+        self.writes.clear()
+        output = self.cloud.run("flavors")
+        assert not self.writes, output
+        assert not recap(output, "changed")
+
+        dedicated, mixed, isolated = map(self.server, ("d8.pinned", "m4.mixed", "n4.network"))
+        hosts = [server["OS-EXT-SRV-ATTR:host"] for server in (dedicated, mixed, isolated)]
+        assert hosts == ["pin1", "hci1.example.org", "pin1"]
+        assert [len(self.pins(server)) for server in (dedicated, mixed, isolated)] == [8, 3, 4]
+        allocations = self.placement.get(f"/allocations/{isolated['id']}").body["allocations"]
+        assert allocations[self.compute_rp_uuids["pin1"]]["resources"]["PCPU"] == 5
+        assert {self.host_of("s4.shared"), self.host_of("m1.small")} <= {"plain1", hosts[1]}
+
+        # Only one host takes the mixed flavor, and it takes as many as the plan says.
+        fits = {fit["flavor"]: fit["count"] for fit in self.cloud.plan["hosts"]["hci1"]["flavors"]}
+        for _ in range(fits["m4.mixed"] - 1):
+            assert self.host_of("m4.mixed") == "hci1.example.org"
+        assert "No valid host" in self.server("m4.mixed", "ERROR")["fault"]["message"]
+
+    def test_what_is_there_is_kept_under_limit_and_refusal(self):
+        # Kolla's environment has openstack.cloud with the oldest ansible-core, but no openstacksdk.
+        self.useFixture(fixtures.EnvironmentVariable("NOVATUNE_TEST_ANSIBLE", "kolla"))
+        self.cloud.set("group_vars/all", ansible_python_interpreter=tool("api", "python"))
+        everyone = ["plain1", "hci1.example.org", "pin1"]
+        self.aggregate("novatune-pinned", everyone, owner="ops", availability_zone="nova")
+        self.api.post_flavor({"flavor": {"name": "small", "vcpus": 1, "ram": 512, "disk": 1}})
+        self.api.post_flavor({"flavor": {"name": "kept", "vcpus": 2, "ram": 512, "disk": 7}})
+        stale = {"hw:numa_nodes": "2", "quota:cpu_shares": "512"}
+        self.api.post_extra_spec(self.flavors()["kept"]["id"], {"extra_specs": stale})
+        before = self.flavors()
+        declared = [
+            {"name": "small", "vcpus": 1, "ram": 1024},
+            {"name": "kept", "vcpus": 2, "ram": 512, "cpu_policy": "dedicated"},
+            {"name": "whole", "vcpus": 2, "ram": 512, "cpu_policy": "dedicated"}
+            | {"thread_policy": "isolate"},
+            {"name": "maskless", "vcpus": 2, "ram": 512, "cpu_policy": "mixed"},
+        ]
+        self.cloud.set("group_vars/nova-scheduler", novatune_flavors=declared)
+        self.cloud.set("group_vars/all", novatune_images=None)
+
+        output = self.cloud.run("flavors", "--limit", "plain1", status=2)
+        metadata = {"owner": "ops", "availability_zone": "nova", "pinned": "true"}
+        assert self.aggregates() == {
+            "novatune-pinned": ({"hci1.example.org", "pin1"}, metadata),
+            "novatune-unpinned": ({"plain1"}, {"pinned": "false"}),
+        }
+        specs = {"quota:cpu_shares": "512", "hw:cpu_policy": "dedicated", PINNED: "true"}
+        assert self.flavors() == before | {"kept": before["kept"] | {"extra_specs": specs}}
+        for line in (
+            "ERROR flavor-differs: flavor small",
+            "ERROR flavor-fits-nowhere: flavor whole",
+            "ERROR flavor-invalid: flavor maskless",
+            "WARNING flavor-tag-deferred: other flavors",
+        ):
+            assert line in output
+
+        self.writes.clear()
+        # Nova's own environment has an openstacksdk that is too new for openstack.cloud.
+        python = f"ansible_python_interpreter={tool('nova', 'python')}"
+        output = self.cloud.run("flavors", "--extra-vars", python, status=2)
+        assert "cannot use so new an openstacksdk" in output
+        assert not self.writes
