@@ -41,7 +41,8 @@ class ActionModule(FleetAction):
         # For the same plan, the report differs only in when the guests were read.
         changed = [] if written.changed == [report] else written.changed
         self.show(["", *text.files_changed(changed, check_mode=self.check_mode)])
+        errors = self.blame_schedulers(work.refusal(plan.findings)) if plan.findings.errors else {}
         return {
             "changed": bool(changed),
-            "refusals": self.scheduler_refusals(plan) | work.host_refusals(plan, computes),
+            "refusals": errors | work.host_refusals(plan, computes),
         }

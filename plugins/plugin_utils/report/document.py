@@ -10,6 +10,7 @@ from ..findings import SEVERITIES, Findings
 from ..planner.fleet import FleetPlan
 from ..planner.impact import Impact
 from ..planner.outcome import HostPlan
+from . import flavors
 from .effects import effect_of
 from .settings import effective_lines
 
@@ -20,8 +21,10 @@ def plan_json(plan: FleetPlan) -> str:
     document = {
         "format": FORMAT,
         "hosts": {
-            name: describe_host(host) | _situation(host) for name, host in plan.hosts.items()
+            name: describe_host(host) | _situation(host) | flavors.describe_host(plan.flavors, name)
+            for name, host in plan.hosts.items()
         },
+        "flavors": flavors.describe_flavors(plan.flavors),
         "scheduler": {
             "status": "ok" if plan.scheduler else "refused",
             "added_filters": plan.scheduler.filters if plan.scheduler else [],

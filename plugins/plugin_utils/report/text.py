@@ -16,6 +16,7 @@ from ..planner.impact import STEP_NAMES, Impact
 from ..planner.memory import usable_mb
 from ..planner.nova_options import RESERVED_CPUS
 from ..planner.outcome import HostPlan
+from . import flavors
 from .groups import group_findings, group_hosts, some
 
 WIDTH = 110
@@ -44,6 +45,7 @@ def summary(plan: FleetPlan, selected: Iterable[str], now: datetime | None = Non
         lines += [f"{some(names)}:", *(_wrap(line) for line in working), ""]
     if len(explained) > _MOST_KINDS_EXPLAINED:
         lines += ["plan.json has the arithmetic of the other kinds.", ""]
+    lines += flavors.summary(plan.flavors, hosts)
     if plan.scheduler and plan.scheduler.filters:
         lines += [f"Scheduler filters: those in force, and {', '.join(plan.scheduler.filters)}", ""]
 
@@ -52,13 +54,13 @@ def summary(plan: FleetPlan, selected: Iterable[str], now: datetime | None = Non
         lines += [f"Load-aware scheduling on: {some(hosts_with_it) or 'no scheduler yet'}", ""]
 
     findings = [finding for host in hosts.values() for finding in host.findings.items]
-    lines += _findings([*findings, *plan.findings.items])
+    lines += finding_lines([*findings, *plan.findings.items])
     return lines + left_out([name for name in plan.hosts if name not in chosen])
 
 
 def staged(plan: FleetPlan, hosts: Iterable[str]) -> list[str]:
     findings = (finding for name in hosts for finding in plan.hosts[name].findings.items)
-    return _findings(finding for finding in findings if finding.code == "host-staged")
+    return finding_lines(finding for finding in findings if finding.code == "host-staged")
 
 
 def left_out(hosts: Sequence[str]) -> list[str]:
@@ -172,7 +174,7 @@ def table(headings: Sequence[str], body: Sequence[Sequence[str]]) -> list[str]:
     return lines + [f"and {rest} more kinds; see report.html"] * (rest > 0)
 
 
-def _findings(findings: Iterable[Finding]) -> list[str]:
+def finding_lines(findings: Iterable[Finding]) -> list[str]:
     lines = []
     for group in group_findings(findings):
         label = f"{group.severity.upper()} {group.code}{f' ({group.effect})' * bool(group.effect)}"
