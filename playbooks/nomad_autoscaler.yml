@@ -1,0 +1,9 @@
+---
+- name: Deploy the Nomad Autoscaler
+  hosts: nomad
+  gather_facts: false
+  tasks:
+    - name: Deploy
+      ansible.builtin.import_role:
+        name: novatune.compute.nomad_autoscaler
+        rolespec_validate: false

@@ -1,0 +1,36 @@
+"""Hand the Autoscaler's job, its rights and credentials, and the scaled jobs to Nomad."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from ansible.errors import AnsibleActionFail, AnsibleError
+
+from ..plugin_utils.glue.nomad_action import NomadAction
+from ..plugin_utils.nomad import request
+
+
+class ActionModule(NomadAction):
+    def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        settings = self.read_settings()
+        paths = {policy.jobspec for policy in settings.job_policies if policy.jobspec}
+        jobspecs = {path: self._read(path) for path in paths}
+        result = self.call("nomad_deploy", {"request": request.packed(settings, jobspecs)})
+        if not result.get("failed"):
+            self.show([*result["done"], *request.reminders(settings)])
+        return result
+
+    def _read(self, path: str) -> str:
+        try:
+            # Found as the module copy finds its src, and decrypted if it is in a vault.
+            plain = self._loader.get_real_file(self._find_needle("files", path))
+            try:
+                return Path(plain).read_text(encoding="utf-8")
+            finally:
+                self._loader.cleanup_tmp_file(plain)
+        except (AnsibleError, OSError, UnicodeError) as error:
+            raise AnsibleActionFail(
+                f"novatune_nomad_job_policies: the jobspec {path} cannot be read on the "
+                f"controller: {str(error).splitlines()[0]} [variable-invalid]"
+            ) from None

@@ -1,0 +1,36 @@
+"""Check the Nomad variables, and write the job and its policies to the state folder."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..plugin_utils.glue.config_host import Change
+from ..plugin_utils.glue.nomad_action import NomadAction
+from ..plugin_utils.nomad import render
+from ..plugin_utils.report import text
+
+
+class ActionModule(NomadAction):
+    def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        settings, config_host = self.read_settings(), self.state_folder()
+        folder = config_host.locations.state("nomad/")
+        found = {path: file["text"] for path, file in config_host.read([folder]).items()}
+        ours = {path for path, old in found.items() if old and old.startswith(render.HEADER)}
+        wanted = {folder + name: new for name, new in render.files(settings).items()}
+        changes = [
+            Change(path, wanted.get(path), found[path] if path in ours else None)
+            for path in sorted(ours | wanted.keys())
+            if wanted.get(path) != found.get(path)
+        ]
+        for change in changes:
+            if change.was != found.get(change.path):
+                return {
+                    "failed": True,
+                    "msg": f"{change.path} is not ours, and is in the way. Move it. [write-failed]",
+                }
+        written = self.save(config_host, changes)
+        return {
+            "changed": bool(written.changed),
+            "diff": [text.diff(c.path, c.was, c.text) for c in changes if self._task.diff],
+            "prometheus": bool(settings.autoscaler_prometheus),
+        }

@@ -1,0 +1,18 @@
+"""What the actions of the role nomad_autoscaler share."""
+
+from __future__ import annotations
+
+from ..findings import Findings
+from ..nomad import settings
+from .optional_action import OptionalAction
+
+
+class NomadAction(OptionalAction):
+    def read_settings(self) -> settings.Settings:
+        findings = Findings(self._variables["inventory_hostname"])
+        variables = self.own_variables(
+            settings.PREFIX, settings.CONVERTERS, findings, settings.HOST_KEYS
+        )
+        parsed = settings.parse(variables, findings)
+        self.stop_on_errors(findings)
+        return parsed

@@ -1,0 +1,82 @@
+"""The base of the actions of optional roles, whose variables the planner never sees."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ansible.errors import AnsibleActionFail, AnsibleError
+
+from ..findings import Findings
+from ..intent import fields
+from ..intent.locations import LocationError, find_locations
+from ..intent.parser import LOCATIONS, Unreadable
+from ..report import text
+from .action import FleetAction
+from .config_host import Change, ConfigHost, Written
+from .inventory import native
+
+
+class OptionalAction(FleetAction):
+    """It runs once, with the variables of the play's first host, and so sees the play's too."""
+
+    def own_variables(
+        self, prefix: str, keys: Iterable[str], findings: Findings, others: Iterable[str] = ()
+    ) -> dict[str, object]:
+        """`keys` must be the same for all hosts. `others` are known, and not read here."""
+        names = [prefix + key for key in keys]
+        hostvars, first = self._variables["hostvars"], self._variables["inventory_hostname"]
+        ours, seen = hostvars.raw_get(first), set(self._variables)
+        differing: dict[str, str] = {}
+        for host in self.inventory.selected:
+            theirs = hostvars.raw_get(host)
+            seen.update(theirs)
+            differing |= {name: host for name in names if theirs.get(name) != ours.get(name)}
+        for name, host in differing.items():
+            findings.error(
+                "variables-conflict",
+                f"{name} differs between {first} and {host}, but one run has one. Set it once, "
+                "for their group.",
+            )
+        known = [*(name.removeprefix(prefix) for name in names), *others]
+        fields.check_names(map(str, seen), known, findings, prefix=prefix)
+        return self.rendered(names)
+
+    def rendered(self, names: Iterable[str]) -> dict[str, object]:
+        values: dict[str, object] = {}
+        for name in filter(self._variables.__contains__, names):
+            try:
+                values[name] = native(self._templar.template(self._variables[name]))
+            except AnsibleError as error:
+                values[name] = Unreadable(str(error).splitlines()[0])
+        return values
+
+    def stop_on_errors(self, findings: Findings) -> None:
+        if findings.errors:
+            raise AnsibleActionFail("\n".join(f"{e.message} [{e.code}]" for e in findings.errors))
+
+    def state_folder(self) -> ConfigHost:
+        """Unlike `connect`, this needs no compute host, and reads no intent."""
+        settings = {self._variables["inventory_hostname"]: self.rendered(LOCATIONS)}
+        try:
+            return ConfigHost(find_locations(settings, os.getcwd()), self._call_config_files)
+        except LocationError as error:
+            raise AnsibleActionFail(str(error)) from None
+
+    def save(self, config_host: ConfigHost, changes: list[Change]) -> Written:
+        written = config_host.write(changes)
+        self.show(text.files_changed(written.changed, check_mode=self.check_mode))
+        for path, error in written.errors.items():
+            raise AnsibleActionFail(
+                f"{path} was not written: {error}. Check novatune_state_dir. [write-failed]"
+            )
+        return written
+
+    def call(self, module: str, arguments: Mapping[str, object]) -> dict[str, Any]:
+        result: dict[str, Any] = self._execute_module(
+            module_name=f"novatune.compute.{module}",
+            module_args=dict(arguments),
+            task_vars=self._variables,
+        )
+        return result

@@ -1,0 +1,48 @@
+"""What the module nomad_deploy is asked for, and what stays for the operator to do."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...module_utils import file_batch
+from ...module_utils.nomad.api import ENVIRONMENT
+from . import render
+from .settings import Settings
+
+
+def packed(settings: Settings, jobspecs: Mapping[str, str]) -> str:
+    """`jobspecs` are the texts by their paths."""
+    jobs: dict[tuple[str, str], dict[str, Any]] = {}
+    for policy in settings.job_policies:
+        if policy.jobspec:
+            job = {"id": policy.job, "namespace": policy.namespace, "path": policy.jobspec}
+            job["source"] = jobspecs[policy.jobspec]
+            scaling = jobs.setdefault((policy.namespace, policy.job), {**job, "scaling": {}})
+            scaling["scaling"][policy.group] = render.scaling_block(policy)
+    files = render.files(settings)
+    return file_batch.pack(
+        {
+            "connection": {key: getattr(settings, key) for key in ENVIRONMENT},
+            "namespace": settings.namespace,
+            "job": files.get(render.JOB_FILE),
+            "acl_policy": files.get(render.ACL_FILE),
+            "credentials": dict(settings.autoscaler_credentials) if settings.wanted else {},
+            "jobs": list(jobs.values()),
+        }
+    )
+
+
+def reminders(settings: Settings) -> list[str]:
+    dry_runs = [
+        f"{policy.name} is a dry run: it only logs. Set its dry_run to false to let it scale."
+        for policy in settings.cluster_policies
+        if policy.enabled and policy.dry_run
+    ]
+    to_paste = [
+        f"{policy.job} has no jobspec here: put nomad/{render.scaling_file(policy)} into its "
+        f"group {policy.group}, and deploy with `nomad job run -preserve-counts`."
+        for policy in settings.job_policies
+        if not policy.jobspec
+    ]
+    return [*dry_runs, *to_paste]
