@@ -73,6 +73,12 @@ $(UV):
 	$(UV) pip sync --quiet --compile-bytecode --python .venv/$*/bin/python $<
 	touch $@
 
+.venv/nomad/.installed: requirements/nomad.conda
+	rm -rf .venv/nomad
+	micromamba create --quiet --yes --root-prefix $(CURDIR)/.cache/mamba --prefix $(CURDIR)/.venv/nomad \
+		--override-channels --channel conda-forge --file $<
+	touch $@
+
 # Links to the parts, since a link to the checkout from inside it would be a loop.
 $(COLLECTION):
 	mkdir -p $@

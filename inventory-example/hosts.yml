@@ -21,3 +21,11 @@ compute:
 nova-scheduler:
   hosts:
     ctl1:
+# Optional: Nomad clients, such as VMs of this cloud, for the playbook nomad_autoscaler.
+nomad:
+  vars:
+    ansible_host: "{{ inventory_hostname }}.invalid"
+  hosts:
+    nomad1:
+    nomad2:
+    nomad3:

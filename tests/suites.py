@@ -46,6 +46,14 @@ def prometheus():
     return programs("prometheus", "promtool")
 
 
+def nomad():
+    if os.uname().machine != "x86_64":
+        return "the pinned Nomad is built for x86_64; use such a machine"
+    if not (CHECKOUT / ".venv/nomad/.installed").exists() and not shutil.which("micromamba"):
+        return "micromamba, which installs Nomad from conda-forge, was not found; install it"
+    return bubblewrap()
+
+
 def qemu():
     missing = programs("qemu-system-x86_64", "qemu-img", "mmdebstrap", "fakeroot", "mke2fs", "ssh")
     if os.uname().machine != "x86_64":
@@ -88,6 +96,26 @@ def on_both_cores(name, lacks=nothing):
     ]
 
 
+def real_nomad(core, environment, *options):
+    """Nomad gets loopback alone, and its tasks end with the suite."""
+    isolated = [
+        "bwrap",
+        "--dev-bind",
+        "/",
+        "/",
+        "--unshare-net",
+        "--unshare-pid",
+        "--proc",
+        "/proc",
+        "--tmpfs",
+        "/run",
+    ]
+    (command,) = pytest("nomad", *options)
+    variables = {"NOVATUNE_TEST_ANSIBLE": environment}
+    commands = [[*isolated, "--die-with-parent", *command]]
+    return Suite(f"nomad-{core}", commands, (environment, "nomad"), nomad, variables)
+
+
 def scheduler_plugin(name, environment, backend):
     return Suite(
         f"scheduler-{name}",
@@ -112,6 +140,8 @@ SUITES = [
     scheduler_plugin("34", "nova", "threads"),
     scheduler_plugin("34-eventlet", "nova", "eventlet"),
     Suite("openstack", pytest("openstack"), ("kolla", "nova")),
+    real_nomad("2.18", "dev", "-k", "test_playbook"),
+    real_nomad("2.19", "ansible"),
     Suite("guest", molecule("guest"), lacks=qemu),
 ]
 

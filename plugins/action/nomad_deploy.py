@@ -18,7 +18,9 @@ class ActionModule(NomadAction):
         jobspecs = {path: self._read(path) for path in paths}
         result = self.call("nomad_deploy", {"request": request.packed(settings, jobspecs)})
         if not result.get("failed"):
-            self.show([*result["done"], *request.reminders(settings)])
+            heading = "Would change in Nomad:" if self.check_mode else "Changed in Nomad:"
+            done = [heading, *(f"  {line}" for line in result["done"])] if result["done"] else []
+            self.show([*done, *request.reminders(settings)])
         return result
 
     def _read(self, path: str) -> str:

@@ -11,7 +11,7 @@ from ..plugin_utils.glue.action import FleetAction
 from ..plugin_utils.glue.config_host import Change
 from ..plugin_utils.report import document, text, work
 
-GITIGNORE = "/guests/\n/plan.json\n/report.html\n"
+GITIGNORE = "/capacity.json\n/guests/\n/plan.json\n/report.html\n"
 
 
 class ActionModule(FleetAction):

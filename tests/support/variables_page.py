@@ -21,6 +21,14 @@ with `novatune_`. The folders and the config host must be the same for all hosts
 | Variable | Default | Meaning |
 |---|---|---|
 """
+OPTIONAL = """
+## `{role}`
+
+This role reads and checks these itself, so a play may set them too.
+
+| Variable | Default | Meaning |
+|---|---|---|
+"""
 
 
 def options(role):
@@ -29,12 +37,19 @@ def options(role):
 
 
 def page():
+    text = HEAD + table(options("plan") | options("survey"))
+    for role in ("capacity", "nomad_autoscaler"):
+        text += OPTIONAL.format(role=role) + table(options(role))
+    return text
+
+
+def table(specs):
     rows = []
-    for name, option in (options("plan") | options("survey")).items():
+    for name, option in specs.items():
         default = f"`{str(option['default']).lower()}`" if "default" in option else ""
         meaning = re.sub(r"C\((.*?)\)", r"`\1`", option["description"])
         rows.append(f"| `{name}` | {default} | {meaning} |\n")
-    return HEAD + "".join(rows)
+    return "".join(rows)
 
 
 if __name__ == "__main__":

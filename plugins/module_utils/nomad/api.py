@@ -61,7 +61,7 @@ class Nomad:
                 f"Nomad denied {method} /v1/{path}. Set novatune_nomad_token to a management "
                 "token, which alone may write an ACL policy."
             )
-        if status != 200:
+        if status not in (200, 204):
             raise NomadError(f"Nomad refused {method} /v1/{path}: {answer.strip()[:1000]}")
         try:
             return json.loads(answer or "null")

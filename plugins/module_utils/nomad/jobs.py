@@ -120,6 +120,9 @@ def _changes(diff: Mapping[str, Any], path: str = "") -> Iterator[str]:
     if diff["Type"] == "Edited" and parts:
         for part in parts:
             yield from _changes(part, f"{path}/{part['Name']}".lstrip("/"))
+    elif diff["Type"] == "Edited" and diff.get("Name") == "Scaling":
+        # With no field named, only the stored policy's indexes differ, as they do after any update.
+        return
     elif diff["Type"] != "None":
         yield f"{path or 'job'} {diff['Type'].lower()}"
 

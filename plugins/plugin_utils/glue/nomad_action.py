@@ -8,6 +8,8 @@ from .optional_action import OptionalAction
 
 
 class NomadAction(OptionalAction):
+    GROUP = "nomad"
+
     def read_settings(self) -> settings.Settings:
         findings = Findings(self._variables["inventory_hostname"])
         variables = self.own_variables(

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 from ansible.errors import AnsibleActionFail, AnsibleError
 
+from ...module_utils import file_batch
 from ..findings import Findings
 from ..intent import fields
 from ..intent.locations import LocationError, find_locations
@@ -21,6 +22,10 @@ from .inventory import native
 class OptionalAction(FleetAction):
     """It runs once, with the variables of the play's first host, and so sees the play's too."""
 
+    GROUP: ClassVar[str]
+
+    unpack = staticmethod(file_batch.unpack)
+
     def own_variables(
         self, prefix: str, keys: Iterable[str], findings: Findings, others: Iterable[str] = ()
     ) -> dict[str, object]:
@@ -29,7 +34,9 @@ class OptionalAction(FleetAction):
         hostvars, first = self._variables["hostvars"], self._variables["inventory_hostname"]
         ours, seen = hostvars.raw_get(first), set(self._variables)
         differing: dict[str, str] = {}
-        for host in self.inventory.selected:
+        # The whole group, or --limit could pick a host that asks for something else, or nothing.
+        group = self._variables["groups"].get(self.GROUP, ())
+        for host in dict.fromkeys([*self.inventory.selected, *(group if first in group else ())]):
             theirs = hostvars.raw_get(host)
             seen.update(theirs)
             differing |= {name: host for name in names if theirs.get(name) != ours.get(name)}

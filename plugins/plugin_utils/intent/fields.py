@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
@@ -93,11 +94,11 @@ def refuse_repeats(names: Iterable[str], findings: Findings, *, place: str) -> N
         seen.add(name)
 
 
-def refuse_crossed_bounds(fields: Mapping[str, Any], findings: Findings, *, place: str) -> None:
-    if "min" in fields and "max" in fields and fields["min"] > fields["max"]:
+def refuse_crossed_bounds(low: int, high: int | None, findings: Findings, *, place: str) -> None:
+    if high is not None and low > high:
         findings.error(
             "variable-invalid",
-            f"{place}: min is {fields['min']}, above max, which is {fields['max']}. Mend one.",
+            f"{place}: min is {low}, above max, which is {high}. Mend one.",
         )
 
 
@@ -132,4 +133,5 @@ def _is_set(value: object) -> bool:
 
 
 def _shown(value: object) -> str:
-    return "wrong" if isinstance(value, Mapping | list) else f"{value!r:.200}"
+    """A mapping, also one that is still text, and a URL with a user may hold a password."""
+    return "wrong" if re.search(r"[{=]|: |://.*@", str(value)) else f"{value!r:.200}"

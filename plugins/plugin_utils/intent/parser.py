@@ -65,6 +65,8 @@ RESULTS = (
     OUR_VOLUMES,
     OPERATOR_VOLUMES,
 )
+# Optional roles read and check these themselves. Some are secrets, so none is ever rendered here.
+ROLE_PREFIXES = ("novatune_capacity_", "novatune_nomad_")
 _KNOWN = (*CONVERTERS, *FLEET_CONVERTERS, *LOCATIONS, *UNAVAILABLE)
 
 
@@ -150,4 +152,6 @@ def likely_meant(name: str) -> str | None:
 
 
 def is_setting(name: object) -> bool:
-    return isinstance(name, str) and name.lower().startswith(PREFIX) and name not in RESULTS
+    if not isinstance(name, str) or name.startswith(ROLE_PREFIXES):
+        return False
+    return name.lower().startswith(PREFIX) and name not in RESULTS

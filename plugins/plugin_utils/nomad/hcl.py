@@ -57,12 +57,12 @@ def _body(parent: Block, indent: str) -> Iterator[str]:
 
 
 def _attributes(attributes: Mapping[str, object], indent: str) -> Iterator[str]:
-    present = [(key, value) for key, value in attributes.items() if value is not None]
-    for is_object, group in itertools.groupby(present, lambda pair: isinstance(pair[1], Mapping)):
+    texts = [(key, _value(value, indent)) for key, value in attributes.items() if value is not None]
+    for opens, group in itertools.groupby(texts, lambda pair: pair[1].startswith(("{\n", "[\n"))):
         pairs = list(group)
-        width = 0 if is_object else max(len(key) for key, _ in pairs)
-        for key, value in pairs:
-            yield f"{indent}{key:{width}} = {_value(value, indent)}"
+        width = 0 if opens else max(len(key) for key, _ in pairs)
+        for key, text in pairs:
+            yield f"{indent}{key:{width}} = {text}"
 
 
 def _value(value: object, indent: str) -> str:

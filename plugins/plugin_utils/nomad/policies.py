@@ -162,7 +162,7 @@ def _policy(
         check = _check({"window": window, **entry}, queries, findings, f"{place}: check {number}")
         checks += [check] if check else []
     fields.refuse_repeats((f"the check {check.name}" for check in checks), findings, place=place)
-    fields.refuse_crossed_bounds(keys, findings, place=place)
+    fields.refuse_crossed_bounds(keys.get("min", 1), keys.get("max"), findings, place=place)
     if not checks and not findings.errors:
         findings.error("variable-invalid", f"{place} has no check. Set cpu, memory or checks.")
     if keys.get("min") == 0 and any(check.source == NOMAD_APM for check in checks):

@@ -1,0 +1,57 @@
+"""Read Nova's aggregates and compute hosts, each with its inventories and allocations."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from . import placement
+from .placement import Get
+
+# From here on, a hypervisor's id is its resource provider's.
+MICROVERSION = "2.53"
+
+
+def read(nova: Get, placements: Get, only: Collection[str] = ()) -> dict[str, Any]:
+    """With `only`, just the hosts of those aggregates are read."""
+    aggregates = {a["name"]: a["hosts"] for a in nova("/os-aggregates")["aggregates"]}
+    members = {host for name in only for host in aggregates.get(name, ())}
+    hosts = {
+        service["host"]: {
+            "zone": service["zone"],
+            "enabled": service["status"] == "enabled",
+            "up": service["state"] == "up",
+            "forced_down": service["forced_down"],
+            "disabled_reason": service["disabled_reason"],
+            "providers": [],
+        }
+        for service in nova("/os-services?binary=nova-compute")["services"]
+        if not only or service["host"] in members
+    }
+    nodes, bare_metal = {}, set()
+    for hypervisor in _hypervisors(nova):
+        host = hypervisor["service"]["host"]
+        if hypervisor["hypervisor_type"] == "ironic":
+            bare_metal.add(host)
+        elif host in hosts:
+            nodes[hypervisor["id"]] = host
+    parts = ("inventories", "allocations")
+    for uuid, provider in placement.read_providers(placements, nodes, parts).items():
+        hosts[nodes[uuid]]["providers"].append(provider)
+    return {
+        "aggregates": {
+            name: [host for host in listed if host not in bare_metal]
+            for name, listed in aggregates.items()
+        },
+        "hosts": {name: host for name, host in hosts.items() if name not in bare_metal},
+    }
+
+
+def _hypervisors(nova: Get) -> Iterator[dict[str, Any]]:
+    query = ""
+    while True:
+        page = nova(f"/os-hypervisors/detail{query}")
+        yield from page["hypervisors"]
+        if not page["hypervisors"] or not page.get("hypervisors_links"):
+            return
+        query = f"?marker={page['hypervisors'][-1]['id']}"

@@ -1,0 +1,39 @@
+"""Read resource providers from Placement, several at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Callable
+
+MICROVERSION = "1.28"
+# Within the ten connections that the SDK keeps open to a host.
+CONCURRENCY = 8
+
+Get = Callable[[str], Any]
+"""Returns the JSON at a path of one service, or raises ApiError."""
+
+
+class ApiError(Exception):
+    pass
+
+
+def read_providers(
+    get: Get, uuids: Iterable[str], parts: Sequence[str] = ("inventories",)
+) -> dict[str, dict[str, Any]]:
+    """Give each provider its `parts` (inventories, usages, allocations, traits), or an `error`.
+
+    Those that Placement does not have are left out. It has no request for all inventories:
+    allocation candidates omit the providers that are full.
+    """
+    existing = {provider["uuid"] for provider in get("/resource_providers")["resource_providers"]}
+    wanted = sorted(existing.intersection(uuids))
+
+    def read(uuid: str) -> dict[str, Any]:
+        try:
+            return {part: get(f"/resource_providers/{uuid}/{part}")[part] for part in parts}
+        except ApiError as error:
+            return {"error": str(error)}
+
+    with ThreadPoolExecutor(CONCURRENCY) as pool:
+        return dict(zip(wanted, pool.map(read, wanted)))
