@@ -17,6 +17,8 @@ from ..kolla import overlays, variables
 from ..planner.inputs import Repository, is_safe_name
 from .inventory import Inventory
 
+_UNCOMMITTED = ("capacity.json", "guests/", "plan.json", "report.html", "verify.json")
+
 
 class Change(NamedTuple):
     path: str
@@ -64,7 +66,7 @@ class ConfigHost:
 
     def gitignore(self) -> Change:
         """An existing one is the operator's: the guard leaves it alone."""
-        return Change(self.locations.state(".gitignore"), "/guests/\n/plan.json\n/report.html\n")
+        return Change(self.locations.state(".gitignore"), "".join(f"/{n}\n" for n in _UNCOMMITTED))
 
     def read_repository(self, inventory: Inventory) -> Repository:
         where = self.locations
