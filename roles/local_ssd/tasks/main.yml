@@ -1,0 +1,15 @@
+---
+- name: Plan
+  ansible.builtin.import_role:
+    name: novatune.compute.plan
+    tasks_from: host_jobs
+
+- name: Do the work
+  ansible.builtin.import_tasks: apply.yml
+
+- name: Stop the refused hosts
+  ansible.builtin.import_role:
+    name: novatune.compute.plan
+    tasks_from: stop_refused
+  vars:
+    __novatune_refusals: "{{ __novatune_work.refusals }}"
