@@ -1,12 +1,12 @@
 """The storage job with real block devices, file systems and mounts. RAID is tested in the guest."""
 
-import struct
 from pathlib import Path
 
 import pytest
 
 from plugins.module_utils.storage import guard, record
 from tests.disks.conftest import FSTAB
+from tests.support.storage import PARTITION_TABLE
 
 NOVA = "/var/lib/nova"
 VOLUME = "/var/lib/docker/volumes/nova_compute/_data"
@@ -16,7 +16,6 @@ DEPLOYED = (
     f"echo 'true|/run:/run|{NOVA}:{VOLUME}' > /docker/container-nova_compute"
 )
 ON_THE_MOUNT = f"echo 'true|{NOVA}:{NOVA}' > /docker/container-nova_compute"
-PARTITION_TABLE = struct.pack("<B3sB3sII48x", 0, b"", 0x83, b"", 2048, 4096) + b"\x55\xaa"
 
 
 def ext4(box, **more):

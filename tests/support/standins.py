@@ -104,14 +104,19 @@ class Programs:
         mounts = self.root / f"standins/{name}-scheduler-mounts"
         if container == "nova_scheduler":
             return (0, mounts.read_text(), "") if mounts.exists() else (1, "", "No such object")
+        if verb in ("container", "volume"):
+            folder = self.root / f"standins/{name}-nova-folder"
+            if verb == "volume" or not folder.exists():
+                return 1, "", f"no such {verb}"
+            return 0, f"true|/var/lib/nova:{folder.read_text()}\n", ""
         if not self.flag(f"libvirt-in-{name}"):
             return 1, "", "no such container"
         if verb == "restart" and self.flag("restart-fails"):
             return 1, "", "cannot restart"
         return 0, "true\n", ""
 
-    def systemctl(self, *_):
-        return (0 if self.flag("libvirt-has-unit") else 3), "", ""
+    def systemctl(self, verb, *_):
+        return (0 if verb == "daemon-reload" or self.flag("libvirt-has-unit") else 3), "", ""
 
 
 if __name__ == "__main__":

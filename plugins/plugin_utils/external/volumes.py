@@ -7,13 +7,13 @@ holds a copy of the operator's.
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from ...module_utils import scheduler_code
 from ..findings import Findings
 from ..intent.parser import OPERATOR_VOLUMES, OUR_VOLUMES
-from ..kolla import block, variables
-from ..kolla.editor import Edit, split_or_refuse
+from ..kolla.editor import Edit
+from ..kolla.host_vars import HostVars
 from .inputs import ExternalInputs
 
 KOLLA_VOLUMES = "nova_scheduler_extra_volumes"
@@ -34,30 +34,12 @@ def plan_volume(
     host: str, installed: Sequence[str] | None, inputs: ExternalInputs, findings: Findings
 ) -> Edit:
     """`installed` is what the host's survey shows, or None without one."""
-    texts = inputs.host_vars or {}
-    files, our_file = variables.host_vars_files(host, texts)
-    before = texts.get(our_file)
-    split = split_or_refuse(our_file, before or "", findings)
-    version = _choose_version(host, split.body, installed, inputs, findings)
+    host_vars = HostVars(host, inputs.host_vars or {}, (*VARIABLES, OPERATOR_VOLUMES), findings)
+    version = _choose_version(host, host_vars.old_body, installed, inputs, findings)
     if version is None:
-        return Edit(
-            our_file, before, split.outside or None if split.body else before, split.body, ""
-        )
-
-    theirs = {name: texts.get(name, "") for name in files} | {our_file: split.outside}
-    ours = {OUR_VOLUMES: [scheduler_code.volume(version)]}
-    values = ours | _joined_volumes(theirs, our_file, inputs.inherited_volumes.get(host), findings)
-    body = "".join(f"{name}: {json.dumps(value)}\n" for name, value in values.items())
-    after = block.join(split.outside, body)
-
-    old, new = variables.read(split.outside), variables.read(after)
-    if old is None or new is None or list(new) != list(old | values) or our_file.endswith(".json"):
-        findings.refuse(
-            "host-vars-unsupported",
-            f"Our block cannot be appended to {our_file}, which is encrypted, JSON, ended by `...` "
-            f"or not valid YAML. Move that file into a folder host_vars/{host}/.",
-        )
-    return Edit(our_file, before, after, split.body, body)
+        return host_vars.edit({})
+    joined = _joined_volumes(host_vars, inputs.inherited_volumes.get(host), findings)
+    return host_vars.edit({OUR_VOLUMES: [scheduler_code.volume(version)], **joined})
 
 
 def _choose_version(
@@ -80,13 +62,10 @@ def _choose_version(
 
 
 def _joined_volumes(
-    texts: Mapping[str, str], our_file: str, inherited: object, findings: Findings
+    host_vars: HostVars, inherited: object, findings: Findings
 ) -> dict[str, object]:
-    source, value = None, inherited
-    for file, text in texts.items():
-        found = variables.read(text) or {}
-        if KOLLA_VOLUMES in found:
-            source, value = file, found[KOLLA_VOLUMES]
+    our_file = host_vars.file
+    source, value = host_vars.operators.get(KOLLA_VOLUMES, (None, inherited))
     if _includes_ours(value):
         return {}
     if (source and source > our_file) or "Tagged" in repr(value):

@@ -33,6 +33,15 @@ def read(text: str) -> dict[str, Any] | None:
     return {} if variables is None else variables if isinstance(variables, dict) else None
 
 
+def last_words(texts: Mapping[str, str]) -> dict[str, tuple[str, Any]]:
+    """Give each variable the last of these files that sets it, and its value there."""
+    return {
+        name: (file, value)
+        for file, text in texts.items()
+        for name, value in (read(text) or {}).items()
+    }
+
+
 def host_vars_candidates(host: str) -> list[str]:
     """A name that ends in a slash stands for a folder with all its files."""
     names = [f"host_vars/{host}{extension}" for extension in _EXTENSIONS]
@@ -47,7 +56,8 @@ def host_vars_files(host: str, texts: Mapping[str, str]) -> tuple[list[str], str
     folder, *files = host_vars_candidates(host)
     if folder in texts:
         ours = folder + _OUR_FILE
-        return sorted({ours, *(name for name in texts if _is_read(name, folder))}), ours
+        inside = (name for name in texts if name.startswith(folder))
+        return sorted({ours, *(name for name in inside if _is_read(name, folder))}), ours
     file = next((name for name in files if name in texts), files[1])
     return [file], file
 
@@ -66,7 +76,6 @@ def extra_vars_candidates(config_dir: str) -> list[str]:
 def _is_read(name: str, folder: str) -> bool:
     parts = name.removeprefix(folder).split("/")
     return (
-        name.startswith(folder)
-        and all(part and not part.startswith(".") and not part.endswith("~") for part in parts)
+        all(part and not part.startswith(".") and not part.endswith("~") for part in parts)
         and posixpath.splitext(name)[1] in _EXTENSIONS
     )

@@ -1,0 +1,248 @@
+"""Plan a host's local storage: its job, Nova's options and Kolla's variables."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...module_utils.storage.build import Layout
+from ...module_utils.storage.mounts import FOLDER
+from ..external.inputs import ExternalInputs
+from ..kolla import block, overlays
+from ..kolla.block import Options
+from ..kolla.editor import Edit
+from ..kolla.host_vars import HostVars
+from ..kolla.overlays import Merged, OverlayTree
+from . import storage_ceph
+from .context import Context
+from .storage_ceph import is_true
+
+DATA_DIR, BACKEND = "nova_instance_datadir_volume", "nova_backend"
+KOLLA_VARIABLES = (DATA_DIR, BACKEND)
+"""All that we write into a compute host's host_vars."""
+IMAGES_TYPE = ("libvirt", "images_type")
+
+_KOLLAS_VOLUME = "nova_compute"
+_SWITCHES = ("glance_backend_ceph", "nova_backend_ceph", "enable_nova_libvirt_container")
+
+
+@dataclass(frozen=True)
+class StoragePlan:
+    options: Options = field(default_factory=dict)
+    variables: Mapping[str, str] = field(default_factory=dict)
+    edit: Edit | None = None
+    """Puts the variables into the host's host_vars, or takes them out. In the inventory folder."""
+    job: Mapping[str, Any] | None = None
+    """The arguments of the module local_ssd. None where it has nothing to do."""
+    local: bool = False
+    """Whether instances are on local disks once what we write is deployed."""
+    disruption: str | None = None
+    """How this plan would hurt an instance on the host, even if it still waits for the mount."""
+
+
+def plan_storage(
+    context: Context,
+    host: str,
+    variables: Mapping[str, object],
+    tree: OverlayTree,
+    inputs: ExternalInputs,
+) -> StoragePlan:
+    """`variables` are the host's, as written."""
+    findings, storage = context.findings, context.survey.storage
+    wanted = _check_intent(context)
+    host_vars = HostVars(host, inputs.host_vars or {}, KOLLA_VARIABLES, findings)
+    in_overlay = "images_type" in block.split(tree.text(overlays.compute_file(host)) or "").body
+    written = in_overlay or bool(host_vars.old_body)
+    if not (wanted or written or storage.managed):
+        return StoragePlan()
+    if inputs.host_vars is None and (wanted or written):
+        findings.refuse(
+            "variables-conflict",
+            "Local storage needs Kolla variables in host_vars. Set novatune_inventory_dir to the "
+            "folder that has those, on novatune_config_host.",
+        )
+
+    theirs = _Operators(context, variables, host_vars, inputs)
+    now = tree.merge(overlays.compute_files(host), variables)
+    before = (FOLDER if host_vars.old_body else theirs.folder, theirs.images_type(now))
+    if not wanted:
+        # The inventory of this run may be an older copy of the repository's, as in OSISM.
+        referred_to = written or FOLDER in (theirs.folder, _folder(variables.get(DATA_DIR)))
+        after = (theirs.folder, theirs.images_type(context.operators))
+        return StoragePlan(
+            edit=host_vars.edit({}),
+            job={"state": "leaving" if referred_to else "absent"},
+            disruption=_disruption(before, after) if written else None,
+        )
+
+    values = _kolla_variables(context, host_vars, inputs)
+    edit = host_vars.edit(values)
+    storage_ceph.check_download(context, theirs.switches, tree)
+    _check_mount(context, written)
+    job, disruption = _job(context), _disruption(before, (FOLDER, "raw"))
+    # A disk that fails must not send the host back to its former storage.
+    if storage.filesystem is None and not written:
+        return StoragePlan(job=job, disruption=disruption)
+    options = {IMAGES_TYPE: ["raw"]} | storage_ceph.download_options(context)
+    return StoragePlan(options, values, edit, job, True, disruption)
+
+
+class _Operators:
+    """What Kolla makes of the host without our variables, as far as that can be seen."""
+
+    def __init__(
+        self,
+        context: Context,
+        variables: Mapping[str, object],
+        host_vars: HostVars,
+        inputs: ExternalInputs,
+    ) -> None:
+        def surely(name: str) -> object:
+            found = inputs.extra_var(name) or host_vars.operators.get(name)
+            return found[1] if found else None
+
+        def likely(name: str) -> object:
+            # Our own block hides what the host's groups say.
+            hidden = name in KOLLA_VARIABLES and host_vars.old_body
+            return variables.get(name) if surely(name) is None and not hidden else surely(name)
+
+        masking = inputs.extra_var(BACKEND)
+        self.switches = {name: likely(name) for name in _SWITCHES}
+        self.switches[BACKEND] = masking[1] if masking else None
+        self._backend = likely(BACKEND)
+
+        host_libvirt = is_true(self.switches["enable_nova_libvirt_container"]) is False
+        self.folder = _folder(likely(DATA_DIR)) or (FOLDER if host_libvirt else _KOLLAS_VOLUME)
+        # Kolla's own defaults beat the inventory's group `all`, so the host must bear it out.
+        if self.folder == FOLDER and not (surely(DATA_DIR) or context.survey.storage.used_by_nova):
+            self.folder = _KOLLAS_VOLUME
+
+    def images_type(self, merged: Merged) -> str:
+        setting = merged.get(*IMAGES_TYPE)
+        if setting.unknown:
+            return f"what {setting.place} sets"
+        name = setting.value
+        if not name:
+            on_ceph = is_true(self.switches["nova_backend_ceph"])
+            if self._backend == "rbd" or (self._backend != "default" and on_ceph):
+                return "rbd"
+            if self._backend != "default" and on_ceph is None:
+                return "Kolla's default"
+        if not name or name == "default":
+            flat = is_true(merged.get("DEFAULT", "use_cow_images").value) is False
+            return "raw" if flat else "qcow2"
+        return "raw" if name == "flat" else name
+
+
+def _folder(value: object) -> str | None:
+    return posixpath.normpath(str(value)) if value else None
+
+
+def _disruption(before: tuple[str, str], after: tuple[str, str]) -> str | None:
+    verbs = ("the instance folder moves", "images_type changes")
+    changes = zip(verbs, before, after, strict=True)
+    phrases = [f"{verb} from {old} to {new}" for verb, old, new in changes if old != new]
+    return " and ".join(phrases) or None
+
+
+def _check_intent(context: Context) -> bool:
+    """Return whether local storage is wanted."""
+    intent, findings = context.intent, context.findings
+    devices = intent.ssd_devices
+    if devices and intent.local_storage is False:
+        findings.error(
+            "variables-conflict",
+            "novatune_local_storage is false, and novatune_ssd_devices implies it. Unset one.",
+        )
+    strays = [path for path in intent.ssd_wipe if devices and path not in devices]
+    if strays:
+        findings.error(
+            "variables-conflict",
+            f"novatune_ssd_wipe has {strays[0]}, and novatune_ssd_devices has not. Name a disk "
+            "the same way in both.",
+        )
+    fewest = {1: 2, 10: 3}.get(intent.ssd_raid_level or 0, 0)
+    if 0 < len(devices) < fewest:
+        findings.error(
+            "variables-conflict",
+            f"RAID {intent.ssd_raid_level} needs {fewest} disks or more, and novatune_ssd_devices "
+            f"has {len(devices)}. Add disks, or unset novatune_ssd_raid_level.",
+        )
+    findings.stop_if_refused()
+    return bool(devices or intent.local_storage)
+
+
+def _kolla_variables(
+    context: Context, host_vars: HostVars, inputs: ExternalInputs
+) -> dict[str, str]:
+    findings, our_file = context.findings, host_vars.file
+    owner = our_file if our_file.count("/") == 1 else posixpath.dirname(our_file)
+    for other in inputs.aliases(owner):
+        findings.refuse(
+            "overlay-shared",
+            f"Through a symlink, {owner} is the same as {other}, so our block would reach another "
+            "host. Replace the link with a copy.",
+        )
+
+    values = {DATA_DIR: FOLDER, BACKEND: storage_ceph.BACKEND}
+    for name in KOLLA_VARIABLES:
+        file, value = host_vars.operators.get(name, ("", None))
+        later = (file, value) if file > our_file else None
+        masking = inputs.extra_var(name) or later
+        if name == DATA_DIR and masking and _folder(masking[1]) != FOLDER:
+            findings.refuse(
+                "storage-variable-masked",
+                f"{masking[0]} sets {name}, which would mask ours, so raw disks would fill "
+                "another folder. Take it out there, and set it in group_vars for the other hosts.",
+            )
+        if file == our_file and _folder(value) == values[name]:
+            del values[name]
+        elif file == our_file or (later and name == BACKEND):
+            findings.note(
+                "storage-variable-repeated",
+                f"{file} sets {name}, and so does our block, of which the later wins. Remove "
+                "yours once our block is written.",
+            )
+    return values
+
+
+def _check_mount(context: Context, written: bool) -> None:
+    findings, storage, intent = context.findings, context.survey.storage, context.intent
+    if storage.filesystem is None:
+        effect = (
+            "Nova cannot start there, and its configuration stays"
+            if written
+            else "Nova is not yet told to use it"
+        )
+        remedy = "Run" if intent.ssd_devices else "Mount a file system there and run"
+        findings.warning(
+            "storage-not-mounted",
+            f"The survey shows no mount on {FOLDER}, so {effect}. {remedy} novatune.compute.site "
+            "on this host.",
+        )
+        return
+    if not storage.at_boot:
+        findings.warning(
+            "storage-not-persistent",
+            f"Neither /etc/fstab nor a mount unit has {FOLDER}, so Nova may not start after a "
+            "reboot. Add it to /etc/fstab, with nofail.",
+        )
+    if intent.ssd_wipe and intent.ssd_devices:
+        findings.warning(
+            "ssd-wipe-left",
+            "The file system exists, and novatune_ssd_wipe would let a run erase it once the host "
+            "is installed anew. Unset it.",
+        )
+
+
+def _job(context: Context) -> dict[str, Any]:
+    intent = context.intent
+    if not intent.ssd_devices:
+        return {"state": "present"}
+    layout = Layout(
+        intent.ssd_devices, intent.ssd_wipe, intent.ssd_filesystem, intent.ssd_raid_level
+    )
+    given = {name: value for name, value in layout._asdict().items() if value}
+    return {"state": "present", **given}

@@ -1,0 +1,31 @@
+from plugins.plugin_utils.surveys import model
+from tests.support.cloud import Cloud, recap
+from tests.support.machines import EXAMPLE
+from tests.support.storage import mounted
+
+HOSTS = ("plain1", "plain2", "hci1", "hci2", "pin1")
+
+
+def test_kollas_variables_come_and_go_with_the_overlay(tmp_path):
+    cloud = Cloud.example(tmp_path)
+    cloud.write({f"state/survey/{h}.json": model.dump(mounted(EXAMPLE[h].survey())) for h in HOSTS})
+    cloud.write({"host_vars/plain2/vars.yml": "mine: 1\n", "host_vars/hci1/vars.yml": "mine: 2\n"})
+    (tmp_path / "host_vars/hci2").symlink_to("hci1")
+    # This cannot be written as a file.
+    (tmp_path / "host_vars/pin1/zz-novatune.yml").mkdir(parents=True)
+    before = cloud.files("host_vars")
+
+    def configure(hosts, *options, status=0):
+        return cloud.run("configure", "--limit", ",".join(hosts), *options, status=status)
+
+    intent = ("-e", "novatune_local_storage=true")
+    output = configure(HOSTS, *intent, status=2)
+    assert recap(output, "failed") == {"hci1", "hci2", "pin1"}
+    assert "[overlay-shared]" in output
+    assert set(cloud.files("host_vars")) - set(before) == {"plain1.yml", "plain2/zz-novatune.yml"}
+    assert [h for h in HOSTS if "images_type = raw" in (cloud.overlay(h) or "")] == [*HOSTS[:2]]
+
+    assert not recap(configure(HOSTS[:2], *intent), "changed")
+    configure(HOSTS[:2])
+    assert cloud.files("host_vars") == before
+    assert "images_type" not in cloud.overlay("plain1")
