@@ -4,7 +4,7 @@ ENVS := dev ansible kolla nova nova29
 # Nova 29 does not work with the newest releases of its dependencies.
 NOVA29_DATE := 2025-03-01T00:00:00Z
 DEBIAN_PACKAGES := bubblewrap debian-archive-keyring e2fsprogs fakeroot mmdebstrap openssh-client \
-	prometheus python3-venv qemu-system-x86 qemu-utils uidmap
+	prometheus python3-venv qemu-system-x86 qemu-utils uidmap xfsprogs
 
 UV := .venv/uv/bin/uv
 COLLECTION := .cache/collections/ansible_collections/novatune/compute

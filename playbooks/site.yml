@@ -23,6 +23,11 @@
         name: novatune.compute.kernel_cmdline
         tasks_from: apply
 
+    - name: Set up local storage
+      ansible.builtin.import_role:
+        name: novatune.compute.local_ssd
+        tasks_from: apply
+
     - name: Put the plugin on the schedulers
       ansible.builtin.import_role:
         name: novatune.compute.external_scheduler
@@ -36,6 +41,7 @@
         # A dry run saves no survey, so it plans on the last one registered.
         __novatune_survey_wanted: >-
           {{ ansible_check_mode or novatune_nested_kvm_result is changed
+             or novatune_local_ssd_result is changed
              or novatune_kernel_cmdline_result is changed or __novatune_scheduler_code is changed }}
 
 # Refused hosts have been passed over so far. They fail at the end of this one.

@@ -18,6 +18,11 @@
         name: novatune.compute.kernel_cmdline
         tasks_from: apply
 
+    - name: Set up local storage
+      ansible.builtin.import_role:
+        name: novatune.compute.local_ssd
+        tasks_from: apply
+
     - name: Put the plugin on the schedulers
       ansible.builtin.import_role:
         name: novatune.compute.external_scheduler

@@ -46,6 +46,12 @@ def prometheus():
     return programs("prometheus", "promtool")
 
 
+def loop_devices():
+    if os.geteuid() or not Path("/dev/loop-control").exists():
+        return "loop devices are needed; run as root on a machine that has them"
+    return programs("bwrap", "losetup", "mke2fs", "mkfs.xfs")
+
+
 def qemu():
     missing = programs("qemu-system-x86_64", "qemu-img", "mmdebstrap", "fakeroot", "mke2fs", "ssh")
     if os.uname().machine != "x86_64":
@@ -105,6 +111,7 @@ SUITES = [
     Suite("captures", pytest("captures"), lacks=captures),
     *on_both_cores("playbooks"),
     *on_both_cores("hosts", bubblewrap),
+    Suite("disks", pytest("disks"), lacks=loop_devices),
     Suite("molecule", molecule("default")),
     Suite("molecule-scheduler", molecule("scheduler"), lacks=bubblewrap),
     Suite("rules", pytest("rules"), lacks=prometheus),

@@ -12,7 +12,22 @@
         modprobe -r kvm_amd
         modprobe kvm_amd
         grep -qx 0 /sys/module/kvm_amd/parameters/nested
-        printf '#!/bin/sh\necho "$*" >> /var/log/docker-calls\necho true\n' > /usr/local/bin/docker
+        printf '#!/bin/sh\necho "$*" >> /var/log/docker-calls\n' > /usr/local/bin/docker
+        echo '[ "$1" = volume ] && echo /srv/nova_compute || echo true' >> /usr/local/bin/docker
         chmod +x /usr/local/bin/docker
         echo 'GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX `echo swapaccount=1`"' > /etc/default/grub.d/ansible.cfg
+      changed_when: true
+
+    - name: Leave a signature on one disk, and play a host on which Kolla has deployed Nova
+      ansible.builtin.raw: |
+        set -e
+        mkswap /dev/disk/by-id/nvme-QEMU_NVMe_Ctrl_ssd1
+        mkdir -p /srv/nova_compute/instances
+        echo 0b1f6c1e-0000-4000-8000-000000000001 > /srv/nova_compute/compute_id
+        cd /etc/systemd/system
+        service='[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=%s\n'
+        printf "$service" /bin/true > docker.service
+        printf "[Unit]\nAfter=docker.service\nWants=docker.service\n$service" \
+          '/bin/touch /var/lib/nova/started' > kolla-nova_compute-container.service
+        ln -s ../kolla-nova_compute-container.service multi-user.target.wants/
       changed_when: true

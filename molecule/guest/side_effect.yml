@@ -14,6 +14,10 @@
       ansible.builtin.raw: grep -qx 1 /sys/module/kvm_amd/parameters/nested
       changed_when: false
 
+    - name: Put data on the new file system
+      ansible.builtin.raw: mountpoint /var/lib/nova && seq 100000 > /var/lib/nova/data
+      changed_when: true
+
     - name: Reboot
       ansible.builtin.reboot:
         reboot_timeout: 900

@@ -22,16 +22,19 @@ class ActionModule(FleetAction):
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         service, config_host = arguments["service"], self.connect()
         plan = self.plan(config_host)
-        edits = {
-            owner: (path, edit)
-            for owner, (path, edit) in self._edits(service, plan, config_host.locations).items()
-            if edit.after != edit.before
-        }
-        changes = {owner: Change(path, e.after, e.before) for owner, (path, e) in edits.items()}
-        written = config_host.write(list(changes.values()))
-        self.show(text.files_changed(written.changed, check_mode=self.check_mode))
+        edits: list[tuple[str, Edit]] = []
+        changed: list[str] = []
+        failures: dict[str, str] = {}
+        for batch in self._edits(service, plan, config_host.locations):
+            due = {o: (p, e) for o, (p, e) in batch.items() if e.after != e.before}
+            due = {owner: edit for owner, edit in due.items() if owner not in failures}
+            changes = {owner: Change(path, e.after, e.before) for owner, (path, e) in due.items()}
+            written = config_host.write(list(changes.values()))
+            edits += due.values()
+            changed += written.changed
+            failures |= written.refusals(changes)
+        self.show(text.files_changed(changed, check_mode=self.check_mode))
 
-        failures = written.refusals(changes)
         if service == COMPUTE:
             refusals = work.host_refusals(plan, self.inventory.selected_computes) | failures
         elif failures:
@@ -39,26 +42,33 @@ class ActionModule(FleetAction):
         else:
             refusals = self.scheduler_refusals(plan)
         return {
-            "changed": bool(written.changed),
+            "changed": bool(changed),
             # The block alone, since the operator's lines around it may hold secrets.
-            "diff": [
-                text.diff(p, e.old_body, e.new_body) for p, e in edits.values() if self._task.diff
-            ],
+            "diff": [text.diff(p, e.old_body, e.new_body) for p, e in edits if self._task.diff],
             "refusals": refusals,
         }
 
     def _edits(
         self, service: str, plan: FleetPlan, where: Locations
-    ) -> dict[str, tuple[str, Edit]]:
-        """Return each file's path and edit, by whom it is for."""
+    ) -> list[dict[str, tuple[str, Edit]]]:
+        """Return each file's path and edit, by whom it is for, in batches to write in turn."""
         if service == COMPUTE:
             tunings = {host: plan.hosts[host].tuning for host in self.inventory.selected_computes}
-            return {h: (where.overlay(t.edit.file), t.edit) for h, t in tunings.items() if t}
+            found = {h: t.storage.edit for h, t in tunings.items() if t and t.storage.edit}
+            variables = {h: (where.inventory(edit.file), edit) for h, edit in found.items()}
+            # Raw images must never be configured without the folder that has room for them.
+            return [
+                {h: change for h, change in variables.items() if found[h].new_body},
+                {h: (where.overlay(t.edit.file), t.edit) for h, t in tunings.items() if t},
+                {h: change for h, change in variables.items() if not found[h].new_body},
+            ]
         if plan.scheduler is None:
-            return {}
+            return []
         overlay = plan.scheduler.edit if service == SCHEDULER else plan.scheduler.rules
         volumes = plan.scheduler.volumes if service == SCHEDULER else {}
-        return {
-            **{host: (where.inventory(edit.file), edit) for host, edit in volumes.items()},
-            service: (where.overlay(overlay.file), overlay),
-        }
+        return [
+            {
+                **{host: (where.inventory(edit.file), edit) for host, edit in volumes.items()},
+                service: (where.overlay(overlay.file), overlay),
+            }
+        ]

@@ -113,6 +113,14 @@ def test_one_disk_under_two_names(sandbox):
         assert f"{other} is the same disk as {disk}" in message
 
 
+def test_a_missing_program_is_named_before_anything_is_wiped(box):
+    box.sh(f"mkswap {box.a}; rm /standins/mdadm")
+    if box.run("command -v mdadm")[0] == 0:
+        box.sh("mount --bind /etc/fstab $(command -v mdadm)")
+    both = [box.a, box.b]
+    assert "the package mdadm" in refused(box, "ssd-command-failed", devices=both, wipe=both)
+
+
 def test_each_bad_disk_is_named(box):
     message = refused(box, "ssd-device-refused", devices=["/dev/absent", box.a, "/dev/null"])
     assert "/dev/absent is no block device" in message

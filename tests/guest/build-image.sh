@@ -25,7 +25,7 @@ tar -C "$work/extra" --owner=0 --group=0 -cf "$work/extra.tar" .
 # grub-pc-bin rather than grub-pc, whose scripts would run grub-install on this machine.
 packages=(
   linux-image-cloud-amd64 initramfs-tools zstd grub-pc-bin grub2-common
-  systemd-sysv dbus udev kmod openssh-server python3 procps
+  systemd-sysv dbus udev kmod openssh-server python3 procps e2fsprogs mdadm xfsprogs
 )
 # A mount namespace keeps the build's /proc, /sys and /dev from outliving it.
 if [ "$(id -u)" = 0 ]; then

@@ -1,4 +1,4 @@
-"""Start or stop the test guest: two NUMA nodes, an AMD processor, and GRUB.
+"""Start or stop the test guest: two NUMA nodes, an AMD processor, two NVMe disks, and GRUB.
 
 It is emulated, so it needs no KVM. It reaches no network, and its sshd is on loopback.
 """
@@ -17,6 +17,7 @@ HERE = Path(__file__).resolve().parent
 WORK = HERE.parents[1] / ".cache" / "guest"
 RUN = WORK / "run"
 NODE_GIB = 4
+SSD_MIB = 384
 BOOT_SECONDS = 600
 
 
@@ -68,6 +69,13 @@ def start():
         options += [
             ("-object", f"memory-backend-ram,id=ram{node},size={NODE_GIB}G"),
             ("-numa", f"node,nodeid={node},memdev=ram{node}"),
+        ]
+    for serial in ("ssd0", "ssd1"):
+        with (RUN / serial).open("wb") as ssd:
+            ssd.truncate(SSD_MIB << 20)
+        options += [
+            ("-drive", f"file={RUN / serial},format=raw,if=none,id={serial},cache=unsafe"),
+            ("-device", f"nvme,drive={serial},serial={serial}"),
         ]
     for socket_id, node in enumerate((0, 1, 1)):
         options.append(("-numa", f"cpu,node-id={node},socket-id={socket_id}"))

@@ -7,11 +7,13 @@ import pytest
 from plugins.module_utils import scheduler_code
 from plugins.plugin_utils.glue.bundle import gather
 from plugins.plugin_utils.intent.model import FleetIntent
+from plugins.plugin_utils.surveys import model
 from tests.openstack import monitoring
 from tests.openstack.genconfig import genconfig
 from tests.support.cloud import Cloud
 from tests.support.hosts import FakeHost
-from tests.support.machines import Machine
+from tests.support.machines import EXAMPLE, Machine
+from tests.support.storage import mounted
 
 # Beside the example's own: what would stop Nova or beat our values, if the blocks did not work.
 OPERATORS_OVERLAYS = {
@@ -26,19 +28,43 @@ OPERATORS_OVERLAYS = {
     ),
 }
 
-
+KEYRING = "[client.cinder]\nkey = AQAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA==\n"
+CEPH_OVERLAYS = {
+    "overlays/nova/ceph.conf": "[global]\nmon_host = 127.0.0.9\n",
+    "overlays/nova/ceph.client.cinder.keyring": KEYRING,
+    "overlays/glance/glance-api.conf": "[DEFAULT]\nshow_image_direct_url = true\n",
+}
+# Extra vars, as in a real cloud. They differ by host, so that one run shows three kinds of cloud.
+CEPH_SETTINGS = {
+    "nova_backend_ceph": "{{ inventory_hostname in ('pin3', 'hci1') }}",
+    "glance_backend_ceph": "{{ inventory_hostname != 'plain2' }}",
+    "cinder_backend_ceph": "{{ inventory_hostname != 'plain2' }}",
+}
+COMPUTES = ["pin3", "hci1", "plain1", "plain2"]
 VIP = "127.0.0.250"
 CONTROLLERS = ["ctl1", "ctl2", "ctl3"]
+
+
+def use_local_storage(cloud):
+    """pin3 has its host_vars in a file, plain1 has a folder, and plain2 has none."""
+    cloud.set("host_vars/pin3", novatune_ssd_devices=["/dev/nvme0n1", "/dev/nvme1n1"])
+    cloud.set("group_vars/plain", novatune_local_storage=True)
+    cloud.write({"host_vars/plain1/vars.yml": "nova_backend: default\n"})
+    for host in ("pin3", "plain1", "plain2"):
+        survey = mounted(EXAMPLE[host].survey())
+        cloud.write({f"state/survey/{host}.json": model.dump(survey)})
 
 
 @pytest.fixture(scope="session")
 def deployment(tmp_path_factory):
     """The example cloud after `configure` and one `genconfig`, which all tests here share.
 
-    ctl2 has Blazar, and ctl3 has not been tuned and so lacks the scheduler's code.
+    ctl2 has Blazar, and ctl3 has not been tuned and so lacks the scheduler's code. hci1 keeps its
+    instances on Ceph, and the other compute hosts keep theirs on local disks.
     """
     cloud = Cloud.example(tmp_path_factory.mktemp("cloud"))
-    cloud.write(OPERATORS_OVERLAYS)
+    cloud.write(OPERATORS_OVERLAYS | CEPH_OVERLAYS)
+    use_local_storage(cloud)
     cloud.set("hosts", **{"nova-scheduler": {"hosts": dict.fromkeys(CONTROLLERS)}})
     cloud.set("group_vars/all", novatune_external_scheduler=True)
     cloud.set("group_vars/nova-scheduler", novatune_sysroot="{{ inventory_dir }}/../controller")
@@ -58,7 +84,7 @@ def deployment(tmp_path_factory):
         "openstack_service_workers": 2,
     }
     work = tmp_path_factory.mktemp("kolla")
-    output = genconfig(cloud, work, CONTROLLERS, ["pin3", "hci1", "plain1"], settings)
+    output = genconfig(cloud, work, CONTROLLERS, COMPUTES, settings | CEPH_SETTINGS)
     return SimpleNamespace(
         cloud=cloud, output=output, controller=controller, prometheus=(VIP, port)
     )

@@ -17,7 +17,7 @@ SHARE = ENVIRONMENT / "share/kolla-ansible"
 
 
 def genconfig(cloud, work, controllers, computes, settings):
-    """Return the folder that then holds HOST/SERVICE/, and HOST/volumes.json for a scheduler."""
+    """Return the folder that then holds HOST/SERVICE/, and HOST/volumes.json for its Nova."""
     hosts = [*controllers, *computes]
     child_groups = (
         "[common:children]"
@@ -54,11 +54,13 @@ def genconfig(cloud, work, controllers, computes, settings):
             ("prometheus", "prometheus"),
         )
     ]
-    volumes = {
-        "content": "{{ nova_services['nova-scheduler'].volumes | select | list | to_json }}",
-        "dest": "{{ node_config_directory }}/volumes.json",
-    }
-    plays[0]["tasks"].append({"ansible.builtin.copy": volumes})
+    services = ("nova_services['nova-scheduler']", "nova_cell_services['nova-compute']")
+    for play, service in zip(plays, services, strict=False):
+        volumes = {
+            "content": f"{{{{ {service}.volumes | select | list | to_json }}}}",
+            "dest": "{{ node_config_directory }}/volumes.json",
+        }
+        play["tasks"].append({"ansible.builtin.copy": volumes})
     write_tree(
         work,
         {

@@ -28,8 +28,37 @@ def test_the_plans_options_come_last(deployment, host):
     assert planned
     for section, values_by_key in planned.items():
         for key, values in values_by_key.items():
-            assert options[section, key][-len(values) :] == values
+            if section != "glance":
+                assert options[section, key][-len(values) :] == values
     assert options["DEFAULT", "resume_guests_state_on_host_boot"] == ["true"]
+
+
+@pytest.mark.parametrize(
+    ("host", "images_type", "volume", "has_ceph", "downloads"),
+    [
+        ("hci1", "rbd", "nova_compute", True, None),
+        ("pin3", "raw", "/var/lib/nova", True, ["true"]),
+        # Glance and Cinder are on Ceph, and Nova is not.
+        ("plain1", "raw", "/var/lib/nova", True, ["true"]),
+        ("plain2", "raw", "/var/lib/nova", False, ["false"]),
+    ],
+)
+def test_local_storage_beside_ceph(deployment, host, images_type, volume, has_ceph, downloads):
+    options = deployed(deployment, host, "nova-compute")
+    assert options["libvirt", "images_type"] == [images_type]
+    assert options.get(("glance", "enable_rbd_download")) == downloads
+    volumes = json.loads((deployment.output / host / "volumes.json").read_text())
+    assert f"{volume}:/var/lib/nova/" in volumes
+
+    folder = deployment.output / host / "nova-compute"
+    copied = json.loads((folder / "config.json").read_text())["config_files"]
+    ceph_files = {file["dest"] for file in copied if file["dest"].startswith("/etc/ceph/")}
+    assert len(ceph_files) == 2 * has_ceph
+    assert all((folder / name.removeprefix("/etc/ceph/")).stat().st_size for name in ceph_files)
+    if downloads == ["true"]:
+        (conf,), (user,) = options["glance", "rbd_ceph_conf"], options["glance", "rbd_user"]
+        assert ceph_files == {conf, f"/etc/ceph/ceph.client.{user}.keyring"}
+        assert options["glance", "rbd_pool"] == ["images"]
 
 
 def test_the_operators_last_line_is_not_glued_to_our_block(deployment):

@@ -110,8 +110,8 @@ def test_a_misspelt_name_gets_a_suggestion(wrong, right):
 
 
 def test_a_feature_that_is_not_there_is_not_ignored():
-    assert "does not have" in parse(ssd_devices=["/dev/sdb"])[1]
-    assert not parse(local_storage="false", ssd_devices=[])[1]
+    assert "does not have" in parse(allow_reboot=True)[1]
+    assert not parse(allow_reboot="false")[1]
 
 
 def test_locations():

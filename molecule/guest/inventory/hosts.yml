@@ -3,6 +3,7 @@ all:
   vars:
     run_dir: "{{ inventory_dir }}/../../../.cache/guest/run"
     novatune_config_dir: "{{ run_dir }}/config"
+    novatune_inventory_dir: "{{ run_dir }}/inventory"
 compute:
   hosts:
     guest:
@@ -18,6 +19,10 @@ compute:
       novatune_isolate_cpus: true
       novatune_transparent_hugepages: never
       novatune_kernel_args: [nosoftlockup]
+      novatune_ssd_devices:
+        - /dev/disk/by-id/nvme-QEMU_NVMe_Ctrl_ssd0
+        - /dev/disk/by-id/nvme-QEMU_NVMe_Ctrl_ssd1
+      novatune_ssd_wipe: [/dev/disk/by-id/nvme-QEMU_NVMe_Ctrl_ssd1]
       novatune_hugepages:
         # As many as the planner allows on these nodes, so the kernel tests that limit.
         - {size: 1G, pages: {0: 1, 1: 2}, host_pages: {1: 1}}

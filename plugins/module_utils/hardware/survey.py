@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .. import scheduler_code
+from ..storage.survey import read_storage
 from ..sysroot import Sysroot
 from . import topology
 from .ceph import count_osds
@@ -26,4 +27,5 @@ def take_survey(files: Sysroot) -> dict[str, Any]:
         "kernel": read_kernel(files),
         "ceph_osds": count_osds(files),
         "scheduler_code": scheduler_code.installed(files),
+        "storage": read_storage(files)._asdict(),
     }

@@ -16,6 +16,7 @@ RAID_LEVELS = (1, 10)
 
 _PACKAGES = {
     "wipefs": "util-linux",
+    "chattr": "e2fsprogs",
     "mdadm": "mdadm",
     "mkfs.xfs": "xfsprogs",
     "mkfs.ext4": "e2fsprogs",
@@ -152,7 +153,8 @@ def array_line(ours: Record) -> bytes | None:
 
 
 def _require_programs(host: Host, layout: Layout) -> None:
-    for program in ("wipefs", f"mkfs.{layout.filesystem}", *["mdadm"] * bool(layout.level)):
+    raid = ["mdadm"] if layout.level else []
+    for program in ("wipefs", "chattr", f"mkfs.{layout.filesystem}", *raid):
         if not host.has_program(program):
             raise HostError(
                 "ssd-command-failed",

@@ -14,6 +14,7 @@ from ..external.volumes import KOLLA_VOLUMES
 from ..intent.locations import Locations
 from ..kolla import overlays, variables
 from ..planner.inputs import Repository, is_safe_name
+from ..planner.storage_ceph import GLANCE_FILES
 from .inventory import Inventory
 
 
@@ -68,15 +69,16 @@ class ConfigHost:
         slots = {file for host in computes for file in overlays.compute_files(host)}
         for scheduler in (None, *schedulers):
             slots.update(overlays.scheduler_files(scheduler))
+        slots.update(GLANCE_FILES)
         names = sorted({*slots, rules.FILE, rules.OWN_CONFIGURATION})
+        hosts = dict.fromkeys((*computes, *schedulers))
         host_vars = [
             where.inventory(name)
-            for host in (schedulers if where.inventory_dir else ())
+            for host in (hosts if where.inventory_dir else ())
             for name in variables.host_vars_candidates(host)
         ]
         wanted = inventory.fleet_intent.external_scheduler
-        extra_vars = variables.extra_vars_candidates(where.config_dir) if wanted else []
-        hosts = dict.fromkeys((*computes, *schedulers))
+        extra_vars = variables.extra_vars_candidates(where.config_dir)
         found = self.read(
             [
                 *map(where.survey, hosts),
@@ -108,6 +110,11 @@ class ConfigHost:
             {name: file["target"] for name, file in files.items()},
             ExternalInputs(
                 host_vars=in_inventory if where.inventory_dir else None,
+                host_vars_targets={
+                    path.removeprefix(where.inventory("")): found[path]["target"]
+                    for path in host_vars
+                    if found[path]["target"]
+                },
                 extra_vars=_texts_under(found, extra_vars),
                 inherited_volumes={
                     h: inventory.inherited(h, KOLLA_VOLUMES) for h in schedulers if wanted
@@ -148,8 +155,9 @@ class ConfigHost:
 def _texts_under(found: Mapping[str, Mapping[str, Any]], asked: Sequence[str]) -> dict[str, str]:
     """Pick the files that were asked for, by name or through their folder."""
     folders = tuple(name for name in asked if name.endswith("/"))
+    names = set(asked)
     return {
         path: file["text"]
         for path, file in found.items()
-        if (path in asked or path.startswith(folders)) and file["text"] is not None
+        if (path in names or path.startswith(folders)) and file["text"] is not None
     }

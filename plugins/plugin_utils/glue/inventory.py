@@ -53,8 +53,9 @@ class Inventory:
 
     @cached_property
     def folder(self) -> str | None:
-        """The folder of the inventory file that has the schedulers."""
-        folders = {self.hosts[name].variables.get("inventory_dir") for name in self.scheduler_names}
+        """The folder of the inventory file that has the schedulers, or else the compute hosts."""
+        names = self.scheduler_names or self.compute_names
+        folders = {self.hosts[name].variables.get("inventory_dir") for name in names}
         return native(folders.pop()) if len(folders) == 1 else None
 
     def inherited(self, host_name: str, variable: str) -> object:

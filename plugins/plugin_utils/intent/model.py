@@ -37,6 +37,11 @@ class Intent:
     transparent_hugepages: str | None = None
     kernel_args: tuple[str, ...] = ()
     nested: bool | None = None
+    local_storage: bool | None = None
+    ssd_devices: tuple[str, ...] = ()
+    ssd_wipe: tuple[str, ...] = ()
+    ssd_filesystem: str = "xfs"
+    ssd_raid_level: int | None = None
     scheduler_filters: tuple[str, ...] = ()
 
     @property
@@ -51,6 +56,7 @@ class Intent:
             self.wants_cpu_sets
             or self.isolate_cpus
             or bool(self.hugepages)
+            or bool(self.local_storage or self.ssd_devices)
             or self.reserved_cpus is not None
             or self.reserved_memory_mb is not None
             or any(

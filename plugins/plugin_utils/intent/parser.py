@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from ..findings import Findings
-from . import values
+from . import storage, values
 from .model import FleetIntent, Intent
 
 PREFIX = "novatune_"
@@ -28,6 +28,11 @@ CONVERTERS: dict[str, Callable[[object], object]] = {
     "novatune_transparent_hugepages": values.transparent_hugepages,
     "novatune_kernel_args": values.kernel_args,
     "novatune_nested": values.boolean,
+    "novatune_local_storage": values.boolean,
+    "novatune_ssd_devices": storage.devices,
+    "novatune_ssd_wipe": storage.devices,
+    "novatune_ssd_filesystem": storage.filesystem,
+    "novatune_ssd_raid_level": storage.raid_level,
     "novatune_scheduler_filters": values.filter_names,
 }
 FLEET_CONVERTERS: dict[str, Callable[[object], object]] = {
@@ -52,15 +57,13 @@ UNAVAILABLE = (
     "novatune_allow_reboot",
     "novatune_flavors",
     "novatune_images",
-    "novatune_local_storage",
-    "novatune_ssd_devices",
-    "novatune_ssd_wipe",
 )
 OUR_VOLUMES = "novatune_scheduler_volumes"
 OPERATOR_VOLUMES = "novatune_operator_scheduler_volumes"
 # What the roles register for an operator's own play, and what they write into host_vars.
 RESULTS = (
     "novatune_kernel_cmdline_result",
+    "novatune_local_ssd_result",
     "novatune_nested_kvm_result",
     OUR_VOLUMES,
     OPERATOR_VOLUMES,

@@ -8,6 +8,7 @@ from ..kolla import block
 from ..kolla.block import Options
 from ..kolla.editor import BlockEditor, Edit
 from ..kolla.overlays import Merged
+from ..kolla.template import is_template
 from . import nova_options
 from .context import Context
 from .hugepages import Pool
@@ -79,7 +80,9 @@ def _require_winning(context: Context, merged: Merged, edit: Edit, options: Opti
         in_block = all(
             entry.certain and entry.file == edit.file and entry.line in ours for entry in last
         )
-        if not in_block or [entry.value for entry in last] != values:
+        # Only Kolla knows what our own Jinja comes to.
+        same = any(map(is_template, values)) or [entry.value for entry in last] == values
+        if not in_block or not same:
             context.findings.error(
                 "overlay-overrides-ours",
                 f"Our {option[1]} in {edit.file} could lose to {setting.place}. Remove that line, "

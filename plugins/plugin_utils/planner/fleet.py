@@ -59,6 +59,8 @@ def _plan_compute(host: InventoryHost, repository: Repository, findings: Finding
     except model.SurveyError as error:
         findings.refuse("survey-invalid", f"survey/{host.name}.json {error}")
     findings.stop_if_refused()
-    tuning = plan_host(host.name, intent, survey, repository.tree, host.variables, findings)
+    tuning = plan_host(
+        host.name, intent, survey, repository.tree, host.variables, repository.external, findings
+    )
     repository.require_own_file(tuning.edit, findings)
     return tuning

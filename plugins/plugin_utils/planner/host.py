@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ...module_utils.kvm.options import MODULES
+from ..external.inputs import ExternalInputs
 from ..findings import Findings
 from ..intent.model import Intent
 from ..kolla import overlays
@@ -20,6 +21,7 @@ from .hugepages import Pool, plan_hugepages
 from .kernel import plan_kernel_args
 from .memory import MemoryPlan, plan_memory
 from .memory_checks import check_memory
+from .storage import StoragePlan, plan_storage
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Tuning:
     options: Options = field(default_factory=dict)
     kernel_args: tuple[str, ...] = ()
     nested: bool | None = None
+    storage: StoragePlan = field(default_factory=StoragePlan)
     scheduler_filters: tuple[str, ...] = ()
     arithmetic: tuple[str, ...] = ()
 
@@ -55,6 +58,7 @@ def plan_host(
     survey: Survey,
     tree: overlays.OverlayTree,
     variables: Mapping[str, object],
+    inputs: ExternalInputs,
     findings: Findings,
 ) -> Tuning:
     """Call this within `findings.attempt()`, which it leaves if the host is refused."""
@@ -73,6 +77,8 @@ def plan_host(
     kernel_args = plan_kernel_args(context, cpus, pools)
     nested = _plan_nested(context)
     options = memory.options | cpus.options | reserved_page_options(context, pools, our_file)
+    storage = plan_storage(context, name, variables, tree, inputs)
+    options |= storage.options
     edit = plan_block(context, editor, files, options)
     findings.stop_if_refused()
 
@@ -88,6 +94,7 @@ def plan_host(
         options=options,
         kernel_args=tuple(kernel_args),
         nested=nested,
+        storage=storage,
         scheduler_filters=(*["NUMATopologyFilter"] * bool(numa_guests), *intent.scheduler_filters),
         arithmetic=tuple(context.arithmetic),
     )

@@ -46,6 +46,8 @@ def describe_host(host: HostPlan) -> dict[str, Any]:
     return outline | {
         "kernel_args": list(tuning.kernel_args),
         "nested": tuning.nested,
+        "local_storage": tuning.storage.local,
+        "kolla_variables": dict(tuning.storage.variables),
         "cpus": {name: to_text(members) for name, members in sets.items()}
         if any(sets.values())
         else None,

@@ -45,6 +45,7 @@ def _job(tuning: Tuning) -> dict[str, Any]:
     uses_cpu_numbers = any(arg.startswith("isolcpus=") for arg in tuning.kernel_args)
     job = {
         "nested": tuning.nested,
+        "storage": tuning.storage.job,
         "kernel_args": tuning.kernel_args,
         "cpus": to_text(survey.online | survey.offline) if uses_cpu_numbers else None,
         "node_memory_mb": {node: tuning.memory.node_mb[node] for node in paged_nodes},

@@ -11,6 +11,7 @@ from ...module_utils import cpuset
 from ...module_utils.cpuset import CpuSet
 from ...module_utils.hardware.processor import Processor
 from ...module_utils.hardware.survey import FORMAT
+from ...module_utils.storage.survey import Storage
 
 
 class SurveyError(ValueError):
@@ -58,6 +59,7 @@ class Survey:
     ceph_osds: int | None
     scheduler_code: tuple[str, ...]
     """The versions that are installed."""
+    storage: Storage
 
     @cached_property
     def cpus(self) -> CpuSet:
@@ -120,6 +122,7 @@ def from_document(document: dict[str, Any]) -> Survey:
         ),
         ceph_osds=_number(document["ceph_osds"]),
         scheduler_code=_words(document["scheduler_code"]),
+        storage=Storage(**document.get("storage", {})),
     )
 
 

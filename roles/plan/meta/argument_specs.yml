@@ -79,6 +79,24 @@ argument_specs:
       novatune_nested:
         type: raw
         description: C(true) or C(false), for nested virtualisation on Intel and AMD.
+      novatune_local_storage:
+        type: raw
+        description: >-
+          Keep instances on the file system that is mounted on C(/var/lib/nova). Implied by
+          C(novatune_ssd_devices).
+      novatune_ssd_devices:
+        type: raw
+        description: Whole disks to make that file system from, best as C(/dev/disk/by-id/) paths.
+      novatune_ssd_wipe:
+        type: raw
+        description: Those of the disks that may be erased.
+      novatune_ssd_filesystem:
+        type: raw
+        default: xfs
+        description: C(xfs) or C(ext4).
+      novatune_ssd_raid_level:
+        type: raw
+        description: C(1) or C(10). Unset, two or three disks get RAID 1, and more get RAID 10.
       novatune_scheduler_filters:
         type: raw
         description: >-
