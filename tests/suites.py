@@ -58,6 +58,12 @@ def nomad():
     return bubblewrap()
 
 
+def loop_devices():
+    if os.geteuid() or not Path("/dev/loop-control").exists():
+        return "loop devices are needed; run as root on a machine that has them"
+    return programs("bwrap", "losetup", "mke2fs", "mkfs.xfs")
+
+
 def qemu():
     missing = programs("qemu-system-x86_64", "qemu-img", "mmdebstrap", "fakeroot", "mke2fs", "ssh")
     if os.uname().machine != "x86_64":
@@ -138,6 +144,7 @@ SUITES = [
     *on_both_cores("playbooks"),
     *on_both_cores("hosts", bubblewrap),
     Suite("osism", pytest("osism", "--numprocesses=2"), lacks=bubblewrap),
+    Suite("disks", pytest("disks"), lacks=loop_devices),
     Suite("molecule", molecule("default")),
     Suite("molecule-scheduler", molecule("scheduler"), lacks=bubblewrap),
     Suite("browser", pytest("browser"), lacks=chromium),

@@ -59,7 +59,15 @@ def _plan_compute(host: InventoryHost, repository: Repository) -> HostPlan:
         merged = repository.tree.merge(overlays.compute_files(host.name), host.variables)
         plan = replace(plan, written=next_state(survey, merged, survey.kernel.own_boot_args))
         findings.stop_if_refused()
-        tuning = plan_host(host.name, intent, survey, repository.tree, host.variables, findings)
+        tuning = plan_host(
+            host.name,
+            intent,
+            survey,
+            repository.tree,
+            host.variables,
+            repository.external,
+            findings,
+        )
         repository.require_own_file(tuning.edit, findings)
         return _hold_to_guests(plan, tuning, host, repository)
     return plan
@@ -89,7 +97,8 @@ def _hold_to_guests(
     editor = BlockEditor(repository.tree, tuning.edit.file, host.variables, plan.findings)
     planned = next_state(survey, editor.after(tuning.edit, files), tuning.kernel_args)
     running = running_state(survey, plan.written.merged)
-    staged = is_staged(plan.census, running, plan.written, planned, (), plan.findings)
+    moves = list(filter(None, [tuning.storage.disruption]))
+    staged = is_staged(plan.census, running, plan.written, planned, moves, plan.findings)
     # Writing our block deploys nothing, so it must not move what the impact is measured from.
     before = running_state(survey, editor.without_block(files))
     impact = assess(tuning, before, planned, staged=staged, empty=plan.census.empty)

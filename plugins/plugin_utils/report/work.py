@@ -46,6 +46,7 @@ def _job(tuning: Tuning) -> dict[str, Any]:
     uses_cpu_numbers = any(arg.startswith("isolcpus=") for arg in tuning.kernel_args)
     job = {
         "nested": tuning.nested,
+        "storage": tuning.storage.job,
         "kernel_args": tuning.kernel_args,
         "surveyed_args": survey.kernel.own_boot_args,
         "cpus": to_text(survey.online | survey.offline) if uses_cpu_numbers else None,
