@@ -58,8 +58,8 @@ LOCATIONS = (
     "novatune_state_dir",
     "novatune_sysroot",
 )
-# Names kept for features that the collection lacks. Asking for one must not pass in silence.
-UNAVAILABLE = ("novatune_allow_reboot",)
+# Only `rollout` reads these. They are no intent either.
+CONSENTS = ("novatune_allow_reboot",)
 OUR_VOLUMES = "novatune_scheduler_volumes"
 OPERATOR_VOLUMES = "novatune_operator_scheduler_volumes"
 # What the roles register for an operator's own play, and what they write into host_vars.
@@ -71,8 +71,8 @@ RESULTS = (
     OPERATOR_VOLUMES,
 )
 # Optional roles read and check these themselves. Some are secrets, so none is ever rendered here.
-ROLE_PREFIXES = ("novatune_capacity_", "novatune_nomad_")
-_KNOWN = (*CONVERTERS, *FLEET_CONVERTERS, *LOCATIONS, *UNAVAILABLE)
+ROLE_PREFIXES = ("novatune_capacity_", "novatune_nomad_", "novatune_rollout_", "novatune_verify_")
+_KNOWN = (*CONVERTERS, *FLEET_CONVERTERS, *LOCATIONS, *CONSENTS)
 
 
 @dataclass(frozen=True)
@@ -85,12 +85,6 @@ class Unreadable:
 def parse_intent(variables: Mapping[str, object], findings: Findings) -> Intent:
     """Report every bad variable at once, and return what the good ones say."""
     check_names(variables, findings)
-    for name in UNAVAILABLE:
-        if variables.get(name) and str(variables[name]).lower() not in ("false", "no"):
-            findings.error(
-                "variable-unavailable",
-                f"{name} asks for a feature that this version does not have. Unset it.",
-            )
     return Intent(**_convert(variables, CONVERTERS, findings))
 
 
