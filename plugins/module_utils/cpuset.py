@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 CpuSet = frozenset[int]
 
@@ -13,6 +14,8 @@ MAX_CPU = 65535
 _KERNEL_RANGE = re.compile(r"(\d+)(?:-(\d+)(?::(\d+)/([1-9]\d*))?)?")
 
 
+# Like hosts have the same cores, which then share their sets too.
+@lru_cache(maxsize=4096)
 def parse(spec: str) -> CpuSet:
     """Read Nova's syntax: N, A-B, ^N and ^A-B. Exclusions apply last, wherever they stand."""
     included: set[int] = set()
@@ -59,7 +62,7 @@ def to_text(cpus: Iterable[int]) -> str:
 
 
 def union(sets: Iterable[CpuSet]) -> CpuSet:
-    return frozenset(cpu for cpus in sets for cpu in cpus)
+    return frozenset[int]().union(*sets)
 
 
 def _span(first: int, last: int) -> range:

@@ -22,7 +22,8 @@ from ..surveys import guests, refresh
 from ..surveys.model import NewerSurveyError
 from .bundle import Bundle, BundleError, gather
 from .config_host import ConfigHost
-from .inventory import Inventory, native, refuse_intent_on_the_play
+from .inventory import Inventory, refuse_intent_on_the_play
+from .rendering import native
 
 SURVEY_RESULT = "__novatune_survey"
 

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from ansible.errors import AnsibleActionFail, AnsibleError
+from ansible.errors import AnsibleActionFail
 from ansible.inventory.helpers import get_group_vars, sort_groups
 from ansible.vars.plugins import get_vars_from_inventory_sources
 
 from ..findings import Findings
 from ..intent import parser
 from ..intent.model import FleetIntent
-from ..intent.parser import Unreadable
-from ..kolla.template import is_template
 from ..planner.inputs import InventoryHost
+from .rendering import SettingsRenderer, native
 
 COMPUTE_GROUP = "compute"
 SCHEDULER_GROUP = "nova-scheduler"
@@ -72,13 +71,10 @@ class Inventory:
 
     @cached_property
     def hosts(self) -> dict[str, InventoryHost]:
-        hosts = {}
+        renderer, hosts = SettingsRenderer(self._hostvars), {}
         for name in dict.fromkeys((*self.compute_names, *self.scheduler_names)):
-            variables = self._hostvars[name]
-            settings = {
-                str(key): _rendered(variables, key) for key in variables if parser.is_setting(key)
-            }
-            hosts[name] = InventoryHost(name, settings, _AsWritten(self._hostvars, name))
+            written = self._hostvars.raw_get(name)
+            hosts[name] = InventoryHost(name, renderer.settings(name, written), written)
         return hosts
 
     def surveyed_live(self, hosts: Iterable[str]) -> list[str]:
@@ -116,53 +112,3 @@ def refuse_intent_on_the_play(names: Iterable[str]) -> None:
             "for the other hosts. Move it to group_vars or host_vars, or pass it with -e. "
             + " ".join(finding.text for finding in findings.items)
         )
-
-
-def native(value: Any) -> Any:
-    """Shed Ansible's tagged and lazy types. A vaulted value becomes its text."""
-    if isinstance(value, Mapping):
-        return {native(key): native(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [native(item) for item in value]
-    if value is None or isinstance(value, bool):
-        return value
-    if isinstance(value, int | float):
-        return int(value) if isinstance(value, int) else float(value)
-    return "".join(list(str(value)))
-
-
-def _rendered(variables: Mapping[str, Any], name: str) -> object:
-    try:
-        value = native(variables[name])
-    except AnsibleError as error:
-        return Unreadable(str(error).splitlines()[0])
-    # ansible-core 2.18 hands a template back as it is when a variable in it is undefined.
-    return Unreadable("a variable in it is undefined") if _has_template(value) else value
-
-
-def _has_template(value: object) -> bool:
-    if isinstance(value, dict | list):
-        return any(map(_has_template, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, str) and is_template(value)
-
-
-class _AsWritten(Mapping[str, object]):
-    """A host's variables with their templates unrendered, fetched only if an overlay asks."""
-
-    def __init__(self, hostvars: Any, host: str) -> None:
-        self._hostvars = hostvars
-        self._host = host
-
-    @cached_property
-    def _variables(self) -> Mapping[str, object]:
-        variables: Mapping[str, object] = self._hostvars.raw_get(self._host)
-        return variables
-
-    def __getitem__(self, name: str) -> object:
-        return self._variables[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._variables)
-
-    def __len__(self) -> int:
-        return len(self._variables)

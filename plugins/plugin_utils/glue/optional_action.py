@@ -16,7 +16,7 @@ from ..intent.parser import LOCATIONS, Unreadable
 from ..report import text
 from .action import FleetAction
 from .config_host import Change, ConfigHost, Written
-from .inventory import native
+from .rendering import native
 
 
 class OptionalAction(FleetAction):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 from jinja2 import TemplateSyntaxError
 
@@ -71,6 +71,9 @@ class Setting:
         return self.entries[-1].place if self.entries else "Nova's default"
 
 
+_UNSET = Setting(())
+
+
 @dataclass(frozen=True)
 class Merged:
     files: tuple[Parsed, ...]
@@ -80,6 +83,15 @@ class Merged:
         return [fault for file in self.files for fault in file.faults]
 
     def get(self, section: str, key: str) -> Setting:
+        if key not in self._keys and None not in self._keys:
+            return _UNSET
+        return self._find(section, key)
+
+    @cached_property
+    def _keys(self) -> set[str | None]:
+        return {entry.key for file in self.files for entry in file.entries}
+
+    def _find(self, section: str, key: str) -> Setting:
         """A later file replaces all lines of a key, and lines within one file add up.
 
         Kolla keeps [COMPUTE] apart from [compute], and Nova joins them in an order that depends

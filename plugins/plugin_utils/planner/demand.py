@@ -22,7 +22,7 @@ class Need(NamedTuple):
 
 
 class Demand:
-    def __init__(self, pasts: Sequence[HostState]) -> None:
+    def __init__(self, pasts: Sequence[HostState], guests: Iterable[Guest]) -> None:
         """`pasts` are the states under which the guests may have been started."""
         self._pasts = pasts
         self._floating = cpuset.union(past.floating for past in pasts)
@@ -30,8 +30,24 @@ class Demand:
         self._has_pcpus = any(past.dedicated or not past.sets_known for past in pasts)
         self.amounts: Counter[Need] = Counter()
         self._guests: dict[Need, list[Guest]] = defaultdict(list)
+        # Most guests float over the same CPUs, so those are gone through once.
+        by_floats: dict[CpuSet, list[Guest]] = defaultdict(list)
+        for guest in guests:
+            needs, floats = self._needs_of(guest)
+            by_floats[floats].append(guest)
+            for need, amount in needs.items():
+                self._add(need, amount, [guest])
+        for floats, alike in by_floats.items():
+            for cpu in floats:
+                self._add(Need("float", cpu), len(alike), alike)
 
-    def add(self, guest: Guest) -> None:
+    def _add(self, need: Need, amount: int, guests: list[Guest]) -> None:
+        if amount:
+            self.amounts[need] += amount
+            self._guests[need] += guests
+
+    def _needs_of(self, guest: Guest) -> tuple[Counter[Need], CpuSet]:
+        """Return its other needs, and the CPUs over which it floats."""
         everywhere = self._pasts[0].survey.cpus
         places = Counter(everywhere if cpus is None else cpus for cpus in guest.vcpus)
         pins = cpuset.union(cpus for cpus, users in places.items() if self._is_pin(cpus, users))
@@ -46,7 +62,6 @@ class Demand:
         floats = self._floating if ranges and not guest.running else cpuset.union(ranges)
 
         needs = Counter(Need("pin", cpu) for cpu in pins)
-        needs.update(Need("float", cpu) for cpu in floats)
         needs[Need("unpinned")] = min(floating_vcpus, 1)
         needs[Need("vcpus")] = floating_vcpus if self._has_pcpus else len(guest.vcpus)
         for part in guest.memory:
@@ -55,9 +70,7 @@ class Demand:
                     needs[Need("pages", node, part.page_kb)] += -(-part.mb * 1024 // part.page_kb)
                 else:
                     needs[Need("memory", node)] += part.mb
-        for need, amount in (+needs).items():
-            self.amounts[need] += amount
-            self._guests[need].append(guest)
+        return needs, floats
 
     def add_unseen(self) -> None:
         """Guests that cannot be read may use all that the host has offered."""

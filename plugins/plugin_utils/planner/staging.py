@@ -26,9 +26,7 @@ def is_staged(
     """`disruptions` are those parts of the change that would hurt any guest."""
     if census.empty:
         return False
-    demand = Demand([running, written])
-    for guest in census.guests:
-        demand.add(guest)
+    demand = Demand([running, written], census.guests)
     if census.gaps:
         demand.add_unseen()
 
@@ -57,9 +55,7 @@ def is_staged(
 
 def lasting_harms(census: Census, running: HostState, state: HostState) -> list[str]:
     """Word what a deploy or a boot of this state does to the known guests."""
-    demand = Demand([running, state])
-    for guest in census.guests:
-        demand.add(guest)
+    demand = Demand([running, state], census.guests)
     # Placement may hold a ratio of its own, and overcommitted memory has another finding.
     needs = [need for need in demand.shortfall(state) if need.kind not in ("vcpus", "memory")]
     return _describe(needs, demand, state, Census(census.guests))
