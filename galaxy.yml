@@ -18,18 +18,19 @@ tags:
   - numa
 dependencies: {}
 build_ignore:
-  - .ansible
-  - .ansible-lint
-  - .cache
-  - .ci
-  - .gitignore
-  - .venv
-  - .yamllint
+  - .*
   - "*.tar.gz"
+  - CONTRIBUTING.md
   - Makefile
   - benchmarks
   - conftest.py
+  - inventory-example/state/capacity.json
+  - inventory-example/state/nomad
+  - inventory-example/state/plan.json
+  - inventory-example/state/report.html
+  - inventory-example/state/verify.json
   - molecule
   - pyproject.toml
   - requirements
+  - roles/*/dist
   - tests

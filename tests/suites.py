@@ -143,6 +143,7 @@ SUITES = [
     Suite("captures", pytest("captures"), lacks=captures),
     *on_both_cores("playbooks"),
     *on_both_cores("hosts", bubblewrap),
+    Suite("install", pytest("install"), lacks=lambda: programs("git") or bubblewrap()),
     Suite("osism", pytest("osism", "--numprocesses=2"), lacks=bubblewrap),
     Suite("disks", pytest("disks"), lacks=loop_devices),
     Suite("molecule", molecule("default")),

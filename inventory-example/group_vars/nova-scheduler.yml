@@ -1,5 +1,5 @@
 ---
-# These hold for the whole cloud. On this small group, Ansible reads them once and not for each host.
+# These hold for the whole cloud, on whichever hosts they are set.
 novatune_cloud: admin
 novatune_flavors:
   - {name: s4.shared, vcpus: 4, ram: 8G, disk: 20}

@@ -8,13 +8,15 @@ import stat
 import tempfile
 from pathlib import Path
 
+# The suffix hides a leftover from programs that read *.conf or *.cfg.
+_PREFIX, _SUFFIX = ".novatune-", ".tmp"
+
 
 def write(path: Path, content: bytes) -> None:
     """Keep the mode and owner of an existing file, and write through a symlink."""
     path = Path(os.path.realpath(path))
-    _make_folder(path.parent)
-    # The suffix hides a leftover from programs that read *.conf or *.cfg.
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".novatune-", suffix=".tmp")
+    make_folder(path.parent)
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=_PREFIX, suffix=_SUFFIX)
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.write(content)
@@ -26,6 +28,13 @@ def write(path: Path, content: bytes) -> None:
         with contextlib.suppress(FileNotFoundError):
             os.unlink(temporary)
         raise
+
+
+def sweep(folder: Path) -> None:
+    """Remove what killed writers have left. A live one would fail, and leave its file as it was."""
+    for leftover in folder.glob(f"{_PREFIX}*{_SUFFIX}"):
+        with contextlib.suppress(OSError):
+            leftover.unlink()
 
 
 def _take_attributes(descriptor: int, path: Path) -> None:
@@ -41,9 +50,9 @@ def _take_attributes(descriptor: int, path: Path) -> None:
     os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
 
 
-def _make_folder(folder: Path) -> None:
+def make_folder(folder: Path) -> None:
     if not folder.is_dir():
-        _make_folder(folder.parent)
+        make_folder(folder.parent)
         folder.mkdir(exist_ok=True)
         _inherit_owner(folder, folder.parent)
 

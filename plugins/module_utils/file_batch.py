@@ -8,6 +8,7 @@ import fcntl
 import hashlib
 import json
 import os
+import sys
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -79,23 +80,30 @@ def write(changes: Iterable[dict[str, Any]], check_mode: bool) -> dict[str, Any]
     A file that fails does not stop the others.
     """
     changed, errors = [], {}
+    swept: set[Path] = set()
     for change in changes:
         try:
-            if _apply(change, check_mode):
+            if _apply(change, check_mode, swept):
                 changed.append(change["name"])
         except OSError as problem:
             errors[change["name"]] = problem.strerror or str(problem)
     return {"changed": changed, "errors": errors}
 
 
-def _apply(change: dict[str, Any], check_mode: bool) -> bool:
+def _apply(change: dict[str, Any], check_mode: bool, swept: set[Path]) -> bool:
     path = Path(os.path.expanduser(change["name"]))
-    text = change["text"]
-    with _locked(path.parent):
-        current = _read_text(path)
+    text, folder = change["text"], Path(os.path.realpath(path)).parent
+    if text is not None and not check_mode:
+        atomic.make_folder(folder)
+    with _locked(folder):
+        if not check_mode and folder not in swept:
+            swept.add(folder)
+            atomic.sweep(folder)
+        # The limit is for input. The plan of a very large cloud may be beyond it.
+        current = _read_text(path, MAX_BYTES if "expect" in change else sys.maxsize)
         if current == text:
             return False
-        if change.get("expect", digest(current)) != digest(current):
+        if "expect" in change and change["expect"] != digest(current):
             raise OSError("it changed during this run")
         if check_mode:
             return True
@@ -125,11 +133,11 @@ def _locked(folder: Path) -> Iterator[None]:
         os.close(descriptor)
 
 
-def _read_text(path: Path) -> str | None:
+def _read_text(path: Path, most_bytes: int = MAX_BYTES) -> str | None:
     try:
         with path.open("rb") as file:
-            if os.fstat(file.fileno()).st_size > MAX_BYTES:
-                raise OSError(f"it is larger than {MAX_BYTES >> 20} MiB")
+            if os.fstat(file.fileno()).st_size > most_bytes:
+                raise OSError(f"it is larger than {most_bytes >> 20} MiB")
             return file.read().decode("utf-8", "surrogateescape")
     except FileNotFoundError:
         return None

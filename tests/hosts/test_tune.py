@@ -48,6 +48,17 @@ def test_site_tunes_and_configures_and_then_changes_nothing(cloud, hosts):
     assert not recap(cloud.run("site", *LIMIT), "changed")
 
 
+def test_a_converged_tune_calls_one_module_for_each_job(cloud, hosts):
+    cloud.set("group_vars/all", novatune_external_scheduler=True)
+    cloud.set("host_vars/pin1", novatune_local_storage=True)
+    cloud.set("hosts", **{"nova-scheduler": {"hosts": {"pin1": None}}})
+    cloud.run("site", "--limit", "pin1")
+    wrapper = hosts["pin1"].root.with_suffix(".python")
+    wrapper.write_text(wrapper.read_text().replace("exec", f"echo >> {cloud.root}/calls; exec", 1))
+    assert not recap(cloud.run("tune", "--limit", "pin1"), "changed")
+    assert len(cloud.files()["calls"]) == 4
+
+
 def test_after_site_neither_a_deploy_nor_a_reboot_changes_a_busy_host(cloud, hosts):
     busy = hosts["pin1"]
     busy.write(guest_files(Domain(title="db")))

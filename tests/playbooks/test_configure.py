@@ -215,4 +215,4 @@ def test_the_files_go_through_the_config_host(cloud):
     assert "Set it once" in cloud.run("configure", "--limit", "ctl1", status=2)
     cloud.run("configure")
     assert cloud.overlay("pin1")
-    assert len(cloud.files()["calls"]) == 7
+    assert len(cloud.files()["calls"]) == 4

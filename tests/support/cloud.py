@@ -17,6 +17,7 @@ def ansible_tool(name):
 class Cloud:
     def __init__(self, root):
         self.root = root
+        self.collections = CHECKOUT / ".cache/collections"
 
     @classmethod
     def example(cls, root):
@@ -31,7 +32,7 @@ class Cloud:
 
     def set(self, owner, **variables):
         path = self.root / f"{owner}.yml"
-        old = yaml.safe_load(path.read_text()) if path.exists() else {}
+        old = yaml.safe_load(path.read_bytes()) if path.exists() else {}
         path.write_text(yaml.safe_dump(old | variables))
 
     def write(self, files):
@@ -48,17 +49,17 @@ class Cloud:
     def plan(self):
         return json.loads((self.root / "state/plan.json").read_text())
 
-    def run(self, playbook, *options, status=0):
+    def run(self, playbook, *options, status=0, inventory="hosts.yml"):
         """`playbook` is one of the collection's, or a list of plays. Returns the output."""
         if isinstance(playbook, list):
             self.write({"own.yml": yaml.safe_dump(playbook)})
         name = "own.yml" if isinstance(playbook, list) else f"novatune.compute.{playbook}"
         process = subprocess.run(
-            [ansible_tool("ansible-playbook"), "-i", "hosts.yml", name, *options],
+            [ansible_tool("ansible-playbook"), "-i", inventory, name, *options],
             cwd=self.root,
             env={
                 **os.environ,
-                "ANSIBLE_COLLECTIONS_PATH": str(CHECKOUT / ".cache/collections"),
+                "ANSIBLE_COLLECTIONS_PATH": str(self.collections),
                 "ANSIBLE_NOCOLOR": "1",
                 "ANSIBLE_PIPELINING": "1",
             },

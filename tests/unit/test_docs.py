@@ -1,9 +1,16 @@
 import ast
 import re
+import textwrap
 
+import pytest
+import yaml
+
+from plugins.plugin_utils.external.inputs import ExternalInputs
 from tests.support import CHECKOUT
+from tests.support.planning import plan
 from tests.support.variables_page import page
 
+GUIDES = ("kolla-ansible", "osism", "recipes")
 # The calls that take a finding's code, and where it stands among their arguments.
 CODE_POSITION = {
     "error": 0,
@@ -39,3 +46,30 @@ def test_the_page_of_variables_is_current():
 def test_every_finding_code_is_documented_and_no_other():
     text = (CHECKOUT / "docs/findings.md").read_text()
     assert set(re.findall(r"^\| `([a-z-]+)` \|", text, re.MULTILINE)) == codes_in_source()
+
+
+def test_every_link_leads_somewhere():
+    pages = [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")]
+    broken = []
+    for page_file in pages:
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page_file.read_text()):
+            target = page_file.parent / name if name else page_file
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page_file.name}: {name}#{anchor}")
+    assert not broken
+
+
+def anchors(path):
+    headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("name", ["README.md", *(f"docs/{name}.md" for name in GUIDES)])
+def test_the_examples_of_the_guides_give_a_plan(name):
+    examples = re.findall(r"```yaml\n(.*?)```", (CHECKOUT / name).read_text(), re.DOTALL)
+    assert examples
+    given = {"external": ExternalInputs(host_vars={}, version="0" * 12)}
+    for example in examples:
+        variables = yaml.safe_load(textwrap.dedent(example))
+        intent = {key.removeprefix("novatune_"): value for key, value in variables.items()}
+        assert not plan(given=given, **intent).codes("error"), example

@@ -10,7 +10,7 @@ from ..planner.inputs import InventoryHost, Repository, is_safe_name
 from .host import audit_host
 from .likes import compare_with_likes
 from .remarks import Remarks
-from .repository import check_extra_vars, check_ignored_files
+from .repository import check_departed, check_extra_vars, check_ignored_files
 from .scheduler import audit_scheduler
 
 REPOSITORY = "configuration"
@@ -32,4 +32,6 @@ def audit_fleet(
     audit_scheduler(plan, seen, repository.tree, Remarks(plan.findings))
     findings = Findings(REPOSITORY, plan.findings.items)
     check_ignored_files(repository.listing, inventory, plan.hosts.keys(), findings)
+    members = {host.name for host in (*computes, *schedulers)}
+    check_departed(repository.surveyed, members, repository.listing, findings)
     check_extra_vars(repository.external, [*computes, *schedulers], Remarks(findings))

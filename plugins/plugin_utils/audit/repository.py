@@ -9,6 +9,7 @@ from ..external.inputs import ExternalInputs
 from ..external.volumes import KOLLA_VOLUMES
 from ..findings import Findings
 from ..intent.parser import OUR_VOLUMES
+from ..kolla.overlays import compute_file
 from ..planner.inputs import InventoryHost
 from ..report.groups import some
 
@@ -54,6 +55,22 @@ def check_ignored_files(
             reason = f"{folders[1]} is not in the group compute. Remove the file"
         if reason:
             findings.warning("overlay-ignored", f"Kolla ignores {file}. {reason}.")
+
+
+def check_departed(
+    surveyed: Sequence[str], members: Collection[str], listing: Sequence[str], findings: Findings
+) -> None:
+    """`members` are the hosts of the groups compute and nova-scheduler."""
+    overlays = set(listing)
+    for host in surveyed:
+        if host not in members:
+            files = [f"survey/{host}.json", *overlays.intersection([compute_file(host)])]
+            Findings(host, findings.items).warning(
+                "host-departed",
+                "It was surveyed, but is no longer in the group compute or nova-scheduler, so "
+                f"its tuning stays and is not checked. If it is gone for good, remove "
+                f"{' and '.join(files)}.",
+            )
 
 
 def _overlay_meant(name: str) -> str | None:

@@ -94,7 +94,8 @@ class ConfigHost:
             *extra_vars,
             where.config_dir,
         ]
-        response = self._call({"read": paths, "list": [(where.config_dir, 3)]})
+        surveys = where.state("survey")
+        response = self._call({"read": paths, "list": [(where.config_dir, 3), (surveys, 1)]})
         found = response["files"]
         # A folder gives an error when it is read as a file, and a missing one gives none.
         self.lacks_config_dir = not found[where.config_dir]["error"]
@@ -133,6 +134,9 @@ class ConfigHost:
             guests=saved(where.guests, computes),
             now=datetime.now(UTC),
             listing=response["listed"][where.config_dir],
+            surveyed=[
+                n.removesuffix(".json") for n in response["listed"][surveys] if n.endswith(".json")
+            ],
         )
 
     def _read_included(self, slots: dict[str, str]) -> dict[str, str]:

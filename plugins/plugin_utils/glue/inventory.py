@@ -13,8 +13,9 @@ from ansible.vars.plugins import get_vars_from_inventory_sources
 from ..findings import Findings
 from ..intent import parser
 from ..intent.model import FleetIntent
+from ..intent.yaml_traps import Traps
 from ..planner.inputs import InventoryHost
-from .rendering import SettingsRenderer, native
+from .rendering import SettingsRenderer, native, variable_files
 
 COMPUTE_GROUP = "compute"
 SCHEDULER_GROUP = "nova-scheduler"
@@ -71,10 +72,15 @@ class Inventory:
 
     @cached_property
     def hosts(self) -> dict[str, InventoryHost]:
+        names = dict.fromkeys((*self.compute_names, *self.scheduler_names))
+        written = {name: self._hostvars.raw_get(name) for name in names}
+        inventories = filter(None, (found.get("inventory_file") for found in written.values()))
+        traps = Traps(variable_files(self._hostvars._loader, inventories))
         renderer, hosts = SettingsRenderer(self._hostvars), {}
-        for name in dict.fromkeys((*self.compute_names, *self.scheduler_names)):
-            written = self._hostvars.raw_get(name)
-            hosts[name] = InventoryHost(name, renderer.settings(name, written), written)
+        for name, variables in written.items():
+            settings = renderer.settings(name, variables)
+            checked = {key: traps.checked(key, value) for key, value in settings.items()}
+            hosts[name] = InventoryHost(name, checked, variables)
         return hosts
 
     def surveyed_live(self, hosts: Iterable[str]) -> list[str]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleError
@@ -15,7 +17,7 @@ _SUBSTITUTION = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
 
 class SettingsRenderer:
-    """Ansible compiles a template anew for each host, which would be a fifth of a large run."""
+    """Ansible compiles a template anew for each host, which is slow on a large cloud."""
 
     def __init__(self, hostvars: Any) -> None:
         self._hostvars = hostvars
@@ -35,6 +37,15 @@ class SettingsRenderer:
             if key is not None:
                 self._known[key] = settings[str(name)]
         return settings
+
+
+def variable_files(loader: Any, inventories: Iterable[str]) -> dict[str, str]:
+    """Read again the files that Ansible has loaded. A number alone does not say where it stood."""
+    texts = {}
+    for file in map(str, dict.fromkeys([*inventories, *getattr(loader, "_FILE_CACHE", ())])):
+        with contextlib.suppress(OSError):
+            texts[file] = Path(file).read_text("utf-8", "replace")
+    return texts
 
 
 def _all_that_decides(value: object, written: Mapping[str, object]) -> tuple[str, ...] | None:

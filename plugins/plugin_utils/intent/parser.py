@@ -77,9 +77,10 @@ _KNOWN = (*CONVERTERS, *FLEET_CONVERTERS, *LOCATIONS, *CONSENTS)
 
 @dataclass(frozen=True)
 class Unreadable:
-    """Stands for a value whose template Ansible could not render."""
+    """Stands for a value that Ansible could not render, or has misread."""
 
     reason: str
+    remedy: str = "Mend its template"
 
 
 def parse_intent(variables: Mapping[str, object], findings: Findings) -> Intent:
@@ -123,7 +124,7 @@ def _convert(
         value = variables.get(name)
         if isinstance(value, Unreadable):
             findings.error(
-                "variable-invalid", f"{name} cannot be rendered: {value.reason}. Mend its template."
+                "variable-invalid", f"{name} cannot be rendered: {value.reason}. {value.remedy}."
             )
         elif value is not None and str(value).strip():
             try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -70,6 +71,11 @@ class BlockEditor:
     def edit(self, body: str) -> Edit:
         if not body and not self._split.lines:
             return Edit(self._file, self._text, self._text, "", "")
+        if re.search(r"\r(?!\n)", self._split.outside):
+            self._findings.refuse(
+                "overlay-block-damaged",
+                f"{self._file} has lines that end in CR alone. Save it with LF or CRLF.",
+            )
         text = block.join(self._split.outside, body)
         old, new = self._operators_entries(self._text or ""), self._operators_entries(text)
         if old != new:

@@ -152,6 +152,8 @@ class _Reader:
         if _UNKNOWN not in line and not self._start_depth:
             if line.startswith("\ufeff"):
                 reason = "the file begins with a byte-order mark"
+            elif line.startswith(("<<<<<<<", "=======", ">>>>>>>", "|||||||")):
+                reason = "a merge conflict is left in it"
             self.parsed.faults.append(Fault(f"{self._start.file}:{self._start.line}", reason))
 
 

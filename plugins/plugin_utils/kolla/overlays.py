@@ -157,6 +157,8 @@ class OverlayTree:
 
     def _parse(self, file: str, text: str, known: Mapping[str, object]) -> Parsed:
         try:
+            if "\0" in text:  # as in UTF-16
+                raise UnicodeError
             text.encode()
             return ini.parse(template.render(file, text, known, partial(self._include, file)))
         except UnicodeError:

@@ -39,6 +39,8 @@ class Repository:
     now: datetime | None = None
     listing: Sequence[str] = ()
     """What the overlay folder holds, three levels deep. Folders end in a slash."""
+    surveyed: Sequence[str] = ()
+    """All hosts that have a saved survey, whether the inventory has them or not."""
 
     def as_kolla_sees(self, host: InventoryHost) -> InventoryHost:
         """Extra vars beat the inventory when Kolla renders an overlay."""

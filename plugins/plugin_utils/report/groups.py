@@ -62,8 +62,13 @@ def group_hosts(
 
 
 def without_host(text: str, host: str) -> str:
-    return text.replace(f"/{host}/", "/HOST/")
+    return _rename(text, host, "HOST")
 
 
 def with_host(text: str, hosts: Sequence[str]) -> str:
-    return text.replace("/HOST/", f"/{hosts[0]}/") if len(hosts) == 1 else text
+    return _rename(text, "HOST", hosts[0]) if len(hosts) == 1 else text
+
+
+def _rename(text: str, old: str, new: str) -> str:
+    """In the names of a host's overlays and of its survey."""
+    return text.replace(f"/{old}/", f"/{new}/").replace(f"/{old}.json", f"/{new}.json")

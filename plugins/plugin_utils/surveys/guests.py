@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from ...module_utils import cpuset
 from ...module_utils.cpuset import CpuSet
 from ...module_utils.guests.census import FORMAT
+from .checks import count, optional, optional_count, typed
 
 _TIME = "%Y-%m-%dT%H:%M:%SZ"
 
@@ -76,11 +77,11 @@ def load(text: str | None) -> Census:
         if document["format"] > FORMAT:
             return Census(gaps=("their list is of a newer format",))
         return Census(
-            tuple(map(_guest, document["guests"])),
-            tuple(_printable(gap, 300) for gap in document["gaps"]),
+            tuple(map(_guest, typed(document["guests"], list))),
+            tuple(_printable(gap, 300) for gap in typed(document["gaps"], list)),
             datetime.strptime(document["read_at"], _TIME).replace(tzinfo=UTC),
         )
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return Census(gaps=("their saved list is damaged",))
 
 
@@ -89,23 +90,21 @@ def _guest(about: dict[str, Any]) -> Guest:
         name=_printable(about["name"]),
         title=_printable(about["title"]) if about["title"] else None,
         uuid=_printable(about["uuid"]) if about["uuid"] else None,
-        running=bool(about["running"]),
-        vcpus=tuple(map(_cpus, about["vcpus"])),
+        running=typed(about["running"], bool),
+        vcpus=tuple(map(_cpus, typed(about["vcpus"], list))),
         emulator=_cpus(about["emulator"]),
         memory=tuple(
-            MemoryPart(int(part["mb"]), _number(part["node"]), _number(part["page_kb"]))
-            for part in about["memory"]
+            MemoryPart(
+                count(part["mb"]), optional_count(part["node"]), optional_count(part["page_kb"])
+            )
+            for part in typed(about["memory"], list)
         ),
-        sees_nesting=about["sees_nesting"],
+        sees_nesting=optional(about["sees_nesting"], bool),
     )
 
 
 def _cpus(text: str | None) -> CpuSet | None:
     return cpuset.parse(text) if text else None
-
-
-def _number(value: Any) -> int | None:
-    return None if value is None else int(value)
 
 
 def _printable(text: object, most: int = 64) -> str:

@@ -12,6 +12,7 @@ from ...module_utils.cpuset import CpuSet
 from ...module_utils.hardware.processor import Processor
 from ...module_utils.hardware.survey import FORMAT
 from ...module_utils.storage.survey import Storage
+from .checks import count, optional, optional_count, typed
 
 
 class SurveyError(ValueError):
@@ -102,7 +103,7 @@ def load(text: str) -> Survey:
         return from_document(document)
     except NewerSurveyError:
         raise
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise SurveyError(
             f"is damaged ({type(error).__name__}: {error}). Run novatune.compute.survey again."
         ) from None
@@ -110,30 +111,36 @@ def load(text: str) -> Survey:
 
 def from_document(document: dict[str, Any]) -> Survey:
     cpus, kernel, sizes = document["cpus"], document["kernel"], document["hugepage_sizes_kb"]
+    processor = document["processor"]
     nodes = {
-        int(node): Node(
+        count(node): Node(
             cpuset.parse(about["cpus"]),
-            _number(about["mem_kb"]),
-            {int(size): int(pages or 0) for size, pages in about["hugepages"].items()},
+            optional_count(about["mem_kb"]),
+            {count(size): count(pages or 0) for size, pages in about["hugepages"].items()},
         )
         for node, about in document["nodes"].items()
     }
     return Survey(
         hostname=str(document["hostname"] or "") or None,
-        processor=Processor(*(document["processor"][name] for name in Processor._fields)),
+        processor=Processor(
+            optional(processor["family"], str),
+            optional(processor["vendor"], str),
+            optional(processor["model"], str),
+            optional(processor["can_virtualize"], bool),
+        ),
         online=cpuset.parse(cpus["online"]),
         offline=cpuset.parse(cpus["offline"]),
-        smt_disabled=cpus["smt_disabled"],
-        complete=cpus["complete"],
-        cores=tuple(map(cpuset.parse, cpus["cores"])) if cpus["cores"] else None,
+        smt_disabled=typed(cpus["smt_disabled"], bool),
+        complete=typed(cpus["complete"], bool),
+        cores=tuple(map(_core, cpus["cores"])) if cpus["cores"] else None,
         sockets=tuple(sorted(map(cpuset.parse, cpus["sockets"].values()), key=sorted)),
         governors={name: cpuset.parse(members) for name, members in cpus["governors"].items()},
         nodes=dict(sorted(nodes.items())),
-        page_sizes_kb=tuple(map(int, sizes)) if sizes else None,
+        page_sizes_kb=tuple(map(count, sizes)) if sizes else None,
         kernel=Kernel(
             release=None if kernel["release"] is None else str(kernel["release"]),
-            nohz_full=kernel["nohz_full"],
-            rcu_nocbs=kernel["rcu_nocbs"],
+            nohz_full=optional(kernel["nohz_full"], bool),
+            rcu_nocbs=optional(kernel["rcu_nocbs"], bool),
             running_args=None if kernel["running_args"] is None else _words(kernel["running_args"]),
             foreign_boot_args=_words(kernel["foreign_boot_args"]),
             own_boot_args=_words(kernel["own_boot_args"]),
@@ -141,13 +148,15 @@ def from_document(document: dict[str, Any]) -> Survey:
             isolcpus_files=_words(kernel["isolcpus_files"]),
             hugepage_sysctl_files=_words(kernel["hugepage_sysctl_files"]),
         ),
-        nested=document["nesting"]["running"],
+        nested=optional(document["nesting"]["running"], bool),
         nested_options=tuple(
-            NestedOption(str(option["place"]), str(option["text"]), option["enables"])
+            NestedOption(
+                str(option["place"]), str(option["text"]), optional(option["enables"], bool)
+            )
             for option in document["nesting"]["foreign_options"]
         ),
         deployed=None if document["deployed"] is None else _options(document["deployed"]),
-        ceph_osds=_number(document["ceph_osds"]),
+        ceph_osds=optional_count(document["ceph_osds"]),
         scheduler_code=_words(document["scheduler_code"]),
         storage=Storage(**document.get("storage", {})),
     )
@@ -161,9 +170,11 @@ def _options(sections: dict[str, Any]) -> dict[tuple[str, str], tuple[str | None
     }
 
 
-def _number(value: Any) -> int | None:
-    return None if value is None else int(value)
+def _core(text: str) -> CpuSet:
+    if not (cpus := cpuset.parse(text)):
+        raise ValueError("a core has no CPU")
+    return cpus
 
 
 def _words(values: list[object]) -> tuple[str, ...]:
-    return tuple(map(str, values))
+    return tuple(map(str, typed(values, list)))

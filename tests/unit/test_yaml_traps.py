@@ -1,0 +1,40 @@
+import pytest
+import yaml
+
+from plugins.plugin_utils.intent.parser import Unreadable
+from plugins.plugin_utils.intent.yaml_traps import Traps
+
+
+def checked(text, name):
+    return Traps({"vars.yml": text}).checked(name, yaml.safe_load(text)[name])
+
+
+@pytest.mark.parametrize(
+    ("value", "reason"),
+    [
+        (
+            "\n  - size: 1G\n    pages: 1:32",
+            "vars.yml:4 has 1:32, which YAML reads as the number 92",
+        ),
+        (
+            "[{size: 1G, pages: 0:24,1:32}]",
+            "vars.yml:2 has 1:32, which YAML reads as the number 92",
+        ),
+        ("[08, 09, 010]", "vars.yml:2 has 010, which YAML reads as the number 8"),
+        ("*pages", "vars.yml:1 has 2:4, which YAML reads as the number 124"),
+    ],
+)
+def test_a_misread_number_is_named_with_its_line(value, reason):
+    text = f"own: &pages [{{size: 1G, pages: 2:4}}]\nnovatune_x: {value}\n"
+    assert checked(text, "novatune_x") == Unreadable(reason, "Put it in quotes")
+
+
+@pytest.mark.parametrize("value", ["'1:32'", "0:24", "1:32,2:32", "92", "007", "4-010", "8 # 010"])
+def test_what_yaml_reads_as_meant_passes(value):
+    text = f"mode: 0644\ntime: 1:32\nnovatune_x: {value}\n"
+    assert checked(text, "novatune_x") == yaml.safe_load(value)
+
+
+def test_a_host_that_overrides_the_value_is_not_blamed():
+    files = {"all.yml": "novatune_x: 1:32", "hosts.ini": "[compute]\na novatune_x=1:32\n[b]"}
+    assert Traps(files).checked("novatune_x", 32) == 32
