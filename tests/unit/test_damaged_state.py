@@ -78,7 +78,7 @@ def test_a_survey_cut_anywhere_is_refused_by_name():
         lambda saved: "\ufeff" + saved,
         lambda saved: saved.replace("\n", "\r\n"),
         lambda saved: saved.replace("  ", "\t").rstrip(),
-        lambda saved: json.dumps(json.loads(saved), sort_keys=True),
+        lambda saved: json.dumps(json.loads(saved, parse_int=float), sort_keys=True),
     ],
 )
 def test_a_survey_saved_by_another_program_gives_the_same_plan(resave):

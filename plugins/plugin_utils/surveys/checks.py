@@ -20,9 +20,10 @@ def optional(value: Any, kind: type[_T]) -> _T | None:
 
 def count(value: Any) -> int:
     """Keys of JSON are text, so digits will do."""
-    if isinstance(value, bool | float) or not 0 <= int(value) < _LARGEST:
+    number = int(value) if isinstance(value, str) else value
+    if isinstance(number, bool) or not 0 <= number < _LARGEST or number != int(number):
         raise ValueError(f"{value!r:.40} is no count")
-    return int(value)
+    return int(number)
 
 
 def optional_count(value: Any) -> int | None:

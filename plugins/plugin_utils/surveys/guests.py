@@ -74,7 +74,7 @@ def load(text: str | None) -> Census:
         return Census(gaps=("no list of them is saved here",))
     try:
         document = json.loads(text.removeprefix("\ufeff"))
-        if document["format"] > FORMAT:
+        if count(document["format"]) > FORMAT:
             return Census(gaps=("their list is of a newer format",))
         return Census(
             tuple(map(_guest, typed(document["guests"], list))),

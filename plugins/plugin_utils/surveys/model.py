@@ -95,7 +95,7 @@ def dump(document: dict[str, Any]) -> str:
 def load(text: str) -> Survey:
     try:
         document = json.loads(text.removeprefix("\ufeff"))
-        if document["format"] > FORMAT:
+        if count(document["format"]) > FORMAT:
             raise NewerSurveyError(
                 f"has format {document['format']}, and this version reads up to {FORMAT}. "
                 "Upgrade novatune.compute."
