@@ -44,6 +44,12 @@ def test_base_and_query_urls(start, scheduler, suffix):
     assert logins(server) == {"admin:pä$s:word"}
 
 
+def test_a_urls_own_login_is_decoded(start, scheduler):
+    server = start()
+    assert judges(scheduler(LOGIN, endpoints=server.url.replace("//", "//me:1%2F%3F%23%2C%40@")))
+    assert logins(server) == {"me:1/?#,@"}
+
+
 def test_failover_stays_with_the_endpoint_that_works(start, servers, scheduler, warnings):
     hanging, empty, lagging, good = servers(), servers(), servers(), start()
     hanging.hang()
@@ -96,7 +102,7 @@ def test_a_plugin_conf_gets_credentials_only_for_known_servers(start, scheduler,
 def tls(folder, address):
     """Return a server's context, and the file of the private CA that signed it."""
     ca_key, key = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
-    now = datetime.datetime.now(datetime.UTC)
+    now = datetime.datetime.now(datetime.timezone.utc)
 
     def certificate(name, public_key, extension):
         builder = x509.CertificateBuilder(

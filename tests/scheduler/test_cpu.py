@@ -2,6 +2,7 @@
 
 import gc
 import random
+import threading
 import weakref
 from collections import Counter
 
@@ -112,7 +113,7 @@ def test_aggregates_set_the_limit_and_the_lowest_wins(prometheus, scheduler, war
     strict, lax = aggregate(cpu_load_limit=0.5), aggregate(cpu_load_limit=2)
     hosts = loaded(prometheus, plain=0.7, strict=0.7, lax=0.95, both=0.7, typo=0.7)
     groups = ([aggregate()], [strict], [lax], [lax, strict], [aggregate(cpu_load_limit="5O%")])
-    for state, group in zip(hosts, groups, strict=True):
+    for state, group in zip(hosts, groups):
         state.aggregates = group
     plugin = scheduler()
     assert plugin.passing(hosts) == ["plain", "lax", "typo"]
@@ -171,7 +172,7 @@ def test_two_services_with_one_node_name_are_counted_apart(prometheus, scheduler
 
 def test_aggregates_set_the_multiplier(prometheus, scheduler):
     hosts = loaded(prometheus, plain=0.5, loud=0.5, nan=0.5)
-    hosts[1].aggregates = [aggregate(weight_multiplier=3)]
+    hosts[1].aggregates = [aggregate(weight_multiplier=7), aggregate(weight_multiplier=3)]
     hosts[2].aggregates = [aggregate(weight_multiplier="nan")]
     weights = scheduler(EXACT).weights(hosts)
     assert weights["loud"] == pytest.approx(3 * weights["plain"])
@@ -291,3 +292,23 @@ def test_interleaved_requests_get_their_own_weights(prometheus, scheduler):
     assert plugin.weights(hosts, small) == expected
     plugin.passing(hosts, small)
     assert plugin.weights(hosts[::-1], small) == expected
+
+
+def test_threads_that_filter_together_get_their_own_weights(prometheus, scheduler):
+    hosts = loaded(prometheus, a=0.1, b=0.3, c=0.5)
+    plugin = scheduler(EXACT)
+    expected = {vcpus: plugin.weights(hosts, spec(vcpus)) for vcpus in range(1, 9)}
+    filtered, results = threading.Barrier(len(expected)), {}
+
+    def one(vcpus):
+        request = spec(vcpus)
+        plugin.passing(hosts, request)
+        filtered.wait(30)
+        results[vcpus] = plugin.weights(hosts, request)
+
+    threads = [threading.Thread(target=one, args=(vcpus,)) for vcpus in expected]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert results == expected

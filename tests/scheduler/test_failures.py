@@ -207,6 +207,10 @@ def test_warnings_are_rate_limited(prometheus, hosts, scheduler, warnings, skip_
         ("password = x$hunter2", "password is invalid"),
         ("endpoints = admin:hunter2@vip:9091", "not of the form"),
         ("endpoints = http://admin:hunter2@vip:port", "not of the form"),
+        ("endpoints = http://127.0.0.1:1/hunter2@vip", "percent-encode"),
+        ("endpoints = http://127.0.0.1:1?hunter2@vip", "percent-encode"),
+        ("endpoints = http://admin:x@127.0.0.1:1#hunter2@vip", "percent-encode"),
+        ("password = hunter2$password", "password is invalid"),
         ("config_file = /nonexistent/plugin.conf", "cannot read"),
     ],
 )

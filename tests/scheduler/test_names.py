@@ -3,7 +3,7 @@
 import pytest
 
 from tests.scheduler.support.cloud import host
-from tests.scheduler.support.server import BUSY, SAMPLED
+from tests.scheduler.support.server import BUSY, PEAK, SAMPLED
 
 
 @pytest.mark.parametrize("nova", [("cmp1", "cmp1"), ("cmp1", "cmp1.a.test"), ("Cmp1.a.test",) * 2])
@@ -45,6 +45,16 @@ def test_a_relabelled_host_is_found_under_its_new_label(prometheus, scheduler):
     prometheus.series[BUSY] = prometheus.series[SAMPLED] = []
     prometheus.load("cmp1", 0.95)
     assert plugin.refresh().passing([host("cmp1")]) == []
+
+
+@pytest.mark.parametrize("position", [0, 1])
+def test_a_host_does_not_inherit_the_peak_of_a_predecessor(prometheus, scheduler, position):
+    prometheus.load("192.0.2.1:9100", 0.1, 0.2, nodename="new")
+    prometheus.series[PEAK].insert(position, ({"instance": "192.0.2.1:9100", "nodename": "old"}, 1))
+    weights = scheduler("new_vcpu_load = 0\nweight_multiplier = 1").weights(
+        [host("new"), host("other")]
+    )
+    assert weights["new"] == pytest.approx(0.8)
 
 
 def test_names_never_enter_a_query(prometheus, scheduler):

@@ -66,13 +66,25 @@ def test_an_operators_own_rules(prometheus, configured, warnings):
     idle = {"192.0.2.1:9100": 0.05, "192.0.2.2:9100": 0.05}
     names = ["live", "dead"]
     prometheus.series[UNAME] = [
-        ({"instance": instance, "nodename": name}, 1)
-        for instance, name in zip(idle, names, strict=True)
+        ({"instance": instance, "nodename": name}, 1) for instance, name in zip(idle, names)
     ]
     plugin = configured(ENABLED, idle, sampled=RAW_SAMPLED)
     prometheus.vector(RAW_SAMPLED, {"192.0.2.1:9100": NOW - 10, "192.0.2.2:9100": 0})
     assert plugin.refresh().passing([host(name) for name in names]) == ["dead"]
     assert warnings("dead: stale samples")
+
+
+@pytest.mark.parametrize("position", [0, 1])
+def test_the_history_of_a_hosts_former_name_is_ignored(prometheus, configured, position):
+    plugin = configured(ENABLED, {})
+    old, new = ({"instance": "192.0.2.1:9100", "nodename": name} for name in ("old", "new"))
+    prometheus.series[SAMPLED] = [(new, NOW - 10)]
+    for query, before, now in (("q01", 0.05, 0.6), ("std", 0.4, 0.0)):
+        rows = prometheus.series[f"rec_host_cpu_idle_{query}"] = [(new, now)]
+        rows.insert(position, (old, before))
+    hosts = [host("new", ip="192.0.2.1")]
+    assert plugin.refresh().passing(hosts, spec(4)) == ["new"]
+    assert plugin.passing(hosts, spec(40)) == []
 
 
 def test_a_prometheus_with_only_the_two_series(configured, warnings):

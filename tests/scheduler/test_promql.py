@@ -23,6 +23,12 @@ def test_the_filter_keeps_a_range(hosts, scheduler, warnings):
     assert len(plugin.passing(hosts, spec(hints={"_nova_check_type": ["rebuild"]}))) == 5
 
 
+def test_pinned_requests_and_empty_hosts_are_judged_too(hosts, scheduler):
+    empty = [host(name, used=0, pinned=0) for name in ("cold", "hot")]
+    pinned = spec(4, {"hw:cpu_policy": "dedicated"})
+    assert scheduler(f"{FILTER}maximum = 50").passing(empty, pinned) == ["cold"]
+
+
 def test_aggregates_set_the_range_and_the_strictest_wins(hosts, scheduler):
     hosts[0].aggregates = [aggregate(filter_heat_minimum=0), aggregate(filter_heat_minimum=20)]
     hosts[2].aggregates = [aggregate(filter_heat_maximum=100)]

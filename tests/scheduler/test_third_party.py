@@ -6,7 +6,6 @@ import importlib.metadata
 import re
 import sys
 import threading
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -18,6 +17,11 @@ from tests.scheduler.support.server import wait_for
 # isort: split
 from novatune_scheduler.monitoring import UNAME
 from novatune_scheduler.runtime import BUILT_IN
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib  # pytest needs it there.
 
 SOURCE = (Path(__file__).parent / "support/third_party.py").read_text()
 
@@ -98,6 +102,7 @@ def test_declared_bounds_are_kept(site, scheduler):
     [
         *("Unknown", "Unimportable", "absent:X", "RaisesAtStart", "RaisesBefore"),
         *("RaisesPerHost", "TooFew", "NotANumber", "Text"),
+        *("ExitsBefore", "ExitsPerHost", "ExitsInBatch"),
     ],
 )
 def test_a_broken_plugin_is_logged_and_skipped(prometheus, site, scheduler, warnings, name):
@@ -110,6 +115,40 @@ def test_a_broken_plugin_is_logged_and_skipped(prometheus, site, scheduler, warn
         ranked = plugin.rank([host(instance) for instance in loads])
         assert [state.host for state in ranked] == ["quiet", "middling"]
     assert 1 <= len(warnings(name)) <= 2
+
+
+def test_a_signal_is_not_taken_for_a_plugins_fault(site, hosts, scheduler):
+    with pytest.raises(SystemExit):
+        scheduler(f"{site}enabled_filters = Signalled").passing(hosts)
+
+
+def test_nan_reaches_a_plugin_as_no_value(prometheus, site, hosts, scheduler, warnings):
+    prometheus.vector("heat", {"hot": "+Inf", "warm": "NaN", "cold": 10})
+    plugin = scheduler(f"{site}enabled_filters = Heat")
+    plugin.passing(hosts)
+    assert plugin.refresh().passing(hosts) == ["warm", "cold"]
+    assert warnings("Heat: NaN for warm")
+
+
+def test_an_old_answer_is_withheld(site, hosts, scheduler, warnings, skip_ahead):
+    plugin = scheduler(f"{site}enabled_filters = Heat")
+    plugin.passing(hosts)
+    assert plugin.refresh().passing(hosts) == ["warm", "cold"]
+    skip_ahead(301)
+    assert len(plugin.passing(hosts)) == 3
+    assert warnings("Heat: the data is stale")
+
+
+def test_shadow_mode_and_rebuilds_cover_third_parties(site, hosts, scheduler, caplog):
+    options = f"{site}enabled_filters = Stateful\nenabled_weighers = Used\n"
+    hosts[0].vcpus_used += 1
+    assert scheduler(options).passing(hosts) == []
+    assert scheduler(options).passing(hosts, spec(hints={"_nova_check_type": ["rebuild"]}))
+    plugin = scheduler(f"{options}shadow = true")
+    assert len(plugin.passing(hosts)) == 3
+    assert set(plugin.weights(hosts).values()) == {0}
+    assert "Stateful (shadow) would refuse 3 of 3" in caplog.text
+    assert "Used (shadow) would weigh 3 hosts" in caplog.text
 
 
 def test_a_changing_query_is_reported_and_evicts_nothing(
@@ -177,6 +216,11 @@ def test_the_distribution_needs_only_what_nova_has_and_pins_nothing():
     declared = tomllib.loads((DISTRIBUTION / "pyproject.toml").read_text())["project"]
     novas = {re.match(r"[\w.-]+", line)[0] for line in importlib.metadata.requires("nova")}
     assert set(declared["dependencies"]) <= novas
+
+
+@pytest.mark.skipif(sys.version_info < (3, 10), reason="Python 3.9 does not list its own modules")
+def test_the_distribution_imports_only_what_it_declares():
+    declared = tomllib.loads((DISTRIBUTION / "pyproject.toml").read_text())["project"]
     imported = set()
     for file in DISTRIBUTION.glob("src/**/*.py"):
         for node in ast.walk(ast.parse(file.read_text())):

@@ -47,10 +47,8 @@ class Scheduler:
             file.flush()
             CONF([], project="nova", default_config_files=[file.name], default_config_dirs=[])
         self.manager = manager.SchedulerManager.__new__(manager.SchedulerManager)
-        with (
-            mock.patch.object(host_manager.HostManager, "refresh_cells_caches"),
-            mock.patch.object(host_manager.HostManager, "_init_aggregates"),
-        ):
+        database = {"refresh_cells_caches": mock.DEFAULT, "_init_aggregates": mock.DEFAULT}
+        with mock.patch.multiple(host_manager.HostManager, **database):
             self.hosts = self.manager.host_manager = host_manager.HostManager()
         self.filter = self.hosts.enabled_filters[-1]
         self.weigher = self.hosts.weighers[-1]

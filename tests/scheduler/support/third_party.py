@@ -96,6 +96,38 @@ class RaisesPerHost(BaseExternalFilter, BaseExternalWeigher):
     weight_one = filter_one
 
 
+class ExitsBefore(BaseExternalFilter, BaseExternalWeigher):
+    def before_filtering(self, filter_obj_list, spec_obj):
+        raise SystemExit(1)
+
+    before_weighting = before_filtering
+
+
+class ExitsPerHost(BaseExternalFilter, BaseExternalWeigher):
+    def filter_one(self, host_state, spec_obj):
+        raise SystemExit(1)
+
+    weight_one = filter_one
+
+
+class ExitsInBatch(BaseExternalFilter, BaseExternalWeigher):
+    def filter_many(self, hosts, spec_obj):
+        raise SystemExit(1)
+
+    weight_many = filter_many
+
+
+class Signalled(BaseExternalFilter):
+    """As if oslo.service's handler of SIGHUP ran in the middle of a hook."""
+
+    def filter_one(self, host_state, spec_obj):
+        raise SignalExit(1)
+
+
+class SignalExit(SystemExit):
+    pass
+
+
 class TooFew(BaseExternalFilter, BaseExternalWeigher):
     def filter_many(self, hosts, spec_obj):
         return [False]

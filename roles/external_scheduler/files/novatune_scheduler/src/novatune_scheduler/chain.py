@@ -6,6 +6,7 @@ import contextlib
 import logging
 import math
 import statistics
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -15,6 +16,8 @@ from . import process
 from .base import HostState, RequestSpec
 from .monitoring import Monitoring
 from .process import LOG
+
+_FAULTS = (Exception, SystemExit)
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Link:
         try:
             if hasattr(self.plugin, hook):
                 getattr(self.plugin, hook)(list(items), spec)
-        except Exception:
+        except _FAULTS:
             self.failed(hook)
             return False
         return True
@@ -47,12 +50,16 @@ class Link:
         for host in hosts:
             try:
                 answers.append(one(host, spec))
-            except Exception:
+            except _FAULTS:
                 self.failed(f"{verb}_one")
                 answers.append(default)
         return answers
 
     def failed(self, step: str) -> None:
+        error = sys.exc_info()[1]
+        # oslo.service answers signals with a subclass, raised in whatever code is running.
+        if isinstance(error, SystemExit) and type(error) is not SystemExit:
+            raise error
         process.warn(
             (self.name, step), "%s raised in %s, and is skipped", self.name, step, traceback=True
         )
@@ -85,7 +92,7 @@ class FilterChain(_Chain):
             for link in links:
                 try:
                     hosts = _apply(link, hosts, link.answers("filter", hosts, spec, True), spec)
-                except Exception:
+                except _FAULTS:
                     link.failed("filtering")
         return hosts
 
@@ -126,7 +133,7 @@ class WeigherChain(_Chain):
                         continue
                     bounded = _bounded(link.plugin, weights)
                     share = _share(link.plugin)
-                except Exception:
+                except _FAULTS:
                     link.failed("weighing")
                     continue
                 if link.shadow:

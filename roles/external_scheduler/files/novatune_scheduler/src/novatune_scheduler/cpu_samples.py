@@ -55,11 +55,14 @@ class CpuSamples:
         now = process.now()
         sigmas = self._sigmas
         names = (BUSY, PEAK) if sigmas is None else (IDLE_QUANTILE, IDLE_DEVIATION)
-        first, second = (_by_instance(ask(name)) for name in names)
-        if not first and not second:
+        replies = [ask(name) for name in names]
+        if not any(item.instance for reply in replies for item in reply):
             raise FetchError(f"there is no series {names[0]}; are the recording rules loaded?")
+        clocks = ask(SAMPLED)
+        live = {(item.instance, item.nodename) for item in clocks}
+        first, second = (_by_instance(reply, live) for reply in replies)
         labels = {key: item.nodename for key, item in (*second.items(), *first.items())}
-        ages = _ages(ask(SAMPLED)) if sigmas is None else self._raw_ages(ask, labels)
+        ages = _ages(clocks) if sigmas is None else self._raw_ages(ask, labels, _ages(clocks))
         if not all(labels.values()):
             known = self._nodenames.get(ask)
             labels = {key: name or known.get(key, "") for key, name in labels.items()}
@@ -90,8 +93,9 @@ class CpuSamples:
         busy, peak, sampled = (array("d", column) for column in zip(*rows))
         return Snapshot(directory, busy, peak, sampled, rejected, others)
 
-    def _raw_ages(self, ask: Ask, labels: dict[str, str]) -> dict[str, float]:
-        ages = _ages(ask(SAMPLED))
+    def _raw_ages(
+        self, ask: Ask, labels: dict[str, str], ages: dict[str, float]
+    ) -> dict[str, float]:
         if not labels.keys() <= ages.keys():
             ages = {**_ages(ask(RAW_SAMPLED)), **ages}
         if labels.keys().isdisjoint(ages):
@@ -105,8 +109,13 @@ class CpuSamples:
         return ages
 
 
-def _by_instance(series: list[Series]) -> dict[str, Series]:
-    return {item.instance: item for item in series if item.instance}
+def _by_instance(series: list[Series], live: set[tuple[str, str]]) -> dict[str, Series]:
+    """After a new name, or a new host at an old address, the old name's history stays for days."""
+    result = {item.instance: item for item in series if item.instance}
+    if len(result) < len(series):
+        current = (item for item in series if (item.instance, item.nodename) in live)
+        result.update((item.instance, item) for item in current if item.instance)
+    return result
 
 
 def _ages(series: list[Series]) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import OrderedDict
 from collections.abc import Sequence
 from typing import Any, Optional
@@ -68,6 +69,16 @@ class Vector:
                 "%s: an instance has several series, and the last counts. Aggregate by (instance)",
                 self._name,
             )
+        # NaN fails every comparison, so a filter such as `value < limit` would refuse the host.
+        if undefined := [instance for instance, value in values.items() if math.isnan(value)]:
+            process.warn(
+                (self._name, "undefined"),
+                "%s: NaN for %s, taken as no value",
+                self._name,
+                process.some(undefined),
+            )
+            for instance in undefined:
+                del values[instance]
         known = {} if all(item.nodename for item in series) else self._nodenames.get(ask)
         labels = ((item.instance, item.nodename or known.get(item.instance, "")) for item in series)
         return Result(values, self._directories.of(labels))

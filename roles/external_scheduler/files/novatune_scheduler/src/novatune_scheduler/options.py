@@ -128,7 +128,7 @@ def read_section(group: str, options: Sequence[Any]) -> dict[str, Any]:
     for option in options:
         try:
             values[option.dest] = _value(group, option)
-        except (cfg.Error, ValueError) as error:
+        except (cfg.Error, ValueError, RecursionError) as error:
             # oslo.service reads every option to log it, and the same error would stop it there.
             cfg.CONF.set_override(option.dest, option.default, group=group)
             reason = "write a $ in it as $$" if option.secret else error

@@ -43,6 +43,9 @@ class Endpoint:
         except (KeyError, ValueError):
             # The URL is not repeated, since it may hold a password.
             raise ConfigError("an endpoint is not of the form http[s]://HOST[:PORT]") from None
+        # A bare /, ? or # ends the login early, and its rest would be logged as the host and path.
+        if "@" in parts.path + parts.query + parts.fragment:
+            raise ConfigError("an endpoint has an @ after its host: percent-encode its password")
         path = parts.path.rstrip("/").removesuffix(QUERY_PATH) + QUERY_PATH
         login = parts.username and unquote(f"{parts.username}:{parts.password or ''}")
         return cls((parts.scheme, parts.hostname, port), path, parts.query, login or None)
