@@ -86,13 +86,18 @@ def whole_number(key: str, value: str, least: int = 1) -> int:
     return int(value)
 
 
+def check_set_syntax(key: str, value: str) -> None:
+    """This much the API checks, even of a value that an image replaces."""
+    if not re.fullmatch(r"\^?\d+(-\d+)?(,\^?\d+(-\d+)?)*", value):
+        raise UnbootableError(f"{key} is {value!r}. Write vCPUs such as 2-3,5, without spaces.")
+
+
 def vcpu_set(key: str, value: str) -> CpuSet:
+    check_set_syntax(key, value)
     try:
-        if re.fullmatch(r"\^?\d+(-\d+)?(,\^?\d+(-\d+)?)*", value):
-            return cpuset.parse(value)
+        return cpuset.parse(value)
     except ValueError:
-        pass
-    raise UnbootableError(f"{key} is {value!r}. Write vCPUs such as 2-3,5, without spaces.")
+        raise UnbootableError(f"{key} is {value!r}. Write rising ranges, such as 2-3,5.") from None
 
 
 def mask(key: str, value: str, vcpus: int) -> CpuSet:

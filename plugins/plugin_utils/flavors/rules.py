@@ -156,7 +156,7 @@ def _realtime_cpus(pair: Pair, vcpus: int, emulator: str | None) -> CpuSet:
         return frozenset()
     flavor, image = pair.both("cpu_realtime_mask")
     if flavor:
-        keys.vcpu_set("hw:cpu_realtime_mask", flavor)
+        keys.check_set_syntax("hw:cpu_realtime_mask", flavor)
     chosen = keys.mask("hw:cpu_realtime_mask", image or flavor or f"0-{vcpus - 1}", vcpus)
     if len(chosen) == vcpus and not emulator:
         raise UnbootableError(
