@@ -88,7 +88,11 @@ class Served(Stack):
 
     def _overlays(self, *names):
         files = self.cloud.files("overlays/nova")
-        return "\n".join(jinja2.Template(files.get(name, b"").decode()).render() for name in names)
+        environment = jinja2.Environment()
+        # Kolla's switches are undefined here, and so off.
+        environment.filters["bool"] = bool
+        texts = (files.get(name, b"").decode() for name in names)
+        return "\n".join(environment.from_string(text).render() for text in texts)
 
     def _as_admin(self, environ, start_response):
         # The fixture's stand-in for Keystone's middleware reads these.
