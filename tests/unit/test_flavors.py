@@ -13,6 +13,7 @@ from plugins.plugin_utils.intent import flavors as convert
 from plugins.plugin_utils.intent.model import FleetIntent
 from plugins.plugin_utils.report import flavors as report
 from plugins.plugin_utils.report.document import plan_json
+from tests.support.guests import Domain
 from tests.support.machines import GIB, Machine
 from tests.support.planning import HOST, OUR_FILE, plan
 
@@ -300,6 +301,16 @@ def test_a_held_host_is_counted_and_an_unknown_one_might_take_a_flavor():
     assert (result.aggregates_of("staged"), result.aggregates_of("bad")) == (None, None)
     assert said(result, "flavor-fits-nowhere")
     assert not result.homeless
+
+
+def test_a_staged_host_is_counted_as_planned_and_joins_aggregates_as_it_is():
+    intent = {"dedicated_percent": 100, "hugepages": [{"size": "1G", "pages": 8}]}
+    busy = plan(Machine(guests=(Domain(),)), flavors=[pinned()], **intent)
+    drained = plan(flavors=[pinned()], **intent)
+    assert busy.host.staged
+    assert busy.fleet.flavors.fits == drained.fleet.flavors.fits
+    homes = [report.describe_host(p.fleet.flavors, HOST)["aggregates"] for p in (busy, drained)]
+    assert homes == [["novatune-unpinned"], ["novatune-pinned", "novatune-hugepages"]]
 
 
 def test_a_host_tuned_by_hand_is_described_by_its_overlays():

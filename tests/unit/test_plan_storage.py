@@ -3,53 +3,15 @@ import pytest
 import yaml
 
 from plugins.module_utils import scheduler_code
-from plugins.plugin_utils.external.inputs import ExternalInputs
 from plugins.plugin_utils.intent.values import boolean
-from plugins.plugin_utils.kolla.overlays import OverlayTree
-from plugins.plugin_utils.planner.fleet import plan_fleet
-from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.planner.storage import BACKEND, DATA_DIR, KOLLA_VARIABLES
-from plugins.plugin_utils.surveys.model import dump
-from tests.support.machines import Machine
-from tests.support.planning import HOST, OUR_FILE, Planned
+from tests.support.planning import HOST, OUR_FILE
+from tests.support.repository import BARE, GLOBALS, VERSION, Repo
 from tests.support.storage import mounted
 
 NOVA = "/var/lib/nova"
 VARS = f"host_vars/{HOST}.yml"
 SHARED = "nova/nova-compute.conf"
-GLOBALS = "/etc/kolla/globals.yml"
-BARE = Machine(cores_per_node=4).survey()
-VERSION = "0123456789ab"
-
-
-class Repo:
-    """A configuration repository, with one host that is a scheduler too."""
-
-    def __init__(self, files=None, extra=None, survey=None, **variables):
-        self.files = dict(files or {})
-        self.survey = survey or mounted(BARE, managed=True)
-        self.variables = variables
-        self.inputs = {"extra_vars": {GLOBALS: yaml.safe_dump(extra or {})}}
-
-    def plan(self, **intent):
-        settings = {f"novatune_{name}": value for name, value in intent.items()}
-        host = InventoryHost(HOST, settings, self.variables)
-        version = VERSION if intent.get("external_scheduler") else None
-        inputs = ExternalInputs(**{"version": version, "host_vars": self.files} | self.inputs)
-        repository = Repository({HOST: dump(self.survey)}, OverlayTree(self.files), {}, inputs)
-        return Planned(plan_fleet([host], [host], repository))
-
-    def configure(self, **intent):
-        """Like the playbook, this plans anew for each role."""
-        self._write(self.plan(**intent).fleet.scheduler.volumes[HOST])
-        tuning = self.plan(**intent).tuning
-        self._write(tuning.edit, tuning.storage.edit)
-        return tuning.storage
-
-    def _write(self, *edits):
-        for edit in filter(None, edits):
-            self.files[edit.file] = edit.after
-        self.files = {name: text for name, text in self.files.items() if text is not None}
 
 
 def test_no_intent_is_no_work():
@@ -193,6 +155,20 @@ def test_what_would_beat_our_values(repo, code, named):
     assert named in planned.message("error", code)
 
 
+@pytest.mark.parametrize(
+    ("extra", "code"),
+    [
+        ({DATA_DIR: "/srv"}, "storage-variable-masked"),
+        ({BACKEND: "default"}, "rbd-download-unavailable"),
+    ],
+)
+def test_a_masked_variable_is_reported_once(extra, code):
+    repo = Repo(extra={"glance_backend_ceph": "yes"} | extra, **dict.fromkeys(extra, "ours"))
+    for intent, reporter in (({"local_storage": True}, code), ({}, "variable-masked")):
+        findings = repo.plan(audited=True, **intent).findings
+        assert [finding.code for finding in findings if GLOBALS in finding.text] == [reporter]
+
+
 def test_an_extra_var_that_agrees_masks_nothing():
     assert Repo(extra={DATA_DIR: NOVA}).configure(local_storage=True).local
 
@@ -227,7 +203,7 @@ def test_bad_intent(intent, said):
 
 
 def test_what_is_left_to_the_operator():
-    repo = Repo(survey=mounted(BARE, at_boot=False))
+    repo = Repo(survey=mounted(BARE, at_boot=False, managed=True))
     planned = repo.plan(ssd_devices="/dev/sdb", ssd_wipe="/dev/sdb")
     assert planned.codes("warning") == {"storage-not-persistent", "ssd-wipe-left"}
 
@@ -237,7 +213,7 @@ def test_what_is_left_to_the_operator():
     [
         ("show_multiple_locations = True", {}, None),
         ("show_image_direct_url = false", {}, "show_image_direct_url"),
-        ("show_image_direct_url = true", {BACKEND: "default"}, "an extra var"),
+        ("show_image_direct_url = true", {BACKEND: "default"}, GLOBALS),
         ("show_image_direct_url = true", {"nova_backend_ceph": "no"}, "keyring"),
         ("", {"glance_backend_ceph": "no"}, None),
     ],

@@ -42,7 +42,7 @@ class FlavorPlan:
         """None where its membership is left as it is."""
         member = self.members[host]
         settled = uses_aggregates(self.intent) and not member.held
-        return aggregates.homes(member.shape) if member.shape and settled else None
+        return aggregates.homes(member.present) if member.present and settled else None
 
 
 def is_wanted(intent: FleetIntent) -> bool:
@@ -100,7 +100,7 @@ def plan_flavors(intent: FleetIntent, members: Mapping[str, Member]) -> FlavorPl
     for name, member in members.items():
         if member.shape:
             hosts_by_shape[member.shape].append(name)
-        elif not member.held:
+        elif not (member.held or member.meanwhile):
             Findings(name, found).warning(
                 "host-capacity-unknown",
                 "Its cores, memory or CPU sets cannot be read, so no flavor is counted for it and "
@@ -259,9 +259,7 @@ def _warn_of_landing(
 def _warn_of_other_flavors(
     intent: FleetIntent, members: Mapping[str, Member], findings: Findings
 ) -> None:
-    local = [
-        name for name, member in members.items() if member.shape and member.shape.local_storage
-    ]
+    local = [name for name, member in members.items() if member.has_local_disks]
     if local and len(local) < len(members) and uses_aggregates(intent):
         findings.warning(
             "flavor-on-local-disks",

@@ -51,8 +51,19 @@ class Member:
     """A compute host of the inventory."""
 
     shape: HostShape | None
-    """None where it is not known, as for a refused host."""
+    """As planned. None where it is not known, as for a refused host."""
     names: tuple[str, ...] = ()
     """What Nova may call it, the likeliest first."""
     held: bool = False
     """Whether it stays in the aggregates that it is in, whatever its shape."""
+    meanwhile: HostShape | None = None
+    """What it is instead while its plan waits, for a drain or a mount."""
+
+    @property
+    def present(self) -> HostShape | None:
+        return self.meanwhile or self.shape
+
+    @property
+    def has_local_disks(self) -> bool:
+        """Now or as planned."""
+        return any(shape and shape.local_storage for shape in (self.shape, self.meanwhile))

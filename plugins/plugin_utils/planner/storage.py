@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...module_utils.storage.build import Layout
@@ -15,14 +15,14 @@ from ..kolla.block import Options
 from ..kolla.editor import Edit
 from ..kolla.host_vars import HostVars
 from ..kolla.overlays import Merged, OverlayTree
-from . import storage_ceph
+from . import storage_ceph, storage_moves
 from .context import Context
 from .storage_ceph import is_true
+from .storage_moves import IMAGES_TYPE, LOCAL, Place
 
 DATA_DIR, BACKEND = "nova_instance_datadir_volume", "nova_backend"
 KOLLA_VARIABLES = (DATA_DIR, BACKEND)
 """All that we write into a compute host's host_vars."""
-IMAGES_TYPE = ("libvirt", "images_type")
 
 _KOLLAS_VOLUME = "nova_compute"
 _SWITCHES = ("glance_backend_ceph", "nova_backend_ceph", "enable_nova_libvirt_container")
@@ -40,6 +40,15 @@ class StoragePlan:
     """Whether instances are on local disks once what we write is deployed."""
     disruption: str | None = None
     """How this plan would hurt an instance on the host, even if it still waits for the mount."""
+    planned: bool = False
+    """Whether they will be once nothing waits any more."""
+    written: bool = False
+    """Whether the repository has our settings before this run."""
+    running: bool = False
+    """Whether the deployed Nova is on local disks, as far as the survey tells."""
+    hazard: str | None = None
+    """How a deploy would hurt an instance after this run."""
+    hazard_if_staged: str | None = None
 
 
 def plan_storage(
@@ -65,28 +74,36 @@ def plan_storage(
         )
 
     theirs = _Operators(context, variables, host_vars, inputs)
-    now = tree.merge(overlays.compute_files(host), variables)
-    before = (FOLDER if host_vars.old_body else theirs.folder, theirs.images_type(now))
+    operators = theirs.place(context.operators)
+    before = theirs.place(tree.merge(overlays.compute_files(host), variables))
+    before = before._replace(folder=FOLDER) if host_vars.old_body else before
+    after = LOCAL if wanted else operators
+    deployed = storage_moves.read_deployed(context.survey, operators)
+    hazard = storage_moves.hazard(before, deployed)
+    unwritten = StoragePlan(
+        disruption=storage_moves.disruption(before, after, deployed),
+        planned=after == LOCAL,
+        written=written,
+        running=storage_moves.runs_locally(context.survey, operators),
+        hazard=hazard,
+        hazard_if_staged=hazard,
+    )
+    plan = replace(unwritten, hazard=storage_moves.hazard(after, deployed))
     if not wanted:
         # The inventory of this run may be an older copy of the repository's, as in OSISM.
         referred_to = written or FOLDER in (theirs.folder, _folder(variables.get(DATA_DIR)))
-        after = (theirs.folder, theirs.images_type(context.operators))
-        return StoragePlan(
-            edit=host_vars.edit({}),
-            job={"state": "leaving" if referred_to else "absent"},
-            disruption=_disruption(before, after) if written else None,
-        )
+        job = {"state": "leaving" if referred_to else "absent"}
+        return replace(plan, edit=host_vars.edit({}), job=job)
 
     values = _kolla_variables(context, host_vars, inputs)
     edit = host_vars.edit(values)
-    storage_ceph.check_download(context, theirs.switches, tree)
-    _check_mount(context, written)
-    job, disruption = _job(context), _disruption(before, (FOLDER, "raw"))
-    # A disk that fails must not send the host back to its former storage.
-    if storage.filesystem is None and not written:
-        return StoragePlan(job=job, disruption=disruption)
-    options = {IMAGES_TYPE: ["raw"]} | storage_ceph.download_options(context)
-    return StoragePlan(options, values, edit, job, True, disruption)
+    storage_ceph.check_download(context, theirs.switches, inputs, tree)
+    if not _check_mount(context, written=written, moves=before.folder != FOLDER):
+        return replace(unwritten, job=_job(context))
+    options = {IMAGES_TYPE: [LOCAL.images_type]} | storage_ceph.download_options(context)
+    return replace(
+        plan, options=options, variables=values, edit=edit, job=_job(context), local=True
+    )
 
 
 class _Operators:
@@ -108,9 +125,7 @@ class _Operators:
             hidden = name in KOLLA_VARIABLES and host_vars.old_body
             return variables.get(name) if surely(name) is None and not hidden else surely(name)
 
-        masking = inputs.extra_var(BACKEND)
         self.switches = {name: likely(name) for name in _SWITCHES}
-        self.switches[BACKEND] = masking[1] if masking else None
         self._backend = likely(BACKEND)
 
         host_libvirt = is_true(self.switches["enable_nova_libvirt_container"]) is False
@@ -119,11 +134,13 @@ class _Operators:
         if self.folder == FOLDER and not (surely(DATA_DIR) or context.survey.storage.used_by_nova):
             self.folder = _KOLLAS_VOLUME
 
-    def images_type(self, merged: Merged) -> str:
+    def place(self, merged: Merged) -> Place:
         setting = merged.get(*IMAGES_TYPE)
         if setting.unknown:
-            return f"what {setting.place} sets"
-        name = setting.value
+            return Place(self.folder, f"what {setting.place} sets", is_certain=False)
+        return Place(self.folder, self._images_type(setting.value, merged))
+
+    def _images_type(self, name: str | None, merged: Merged) -> str:
         if not name:
             on_ceph = is_true(self.switches["nova_backend_ceph"])
             if self._backend == "rbd" or (self._backend != "default" and on_ceph):
@@ -138,13 +155,6 @@ class _Operators:
 
 def _folder(value: object) -> str | None:
     return posixpath.normpath(str(value)) if value else None
-
-
-def _disruption(before: tuple[str, str], after: tuple[str, str]) -> str | None:
-    verbs = ("the instance folder moves", "images_type changes")
-    changes = zip(verbs, before, after, strict=True)
-    phrases = [f"{verb} from {old} to {new}" for verb, old, new in changes if old != new]
-    return " and ".join(phrases) or None
 
 
 def _check_intent(context: Context) -> bool:
@@ -208,7 +218,8 @@ def _kolla_variables(
     return values
 
 
-def _check_mount(context: Context, written: bool) -> None:
+def _check_mount(context: Context, *, written: bool, moves: bool) -> bool:
+    """Return whether Nova may be told to use it."""
     findings, storage, intent = context.findings, context.survey.storage, context.intent
     if storage.filesystem is None:
         effect = (
@@ -222,19 +233,34 @@ def _check_mount(context: Context, written: bool) -> None:
             f"The survey shows no mount on {FOLDER}, so {effect}. {remedy} novatune.compute.site "
             "on this host.",
         )
-        return
+        # A disk that fails must not send the host back to its former storage.
+        return written
+    # Only the job on the host copies compute_id, and sees an instance that has no domain.
+    waits = not storage.managed and moves and not written and context.survey.deployed is not None
+    if not storage.managed:
+        effect = (
+            "Nova is not yet told to use it, since it would lose its compute_id"
+            if waits
+            else "Nova would start on the root disk if it were missing"
+        )
+        findings.warning(
+            "storage-unguarded",
+            f"`tune` has not taken on the mount on {FOLDER}, so {effect}. Run "
+            "novatune.compute.site on this host.",
+        )
     if not storage.at_boot:
         findings.warning(
             "storage-not-persistent",
             f"Neither /etc/fstab nor a mount unit has {FOLDER}, so Nova may not start after a "
             "reboot. Add it to /etc/fstab, with nofail.",
         )
-    if intent.ssd_wipe and intent.ssd_devices:
+    if intent.ssd_wipe and intent.ssd_devices and storage.managed:
         findings.warning(
             "ssd-wipe-left",
             "The file system exists, and novatune_ssd_wipe would let a run erase it once the host "
             "is installed anew. Unset it.",
         )
+    return not waits
 
 
 def _job(context: Context) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from ..external.inputs import ExternalInputs
 from ..intent import values
 from ..kolla.block import Options
 from ..kolla.overlays import OverlayTree
@@ -44,7 +45,9 @@ def download_options(context: Context) -> Options:
     }
 
 
-def check_download(context: Context, kolla: Mapping[str, object], tree: OverlayTree) -> None:
+def check_download(
+    context: Context, kolla: Mapping[str, object], inputs: ExternalInputs, tree: OverlayTree
+) -> None:
     """Nova falls back to HTTP with no more than a line in its log, so say what is in the way.
 
     `kolla` holds those of Kolla's variables that can be seen from here.
@@ -61,10 +64,12 @@ def check_download(context: Context, kolla: Mapping[str, object], tree: OverlayT
             f"{slow}, since Glance does not tell where they are. Set show_image_direct_url = true "
             f"in {GLANCE_FILES[-1]}, which shows the locations to Glance's other users too.",
         )
-    if kolla.get("nova_backend") not in (None, "rbd"):
+    file, backend = inputs.extra_var("nova_backend") or (None, None)
+    if file and backend != "rbd":
         context.findings.warning(
             "rbd-download-unavailable",
-            f"{slow} unless nova_backend is rbd, and an extra var sets that. Take it out.",
+            f"{slow} unless nova_backend is rbd, and {file} sets nova_backend as an extra var, "
+            "which masks ours. Move it to the inventory's group_vars.",
         )
     elif not is_true(kolla.get("nova_backend_ceph")):
         context.findings.note(

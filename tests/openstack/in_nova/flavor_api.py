@@ -1,15 +1,20 @@
 """The playbook `flavors`, with real openstack.cloud, against real Nova's API."""
 
 import fixtures
+import yaml
 
+from plugins.plugin_utils.surveys import model
 from tests.openstack.in_nova.served import Served
 from tests.support import tool
 from tests.support.cloud import recap
 from tests.support.glance import Glance
+from tests.support.machines import EXAMPLE
+from tests.support.storage import mounted
 
 PINNED = "aggregate_instance_extra_specs:pinned"
 ROUTER = {"id": "r1", "name": "router", "visibility": "public", "status": "deactivated"}
 PROPERTIES = {"hw_vif_multiqueue_enabled": True, "hw_boot_menu": False, "hw_pmu": False}
+PRIVATE = {"os-flavor-access:is_public": False, "OS-FLV-EXT-DATA:ephemeral": 3, "swap": 64}
 
 
 class Flavors(Served):
@@ -20,6 +25,16 @@ class Flavors(Served):
             novatune_tag_existing_flavors=True,
             novatune_images=[image | {"properties": PROPERTIES}],
         )
+        self.cloud.set("host_vars/plain1", novatune_local_storage=True)
+        survey = mounted(EXAMPLE["plain1"].survey(), managed=True)
+        self.cloud.write({"state/survey/plain1.json": model.dump(survey)})
+        declared = self.cloud.files("group_vars")["nova-scheduler.yml"]
+        flavors = yaml.safe_load(declared)["novatune_flavors"]
+        for name, local in (("scratch", True), ("lasting", False)):
+            flavors.append(
+                {"name": name, "vcpus": 1, "ram": 512, "disk": 1, "local_storage": local}
+            )
+        self.cloud.set("group_vars/nova-scheduler", novatune_flavors=flavors)
 
     def setUp(self):
         super().setUp()
@@ -75,6 +90,8 @@ class Flavors(Served):
             "novatune-pinned": ({"pin1", "hci1.example.org"}, {"pinned": "true"}),
             "novatune-unpinned": ({"plain1", "hci1.example.org"}, {"pinned": "false"}),
             "novatune-hugepages": ({"pin1"}, {"hugepages": "true"}),
+            "novatune-local-storage": ({"plain1"}, {"local_storage": "true"}),
+            "novatune-no-local-storage": ({"pin1", "hci1.example.org"}, {"local_storage": "false"}),
         }
         specs = {"quota:cpu_shares": "512", PINNED: "false"}
         assert self.flavors()["m1.small"] == old | {"extra_specs": specs}
@@ -103,6 +120,7 @@ class Flavors(Served):
         for _ in range(fits["m4.mixed"] - 1):
             assert self.host_of("m4.mixed") == "hci1.example.org"
         assert "No valid host" in self.server("m4.mixed", "ERROR")["fault"]["message"]
+        assert [self.host_of("scratch"), self.host_of("lasting")] == ["plain1", "hci1.example.org"]
 
     def test_what_is_there_is_kept_under_limit_and_refusal(self):
         # Kolla's environment has openstack.cloud with the oldest ansible-core, but no openstacksdk.
@@ -111,7 +129,9 @@ class Flavors(Served):
         everyone = ["plain1", "hci1.example.org", "pin1"]
         self.aggregate("novatune-pinned", everyone, owner="ops", availability_zone="nova")
         self.api.post_flavor({"flavor": {"name": "small", "vcpus": 1, "ram": 512, "disk": 1}})
-        self.api.post_flavor({"flavor": {"name": "kept", "vcpus": 2, "ram": 512, "disk": 7}})
+        self.api.post_flavor(
+            {"flavor": {"name": "kept", "vcpus": 2, "ram": 512, "disk": 7} | PRIVATE}
+        )
         stale = {"hw:numa_nodes": "2", "quota:cpu_shares": "512"}
         self.api.post_extra_spec(self.flavors()["kept"]["id"], {"extra_specs": stale})
         before = self.flavors()
@@ -130,9 +150,11 @@ class Flavors(Served):
         assert self.aggregates() == {
             "novatune-pinned": ({"hci1.example.org", "pin1"}, metadata),
             "novatune-unpinned": ({"plain1"}, {"pinned": "false"}),
+            "novatune-local-storage": ({"plain1"}, {"local_storage": "true"}),
         }
         specs = {"quota:cpu_shares": "512", "hw:cpu_policy": "dedicated", PINNED: "true"}
         assert self.flavors() == before | {"kept": before["kept"] | {"extra_specs": specs}}
+        assert not [w for w in self.writes if w.startswith("DELETE") and "extra_specs" not in w]
         for line in (
             "ERROR flavor-differs: flavor small",
             "ERROR flavor-fits-nowhere: flavor whole",
