@@ -32,4 +32,5 @@ def audit_fleet(
     audit_scheduler(plan, seen, repository.tree, Remarks(plan.findings))
     findings = Findings(REPOSITORY, plan.findings.items)
     check_ignored_files(repository.listing, inventory, plan.hosts.keys(), findings)
-    check_extra_vars(repository.external, [*computes, *schedulers], Remarks(findings))
+    said = [finding for host in plan.hosts.values() for finding in host.findings.items]
+    check_extra_vars(repository.external, [*computes, *schedulers], said, Remarks(findings))

@@ -111,6 +111,10 @@ def _audit_guests(plan: HostPlan, state: HostState, remarks: Remarks) -> None:
     if not plan.census.guests:
         return
     harms = lasting_harms(plan.census, running_state(state.survey, state.merged), state)
+    if plan.tuning:
+        storage = plan.tuning.storage
+        hazard = storage.hazard_if_staged if plan.staged else storage.hazard
+        harms += [f"{hazard}, which cuts all guests off from their disks"] * bool(hazard)
     if harms:
         remarks.warning(
             "guests-at-risk",

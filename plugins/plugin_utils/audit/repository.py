@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 
 from ..external.inputs import ExternalInputs
 from ..external.volumes import KOLLA_VOLUMES
-from ..findings import Findings
+from ..findings import Finding, Findings
 from ..intent.parser import OUR_VOLUMES
 from ..planner.inputs import InventoryHost
 from ..report.groups import some
@@ -24,6 +24,7 @@ _OTHER_SERVICES = (
     "nova-super-conductor.conf",
 )
 _WRITTEN_BY_US = (KOLLA_VOLUMES, "nova_instance_datadir_volume", "nova_backend")
+_OF_MASKING = ("storage-variable-masked", "rbd-download-unavailable")
 
 
 def check_ignored_files(
@@ -73,13 +74,22 @@ def _outside_nova(folders: Sequence[str], name: str, meant: str) -> str | None:
 
 
 def check_extra_vars(
-    inputs: ExternalInputs, hosts: Sequence[InventoryHost], findings: Findings
+    inputs: ExternalInputs,
+    hosts: Sequence[InventoryHost],
+    said: Sequence[Finding],
+    findings: Findings,
 ) -> None:
+    """`said` are the planner's findings, which come first."""
     for variable in _WRITTEN_BY_US:
         file, value = inputs.extra_var(variable) or (None, None)
         if file is None or OUR_VOLUMES in str(value):
             continue
-        masked = sorted({h.name for h in hosts if h.variables.get(variable, value) != value})
+        told = {
+            f.subject for f in said if f.code in _OF_MASKING and f"{file} sets {variable}" in f.text
+        }
+        masked = sorted({h.name for h in hosts if h.variables.get(variable, value) != value} - told)
+        if told and not masked:
+            continue
         findings.add(
             "warning" if masked else "note",
             "variable-masked",

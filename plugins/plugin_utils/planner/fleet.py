@@ -44,7 +44,7 @@ def plan_fleet(
     findings, scheduler = Findings(SCHEDULER), None
     with findings.attempt():
         scheduler = plan_scheduler(computes, hosts, schedulers, repository, findings)
-    flavors = plan_fleet_flavors(computes, schedulers, hosts, repository.tree)
+    flavors = plan_fleet_flavors(computes, schedulers, hosts)
     findings.items += flavors.findings
     return FleetPlan(hosts, scheduler, findings, flavors)
 

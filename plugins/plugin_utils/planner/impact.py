@@ -52,14 +52,17 @@ def assess(
     nesting = [Change("nested", _switch(nested), _switch(tuning.nested))] * (
         tuning.nested not in (None, nested)
     )
+    was, will_be = tuning.storage.running, tuning.storage.planned
+    storage = [Change("local storage", _switch(was), _switch(will_be))] * (was != will_be)
     takes: Step = "nothing"
     if kernel:
         takes = "reboot"
-    elif staged or (nesting and not empty):
+    elif staged or ((nesting or storage) and not empty):
         takes = "drain"
-    elif options or nesting:
+    elif options or nesting or storage:
         takes = "restart"
-    return Impact((*options, *kernel, *nesting), takes, running.capacity, planned.capacity)
+    changes = (*options, *storage, *kernel, *nesting)
+    return Impact(changes, takes, running.capacity, planned.capacity)
 
 
 def _nova_values(state: HostState) -> dict[str, str]:
