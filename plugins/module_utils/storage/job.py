@@ -189,7 +189,7 @@ def _waits_for_instances(host: Host, outcome: Outcome, folder: str | None) -> bo
     if sign:
         outcome.pending = (
             f"Local storage waits until the host has no instance, and {sign}: drain the host, "
-            "then run tune again."
+            "move away what deleted servers have left, and run tune again."
         )
     return sign is not None
 
