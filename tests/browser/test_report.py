@@ -28,6 +28,9 @@ PROBE = """
     clipped: all('.picture text').filter(
       node => node.getBBox().x + node.getBBox().width > node.ownerSVGElement.viewBox.baseVal.width
     ).length,
+    fits: all('.fits tbody tr').map(row => [...row.cells].map(
+      cell => [...cell.childNodes].map(node => node.textContent).join('|')
+    )),
     fills: ['host', 'shared', 'dedicated'].map(use => fill('.picture .' + use)),
   }})"></iframe><pre></pre>
 """
@@ -68,7 +71,7 @@ def seen(folder, request):
 
 
 def test_findings_come_first_and_the_worst_of_them_first(seen):
-    assert seen["headings"][:3] == ["Findings", "Kinds of host", "Impact"]
+    assert seen["headings"] == ["Findings", "Kinds of host", "Impact", "Flavors"]
     assert list(dict.fromkeys(seen["severities"])) == ["error", "warning", "note"]
     assert seen["severities"] == sorted(seen["severities"], key=["error", "warning", "note"].index)
 
@@ -87,6 +90,14 @@ def test_text_from_outside_stays_text_and_nothing_is_fetched(seen):
 
 def test_the_age_of_the_guests_list_is_shown(seen):
     assert re.fullmatch(r"[\d,]+ days ago", seen["age"])
+
+
+def test_each_flavor_has_its_count_or_why_none_fits(seen):
+    shared, paged, _ = seen["fits"][:3]
+    assert shared[:2] == ["shared|4 vCPUs, 8 GiB", "27|limited by memory"]
+    assert "none|the host has no dedicated CPUs; set novatune_dedicated_percent" in paged
+    assert any(cell.startswith("none|needs 96 pages on one node, the best has") for cell in paged)
+    assert "Not counted, being refused or unreadable: cmp0009" in seen["text"]
 
 
 def test_uses_differ_without_colour(seen):

@@ -24,6 +24,12 @@ KINDS = [
     ),
     (Machine({0: 256}, 80, 1, processor="arm"), {}),
 ]
+SIZES = {"vcpus": 4, "ram": "8G"}
+FLAVORS = [
+    {"name": "shared", **SIZES},
+    {"name": "paged", "vcpus": 8, "ram": "96G", "cpu_policy": "dedicated", "page_size": "1G"},
+    {"name": "pinned", **SIZES, "cpu_policy": "dedicated", "page_size": "small"},
+]
 OVERLAYS = {
     "nova.conf": "[DEFAULT]\nscheduler_default_filters = RamFilter\n",
     "nova/cmp0003/nova.conf": "[DEFAULT]\nvcpu_pin_set = 0-30\nreserved_host_cpus = {{ kollas }}\n",
@@ -49,7 +55,9 @@ def large_report(size):
 
     name, cpuinfo = f"host{HOSTILE}", CPUINFO["intel"].replace("Example Xeon", f"model{HOSTILE}")
     odd = Machine({0: 16, 2: 16}, 2, cpuless=(2,), extra={"/proc/cpuinfo": cpuinfo})
-    hosts.append(InventoryHost(name, {"novatune_cpu_dedicated_set": "1"}))
+    hosts.append(
+        InventoryHost(name, {"novatune_cpu_dedicated_set": "1", "novatune_flavors": FLAVORS})
+    )
     surveys[name] = dump(odd.survey())
     guests[name] = replace(odd, guests=(Domain(title=f"guest{HOSTILE}"),)).saved_guests()
 

@@ -1,30 +1,73 @@
-"""The fit of the flavors, for plan.json and for a terminal."""
+"""The fit of the flavors, for plan.json, report.html and a terminal."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..flavors import aggregates
 from ..flavors.aggregates import AGGREGATES
 from ..flavors.fit import Fit
+from ..flavors.model import Flavor
 from ..flavors.plan import FlavorPlan
 from .groups import some
 
 _MOST_KINDS = 5
 
 
+class Column(NamedTuple):
+    """Hosts that are alike to the flavors."""
+
+    fits: tuple[Fit, ...]
+    aggregates: tuple[str, ...] | None
+    waits: bool
+
+
 def describe_host(plan: FlavorPlan, host: str) -> dict[str, Any]:
     if host not in plan.members:
         return {}
-    homes = plan.aggregates_of(host)
-    asked_for = {name for flavor in plan.flavors for name in aggregates.asked_for(flavor.specs)}
-    used = [name for name in homes or () if name in asked_for or not AGGREGATES[name].on_demand]
     return {
-        "aggregates": None if homes is None else used,
+        "aggregates": _aggregates(plan, host, _in_use(plan)),
         "flavors": [dict(vars(fit)) for fit in plan.fits.get(host, ())],
     }
+
+
+def _in_use(plan: FlavorPlan) -> set[str]:
+    asked_for = {name for flavor in plan.flavors for name in aggregates.asked_for(flavor.specs)}
+    return asked_for | {name for name, about in AGGREGATES.items() if not about.on_demand}
+
+
+def _aggregates(plan: FlavorPlan, host: str, in_use: set[str]) -> list[str] | None:
+    homes = plan.aggregates_of(host)
+    return None if homes is None else [name for name in homes if name in in_use]
+
+
+def describe_page(plan: FlavorPlan) -> dict[str, Any] | None:
+    """None if there is nothing to count."""
+    hosts: dict[Column, list[str]] = defaultdict(list)
+    in_use = _in_use(plan)
+    for host, fits in sorted(plan.fits.items()):
+        homes, member = _aggregates(plan, host, in_use), plan.members[host]
+        waits = member.held or member.meanwhile is not None
+        hosts[Column(fits, None if homes is None else tuple(homes), waits)].append(host)
+    columns = sorted(hosts.items(), key=lambda column: -len(column[1]))
+    if not columns or not columns[0][0].fits:
+        return None
+    by_name = {flavor.name: flavor for flavor in plan.flavors}
+    return {
+        "rows": [(fit.flavor, _about(by_name[fit.flavor])) for fit in columns[0][0].fits],
+        "tables": [columns[n : n + _MOST_KINDS] for n in range(0, len(columns), _MOST_KINDS)],
+        "uncounted": sorted(plan.members.keys() - plan.fits.keys()),
+    }
+
+
+def _about(flavor: Flavor) -> str:
+    specs = flavor.specs
+    words = [f"{flavor.vcpus} vCPU{'s' * (flavor.vcpus > 1)}", f"{flavor.ram / 1024:g} GiB"]
+    words += filter(None, [specs.get("hw:cpu_policy")])
+    words += [f"{size} pages" for size in filter(None, [specs.get("hw:mem_page_size")])]
+    return ", ".join(words)
 
 
 def describe_flavors(plan: FlavorPlan) -> list[dict[str, Any]]:

@@ -15,7 +15,7 @@ from ..planner.fleet import FleetPlan
 from ..planner.impact import STEP_NAMES
 from ..planner.outcome import HostPlan
 from ..surveys.guests import time_text
-from . import drawing
+from . import drawing, flavors
 from .groups import group_findings, group_hosts, without_host
 from .settings import Line, effective_lines
 from .text import CAPACITY_HEADINGS, capacity_texts
@@ -51,6 +51,7 @@ def report_html(plan: FleetPlan, templates: Mapping[str, str]) -> str:
         capacity_headings=CAPACITY_HEADINGS,
         impacts=_largest_first(hosts, _impact),
         totals=_totals(hosts),
+        flavors=flavors.describe_page(plan.flavors),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
