@@ -11,8 +11,12 @@ from plugins.plugin_utils.flavors.plan import plan_flavors
 from plugins.plugin_utils.flavors.shape import HostShape, Member, NodeShape
 from plugins.plugin_utils.intent import flavors as convert
 from plugins.plugin_utils.intent.model import FleetIntent
+from plugins.plugin_utils.kolla.overlays import OverlayTree
+from plugins.plugin_utils.planner.fleet import plan_fleet
+from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.report import flavors as report
 from plugins.plugin_utils.report.document import plan_json
+from plugins.plugin_utils.surveys.model import dump
 from tests.support.guests import Domain
 from tests.support.machines import GIB, Machine
 from tests.support.planning import HOST, OUR_FILE, plan
@@ -279,6 +283,16 @@ def test_untagged_flavors_are_said_to_land_on_local_disks():
     assert [bool(fit.count) for fit in result.fits["ceph"]] == [True, False, True]
     assert [bool(fit.count) for fit in result.fits["ssd"]] == [True, True, False]
     assert "novatune-local-storage" in result.aggregates_of("ssd")
+
+
+@pytest.mark.parametrize(
+    "intent", [{}, {"novatune_aggregates": False, "novatune_flavors": [flavor()]}]
+)
+def test_local_disks_are_warned_of_without_aggregates_too(intent):
+    hosts = [InventoryHost("ceph", intent), InventoryHost("ssd", {"novatune_local_storage": True})]
+    surveys = dict.fromkeys(("ceph", "ssd"), dump(Machine().survey()))
+    result = plan_fleet(hosts, [], Repository(surveys, OverlayTree({})))
+    assert "can land on the local disks of ssd" in said(result.flavors, "flavor-on-local-disks")
 
 
 def test_like_hosts_are_counted_once_and_shown_once(monkeypatch):

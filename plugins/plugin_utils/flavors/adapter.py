@@ -14,7 +14,7 @@ from ..planner.memory import usable_mb
 from ..planner.outcome import HostPlan
 from ..planner.state import HostState
 from .numa import SMALL_KB
-from .plan import FlavorPlan, is_wanted, plan_flavors
+from .plan import FlavorPlan, is_wanted, plan_flavors, warn_of_other_flavors
 from .shape import DEFAULT_CPU_RATIO, DEFAULT_RAM_RATIO, HostShape, Member, NodeShape
 
 
@@ -26,8 +26,13 @@ def plan_fleet_flavors(
     """Plan nothing on intent that is partly unread. The scheduler's plan reports those faults."""
     faults = Findings("")
     intent = parse_fleet_intent({h.name: h.settings for h in (*computes, *schedulers)}, faults)
-    if faults.errors or not is_wanted(intent):
+    if faults.errors:
         return FlavorPlan()
+    if not is_wanted(intent):
+        local = [
+            name for name, plan in plans.items() if plan.tuning and plan.tuning.storage.planned
+        ]
+        return FlavorPlan(findings=tuple(warn_of_other_flavors(intent, local, len(plans))))
     return plan_flavors(intent, {h.name: member(h.name, plans[h.name]) for h in computes})
 
 

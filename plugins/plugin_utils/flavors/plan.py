@@ -119,7 +119,8 @@ def plan_flavors(intent: FleetIntent, members: Mapping[str, Member]) -> FlavorPl
         if results and not any(result.count for _, _, result in results):
             findings.warning("flavor-fits-nowhere", _why_nowhere(results))
             homeless += [flavor.name] * all(member.shape for member in members.values())
-    _warn_of_other_flavors(intent, members, about_hosts)
+    local = [name for name, member in members.items() if member.has_local_disks]
+    found += warn_of_other_flavors(intent, local, len(members))
     return FlavorPlan(
         intent=intent,
         flavors=tuple(requests),
@@ -256,17 +257,18 @@ def _warn_of_landing(
         )
 
 
-def _warn_of_other_flavors(
-    intent: FleetIntent, members: Mapping[str, Member], findings: Findings
-) -> None:
-    local = [name for name, member in members.items() if member.has_local_disks]
-    if local and len(local) < len(members) and uses_aggregates(intent):
+def warn_of_other_flavors(intent: FleetIntent, local: Sequence[str], hosts: int) -> list[Finding]:
+    """Where all hosts have local disks, no flavor could avoid them."""
+    findings = Findings("aggregates")
+    also = ", and unset novatune_aggregates" * (intent.aggregates is False)
+    if 0 < len(local) < hosts:
         findings.warning(
             "flavor-on-local-disks",
-            f"Flavors that are not declared here, and lack {aggregates.LOCAL_STORAGE_SPEC}, can "
-            f"land on the local disks of {some(local)}, which an evacuation loses. Declare them "
-            "with local_storage: false.",
+            f"Flavors that lack {aggregates.LOCAL_STORAGE_SPEC} can land on the local disks of "
+            f"{some(local)}, which an evacuation loses. Declare them in novatune_flavors with "
+            f"local_storage: false{also}.",
         )
+    return findings.items
 
 
 def _why_nowhere(results: Sequence[tuple[HostShape, list[str], Fit]]) -> str:
