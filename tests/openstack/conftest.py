@@ -7,13 +7,12 @@ import pytest
 from plugins.module_utils import scheduler_code
 from plugins.plugin_utils.glue.bundle import gather
 from plugins.plugin_utils.intent.model import FleetIntent
-from plugins.plugin_utils.surveys import model
 from tests.openstack import monitoring
 from tests.openstack.genconfig import genconfig
 from tests.support.cloud import Cloud
 from tests.support.hosts import FakeHost
-from tests.support.machines import EXAMPLE, Machine
-from tests.support.storage import mounted
+from tests.support.machines import Machine
+from tests.support.storage import drained_and_mounted
 
 # Beside the example's own: what would stop Nova or beat our values, if the blocks did not work.
 OPERATORS_OVERLAYS = {
@@ -51,8 +50,7 @@ def use_local_storage(cloud):
     cloud.set("group_vars/plain", novatune_local_storage=True)
     cloud.write({"host_vars/plain1/vars.yml": "nova_backend: default\n"})
     for host in ("pin3", "plain1", "plain2"):
-        survey = mounted(EXAMPLE[host].survey())
-        cloud.write({f"state/survey/{host}.json": model.dump(survey)})
+        cloud.write(drained_and_mounted(host))
 
 
 @pytest.fixture(scope="session")
