@@ -3,13 +3,11 @@
 import fixtures
 import yaml
 
-from plugins.plugin_utils.surveys import model
 from tests.openstack.in_nova.served import Served
 from tests.support import tool
 from tests.support.cloud import recap
 from tests.support.glance import Glance
-from tests.support.machines import EXAMPLE
-from tests.support.storage import mounted
+from tests.support.storage import drained_and_mounted
 
 PINNED = "aggregate_instance_extra_specs:pinned"
 ROUTER = {"id": "r1", "name": "router", "visibility": "public", "status": "deactivated"}
@@ -26,8 +24,7 @@ class Flavors(Served):
             novatune_images=[image | {"properties": PROPERTIES}],
         )
         self.cloud.set("host_vars/plain1", novatune_local_storage=True)
-        survey = mounted(EXAMPLE["plain1"].survey(), managed=True)
-        self.cloud.write({"state/survey/plain1.json": model.dump(survey)})
+        self.cloud.write(drained_and_mounted("plain1"))
         declared = self.cloud.files("group_vars")["nova-scheduler.yml"]
         flavors = yaml.safe_load(declared)["novatune_flavors"]
         for name, local in (("scratch", True), ("lasting", False)):
