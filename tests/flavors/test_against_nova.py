@@ -1,6 +1,7 @@
 """The cases are in `tests/openstack/in_nova`. They need no Kolla, and so run apart from it."""
 
 import os
+import re
 import subprocess
 
 import pytest
@@ -18,5 +19,7 @@ def test_in_nova(cases):
         text=True,
         check=False,
     )
-    assert process.returncode == 0, process.stdout[-20000:] + process.stderr[-3000:]
+    # Nova's log of one case would crowd out the failure of another.
+    said = re.sub(r"(?m)^.{0,2}\d{4}-\d\d-\d\d .*\b(DEBUG|INFO|WARNING) .*\n", "", process.stdout)
+    assert process.returncode == 0, said[-20000:] + process.stderr[-3000:]
     assert "Ran 0 tests" not in process.stdout

@@ -89,7 +89,7 @@ class Flavors(Served):
             "novatune-hugepages": ({"pin1"}, {"hugepages": "true"}),
             "novatune-local-storage": ({"plain1"}, {"local_storage": "true"}),
             "novatune-no-local-storage": ({"pin1", "hci1.example.org"}, {"local_storage": "false"}),
-        }
+        }, output
         specs = {"quota:cpu_shares": "512", PINNED: "false"}
         assert self.flavors()["m1.small"] == old | {"extra_specs": specs}
         assert not [write for write in self.writes if write.startswith("DELETE")]
@@ -122,7 +122,7 @@ class Flavors(Served):
     def test_what_is_there_is_kept_under_limit_and_refusal(self):
         # Kolla's environment has openstack.cloud with the oldest ansible-core, but no openstacksdk.
         self.useFixture(fixtures.EnvironmentVariable("NOVATUNE_TEST_ANSIBLE", "kolla"))
-        self.cloud.set("group_vars/all", ansible_python_interpreter=tool("api", "python"))
+        self.cloud.set("host_vars/localhost", ansible_python_interpreter=tool("api", "python"))
         everyone = ["plain1", "hci1.example.org", "pin1"]
         self.aggregate("novatune-pinned", everyone, owner="ops", availability_zone="nova")
         self.api.post_flavor({"flavor": {"name": "small", "vcpus": 1, "ram": 512, "disk": 1}})
@@ -148,7 +148,7 @@ class Flavors(Served):
             "novatune-pinned": ({"hci1.example.org", "pin1"}, metadata),
             "novatune-unpinned": ({"plain1"}, {"pinned": "false"}),
             "novatune-local-storage": ({"plain1"}, {"local_storage": "true"}),
-        }
+        }, output
         specs = {"quota:cpu_shares": "512", "hw:cpu_policy": "dedicated", PINNED: "true"}
         assert self.flavors() == before | {"kept": before["kept"] | {"extra_specs": specs}}
         assert not [w for w in self.writes if w.startswith("DELETE") and "extra_specs" not in w]
