@@ -12,9 +12,13 @@ Resource = Mapping[str, Any]
 _RENAMED = {
     "needs_config_drive": "img_config_drive",
     "needs_secure_boot": "os_secure_boot",
+    "has_auto_disk_config": "auto_disk_config",
+}
+# openstacksdk gives True for any value of these, "false" included. The keys are its own names.
+MISREAD = {
     "is_hw_vif_multiqueue_enabled": "hw_vif_multiqueue_enabled",
     "is_hw_boot_menu_enabled": "hw_boot_menu",
-    "has_auto_disk_config": "auto_disk_config",
+    "os_require_quiesce": "os_require_quiesce",
 }
 
 
@@ -49,7 +53,7 @@ def image_properties(image: Resource) -> dict[str, str]:
     lifted = {
         _RENAMED.get(key, key): str(value).lower() if isinstance(value, bool) else str(value)
         for key, value in image.items()
-        if isinstance(value, str | int | float)
+        if isinstance(value, str | int | float) and key not in MISREAD
     }
     return lifted | {key: str(value) for key, value in (image.get("properties") or {}).items()}
 

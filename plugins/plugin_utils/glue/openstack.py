@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..findings import Finding, Findings
-from ..flavors.cloud import Cloud, Step
+from ..flavors.cloud import MISREAD, Cloud, Step
+from ..flavors.model import Image
 from ..flavors.wanted import Wanted
 
 COLLECTION = "openstack.cloud"
@@ -25,13 +27,7 @@ class OpenStack:
         self._call_module = call_module
 
     def read(self, wanted: Wanted) -> Cloud:
-        images = [
-            found
-            for image in wanted.images
-            for found in self._list(
-                "image", "image", **({"id": image.id} if image.id else {"name": image.name})
-            )
-        ]
+        images = [found for image in wanted.images for found in self._images(image)]
         if not (wanted.flavors or wanted.with_filter):
             return Cloud(images=images)
         # Below microversion 2.61 a list has no extra specs, and we would take them all away.
@@ -41,6 +37,20 @@ class OpenStack:
         services = self._list("compute", "service", binary="nova-compute")
         hosts = sorted({service["host"] for service in services})
         return Cloud(hosts, self._list("compute", "aggregate"), flavors, images)
+
+    def _images(self, image: Image) -> list[dict[str, Any]]:
+        found = self._list(
+            "image", "image", **({"id": image.id} if image.id else {"name": image.name})
+        )
+        declared = dict(image.properties)
+        for present, (field, key) in itertools.product(found, MISREAD.items()):
+            value = declared.get(key, "")
+            # Glance can filter by any property. Only in the path does openstacksdk pass that on.
+            path = f"/images?{key}={value}"
+            asked = present.get(field) and value.isalnum()
+            if asked and self._list("image", "image", base_path=path, id=present["id"]):
+                present["properties"] = {**(present.get("properties") or {}), key: value}
+        return found
 
     def take_all(self, steps: Sequence[Step], found: list[Finding]) -> list[Step]:
         """Return the steps that were taken. One that fails stops only those that rest on it."""

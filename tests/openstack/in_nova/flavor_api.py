@@ -35,7 +35,8 @@ class Flavors(Served):
 
     def setUp(self):
         super().setUp()
-        self.glance = Glance(ROUTER | {"os_distro": "debian", "hw_cpu_thread_policy": "prefer"})
+        former = {"hw_cpu_thread_policy": "prefer", "hw_vif_multiqueue_enabled": "false"}
+        self.glance = Glance(ROUTER | {"os_distro": "debian"} | former)
         self.serve("image", self.glance)
         self.deploy("plain1")
         self.deploy("hci1", "hci1.example.org")
