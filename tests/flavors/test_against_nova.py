@@ -8,8 +8,13 @@ import pytest
 
 from tests.support import CHECKOUT, tool
 
+# The slow cases get a process each, and so can run side by side.
+API = re.findall(
+    r"def (test_\w+)", (CHECKOUT / "tests/openstack/in_nova/flavor_api.py").read_text()
+)
 
-@pytest.mark.parametrize("cases", ["flavor_rules", "flavor_api"])
+
+@pytest.mark.parametrize("cases", ["flavor_rules", *(f"flavor_api.Flavors.{name}" for name in API)])
 def test_in_nova(cases):
     process = subprocess.run(
         [tool("nova", "python"), "-m", "testtools.run", f"tests.openstack.in_nova.{cases}"],

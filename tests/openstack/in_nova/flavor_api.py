@@ -35,6 +35,7 @@ class Flavors(Served):
 
     def setUp(self):
         super().setUp()
+        self.flags(instances=-1, group="quota")
         former = {"hw_cpu_thread_policy": "prefer", "hw_vif_multiqueue_enabled": "false"}
         self.glance = Glance(ROUTER | {"os_distro": "debian"} | former)
         self.serve("image", self.glance)
