@@ -13,6 +13,7 @@ from tests.support.generate import random_intent
 from tests.support.guests import READ_AT, Domain
 from tests.support.machines import GIB, Machine
 from tests.support.planning import HOST, plan
+from tests.support.storage import mounted
 
 # Node 0 has CPUs 0-3 and 8-11, and node 1 the rest.
 SMALL = Machine({0: 32, 1: 32}, 4)
@@ -82,6 +83,8 @@ STAGED = {
     "ordinary memory": ({}, PAGES, replace(FLOATING, mb=50000), "where guests use 50000"),
     "a node's ordinary memory": ({}, PAGES, replace(FLOATING, mb=28000, node=1), "node 1 would"),
     "reserve": ({}, {"reserved_memory_mb": "32G"}, replace(FLOATING, mb=40000), "ordinary memory"),
+    "SMT off": ({}, {"kernel_args": "nosmt"}, replace(FLOATING, vcpus=33), "32 VCPUs"),
+    "capped memory": ({}, {"kernel_args": "mem=8G"}, FLOATING, "mem=8G would change"),
     "vcpus": ({}, {"reserved_cpus": 12}, replace(FLOATING, vcpus=17), "16 VCPUs at 4 to 1"),
 }
 
@@ -115,6 +118,13 @@ HARMLESS = {
     "enough pages": (PAGES, {"hugepages": [{"size": "1G", "pages": {0: 6}}]}, [PAGED]),
     "enough memory": ({}, PAGES | {"reserved_memory_mb": "auto"}, [FLOATING]),
     "enough vcpus": ({}, {"reserved_cpus": 12}, [replace(FLOATING, vcpus=16)]),
+    "SMT off": ({}, {"kernel_args": "nosmt"}, [replace(FLOATING, vcpus=32)]),
+    "memory capped before": ({"kernel_args": "mem=64G"}, {"kernel_args": "mem=64G"}, [FLOATING]),
+    "a guest with the mixed policy": (
+        MIXED,
+        MIXED | {"isolate_cpus": True},
+        [Domain(pins=("7", "1-3,9-11"), emulator="1-3,7,9-11")],
+    ),
     "less overfull": (
         {"reserved_memory_mb": "40G"},
         {"reserved_memory_mb": "32G"},
@@ -191,6 +201,62 @@ def test_guests_that_came_after_the_write_are_named_and_hold_nothing_back():
     assert "anywhere" in planned.message("warning", "guests-at-risk")
 
 
+def test_one_harm_to_floating_guests_does_not_excuse_the_other():
+    undeployed = plan(SMALL, **MIXED).written
+    late = replace(SMALL, guests=(FLOATING,), extra={DEPLOYED: "[DEFAULT]"})
+    assert plan(late, undeployed, isolate_cpus=True, **MIXED).host.staged
+    assert plan(replace(late, cmdline="isolcpus=5-7,13-15"), **MIXED).host.staged
+
+
+def test_a_pin_stays_one_when_an_overlay_makes_its_cpu_shared():
+    machine, _ = tuned(MIXED, (PINNED,))
+    edited = {"nova.conf": "[compute]\ncpu_shared_set = 1-7,9-15\n"}
+    at_risk = plan(machine, edited, audited=True).message("warning", "guests-at-risk")
+    assert "pinned to CPUs 7,15" in at_risk
+    assert plan(machine, edited, **MIXED).host.status == "ok"
+
+
+@pytest.mark.parametrize(("guest", "staged"), [(PINNED, False), (SHARED, True)])
+def test_from_vcpu_pin_set_to_a_dedicated_set(guest, staged):
+    legacy = "[DEFAULT]\nvcpu_pin_set = 1-7,9-15\n"
+    busy = replace(SMALL, guests=(guest,), extra={DEPLOYED: legacy})
+    assert plan(busy, {"nova.conf": legacy}, dedicated_percent=100).host.staged == staged
+
+
+@pytest.mark.parametrize(
+    ("lines", "value", "harmless", "harmful"),
+    [
+        (
+            "[DEFAULT]\ncpu_allocation_ratio = VALUE",
+            "8.0",
+            {"reserved_cpus": 12},
+            {"reserved_cpus": 14},
+        ),
+        (
+            "[DEFAULT]\nreserved_host_memory_mb = VALUE",
+            "32768",
+            {"reserved_memory_mb": 32768},
+            {"reserved_memory_mb": 33000},
+        ),
+    ],
+)
+def test_a_template_counts_as_what_it_gave_when_deployed(lines, value, harmless, harmful):
+    guest = replace(FLOATING, vcpus=17, mb=40000)
+    busy = replace(SMALL, guests=(guest,), extra={DEPLOYED: lines.replace("VALUE", value)})
+    theirs = {"nova.conf": lines.replace("VALUE", "{{ ansible_facts.n }}")}
+    assert plan(busy, theirs, **harmless).host.status == "ok"
+    assert plan(busy, theirs, **harmful).host.status == "staged"
+
+
+def test_a_templated_shared_set_does_not_put_a_shut_off_guest_everywhere():
+    theirs = {"nova.conf": "[compute]\ncpu_shared_set = {{ ansible_facts.cpus }}\n"}
+    deployed = {DEPLOYED: "[compute]\ncpu_shared_set = 1-3,9-11"}
+    host = replace(SMALL, guests=(replace(SHARED, running=False),), cmdline="isolcpus=7,15")
+    for extra in ({}, deployed):
+        planned = plan(replace(host, extra=extra), theirs, audited=True)
+        assert "guests-at-risk" not in planned.codes("warning")
+
+
 def test_the_scheduler_is_prepared_for_a_staged_host_and_keeps_its_filter():
     assert "NUMATopologyFilter" in change({}, MIXED, FLOATING).scheduler_text
     assert "NUMATopologyFilter" in change(MIXED, {}, PINNED).scheduler_text
@@ -261,6 +327,26 @@ class TestImpact:
         assert (
             plan(replace(machine, cmdline="ro"), overlays, **intent).host.impact.takes == "reboot"
         )
+
+    def test_arguments_that_change_the_machine(self):
+        assert change({}, {"kernel_args": "nosmt"}).host.impact.after.vcpu == 8
+        assert change({}, {"kernel_args": "maxcpus=4"}).host.impact.after.vcpu is None
+        assert change({}, {"kernel_args": "mem=8G"}).host.impact.after.ordinary_mb is None
+
+    @pytest.mark.parametrize(
+        ("deployed", "is_mounted", "wanted", "changes"),
+        [
+            ("rbd", False, None, []),
+            ("rbd", False, True, [("local storage", "off", "on")]),
+            ("rbd", True, True, [("images_type", "rbd", "raw")]),
+            ("raw", True, None, [("images_type", "raw", "none")]),
+        ],
+    )
+    def test_storage(self, deployed, is_mounted, wanted, changes):
+        survey = replace(SMALL, extra={DEPLOYED: f"[libvirt]\nimages_type = {deployed}"}).survey()
+        impact = plan(mounted(survey) if is_mounted else survey, local_storage=wanted).host.impact
+        assert list(impact.changes) == changes
+        assert impact.takes == ("restart" if changes else "nothing")
 
     def test_a_staged_host_takes_a_drain(self):
         assert change({}, MIXED, FLOATING).host.impact.takes == "drain"

@@ -11,13 +11,15 @@ from ...module_utils.cpuset import CpuSet
 from ..surveys.guests import Guest
 from .state import HostState
 
-Kind = Literal["unpinned", "pin", "float", "vcpus", "pages", "memory"]
+Kind = Literal["unpinned", "pin", "undedicated", "unisolated", "vcpus", "pages", "memory"]
+FLOATS: tuple[Kind, ...] = ("undedicated", "unisolated")
+"""What a guest needs of the CPUs over which it floats."""
 
 
 class Need(NamedTuple):
     kind: Kind
     at: int | None = None
-    """The CPU of a pin or a float, or the node that pages or memory are bound to."""
+    """The CPU that is pinned to or floated over, or the node of pages or memory."""
     size_kb: int = 0
 
 
@@ -25,26 +27,24 @@ class Demand:
     def __init__(self, pasts: Sequence[HostState], guests: Iterable[Guest]) -> None:
         """`pasts` are the states under which the guests may have been started."""
         self._pasts = pasts
-        self._floating = cpuset.union(past.floating for past in pasts)
-        self._shared = cpuset.union(past.shared for past in pasts)
+        self._floating = cpuset.union(past.floating for past in pasts if past.sets_known)
+        # A shared guest with a NUMA topology has pins too: to all of its node's shared CPUs.
+        self._shared_by_node = {
+            past.shared & node.cpus for past in pasts for node in past.survey.nodes.values()
+        }
+        self._pinned_vcpus = 0
         self._has_pcpus = any(past.dedicated or not past.sets_known for past in pasts)
         self.amounts: Counter[Need] = Counter()
         self._guests: dict[Need, list[Guest]] = defaultdict(list)
         # Most guests float over the same CPUs, so those are gone through once.
-        by_floats: dict[CpuSet, list[Guest]] = defaultdict(list)
+        self._by_floats: dict[CpuSet, list[Guest]] = defaultdict(list)
         for guest in guests:
             needs, floats = self._needs_of(guest)
-            by_floats[floats].append(guest)
-            for need, amount in needs.items():
-                self._add(need, amount, [guest])
-        for floats, alike in by_floats.items():
-            for cpu in floats:
-                self._add(Need("float", cpu), len(alike), alike)
-
-    def _add(self, need: Need, amount: int, guests: list[Guest]) -> None:
-        if amount:
-            self.amounts[need] += amount
-            self._guests[need] += guests
+            self._by_floats[floats].append(guest)
+            for need, amount in (+needs).items():
+                self.amounts[need] += amount
+                self._guests[need].append(guest)
+        self._floats = cpuset.union(self._by_floats)
 
     def _needs_of(self, guest: Guest) -> tuple[Counter[Need], CpuSet]:
         """Return its other needs, and the CPUs over which it floats."""
@@ -57,13 +57,16 @@ class Demand:
             if pins and self._is_pin(guest.emulator, 1):
                 pins |= guest.emulator
             else:
-                ranges.append(guest.emulator)
+                # That of a mixed guest may run on its own pins as well as on the shared CPUs.
+                ranges.append(guest.emulator - pins)
         # Nova writes a guest's XML anew when it starts it.
-        floats = self._floating if ranges and not guest.running else cpuset.union(ranges)
+        anew = ranges and not guest.running and self._floating
+        floats = self._floating if anew else cpuset.union(ranges)
 
         needs = Counter(Need("pin", cpu) for cpu in pins)
         needs[Need("unpinned")] = min(floating_vcpus, 1)
         needs[Need("vcpus")] = floating_vcpus if self._has_pcpus else len(guest.vcpus)
+        self._pinned_vcpus += needs[Need("vcpus")] - floating_vcpus
         for part in guest.memory:
             for node in {None, part.node}:
                 if part.page_kb:
@@ -77,9 +80,9 @@ class Demand:
         for past in self._pasts:
             pinnable = past.dedicated | past.legacy if past.sets_known else past.survey.cpus
             floating = past.floating if past.sets_known else past.survey.cpus
+            self._floats |= floating
             needs = [
                 *(Need("pin", cpu) for cpu in pinnable),
-                *(Need("float", cpu) for cpu in floating),
                 *[Need("unpinned"), Need("vcpus")] * bool(floating),
                 *(Need("pages", node, size) for node, size in past.pages),
                 *(Need("memory", node) for node in (None, *past.survey.nodes)),
@@ -87,13 +90,19 @@ class Demand:
             self.amounts |= Counter({need: self.offer(past, need) or 0 for need in needs})
             self.amounts |= Counter(need for need in needs if self.offer(past, need) is None)
 
-    def guests_with(self, needs: Iterable[Need]) -> list[Guest]:
-        found = {guest.name: guest for need in needs for guest in self._guests.get(need, ())}
+    def guests_with(self, needs: Sequence[Need]) -> list[Guest]:
+        lists = [self._guests.get(need, []) for need in needs]
+        cpus = {need.at for need in needs if need.kind in FLOATS}
+        lists += [alike for floats, alike in self._by_floats.items() if floats & cpus]
+        found = {guest.name: guest for alike in lists for guest in alike}
         return [found[name] for name in sorted(found)]
 
     def shortfall(self, state: HostState) -> Counter[Need]:
         offers = {need: self.offer(state, need) for need in self.amounts}
-        return +Counter({n: self.amounts[n] - has for n, has in offers.items() if has is not None})
+        short = +Counter({n: self.amounts[n] - has for n, has in offers.items() if has is not None})
+        short.update(Need("undedicated", cpu) for cpu in self._floats & state.dedicated)
+        short.update(Need("unisolated", cpu) for cpu in self._floats & state.isolated)
+        return short
 
     def offer(self, state: HostState, need: Need) -> int | None:
         """None where that is unlimited, or cannot be told."""
@@ -103,12 +112,11 @@ class Demand:
             return sum(state.guest_pages(node, size_kb) for node in nodes)
         if kind == "memory":
             return state.ordinary_mb if at is None else state.node_ordinary_mb(at)
-        if kind == "float":
-            return 0 if at in state.dedicated or at in state.isolated else None
         if not state.sets_known:
             return None
         if kind == "vcpus":
-            return int(state.vcpus * state.cpu_ratio)
+            # With its first dedicated set, Nova moves the pinned guests from VCPU to PCPU.
+            return int(state.vcpus * state.cpu_ratio) + self._pinned_vcpus * bool(state.dedicated)
         if kind == "unpinned":
             return None if state.floating else 0
         # Without either set Nova pins guests as it used to, but not those that hold PCPUs.
@@ -116,5 +124,4 @@ class Demand:
         return None if at in (state.floating if as_of_old else state.dedicated) else 0
 
     def _is_pin(self, cpus: CpuSet, users: int) -> bool:
-        """A shared guest with a NUMA topology has pins too: to all of its node's shared CPUs."""
-        return len(cpus) == users == 1 and not cpus <= self._shared
+        return len(cpus) == users == 1 and cpus not in self._shared_by_node

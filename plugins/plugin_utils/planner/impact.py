@@ -13,6 +13,7 @@ from ..surveys.model import Kernel
 from . import nova_options as nova
 from .host import Tuning
 from .state import Capacity, HostState
+from .storage import IMAGES_TYPE
 
 Step = Literal["nothing", "restart", "drain", "reboot"]
 STEP_NAMES: dict[Step, str] = {
@@ -47,6 +48,7 @@ def assess(
         for key in after
         if before[key] != after[key] and key not in planned.unknown
     ]
+    options += _storage_changes(tuning, running, planned)
     kernel = _kernel_changes(tuning.survey.kernel, tuning.kernel_args)
     nested = tuning.survey.nested
     nesting = [Change("nested", _switch(nested), _switch(tuning.nested))] * (
@@ -77,6 +79,18 @@ def _nova_values(state: HostState) -> dict[str, str]:
     return {
         key: "unknown" if key in state.unknown else value or "none" for key, value in values.items()
     }
+
+
+def _storage_changes(tuning: Tuning, running: HostState, planned: HostState) -> list[Change]:
+    old, new = (state.merged.get(*IMAGES_TYPE) for state in (running, planned))
+    # Where no overlay has the option, Kolla's own template may write rbd, and nothing else.
+    if not new.unknown and old.value != new.value and (new.entries or old.value != "rbd"):
+        before, after = (s.entries[-1].shown if s.entries else "none" for s in (old, new))
+        return [Change(IMAGES_TYPE[1], "unknown" if old.unknown else before, after)]
+    if tuning.storage.disruption:
+        wanted = (tuning.storage.job or {}).get("state") == "present"
+        return [Change("local storage", _switch(not wanted), _switch(wanted))]
+    return []
 
 
 def _kernel_changes(kernel: Kernel, args: Sequence[str]) -> list[Change]:

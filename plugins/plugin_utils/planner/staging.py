@@ -9,7 +9,7 @@ from ...module_utils.boot.cmdline import size_text
 from ...module_utils.cpuset import to_text
 from ..findings import Findings
 from ..surveys.guests import Census, Guest
-from .demand import Demand, Need
+from .demand import FLOATS, Demand, Need
 from .state import HostState
 
 _MOST_NAMED = 8
@@ -26,6 +26,8 @@ def is_staged(
     """`disruptions` are those parts of the change that would hurt any guest."""
     if census.empty:
         return False
+    uncovered = sorted(planned.unknown - written.unknown)
+    planned, written = (state.filled(running, written.unknown) for state in (planned, written))
     demand = Demand([running, written], census.guests)
     if census.gaps:
         demand.add_unseen()
@@ -33,10 +35,13 @@ def is_staged(
     now, pending, then = map(demand.shortfall, (running, written, planned))
     # What the repository or the boot entry does to them already is not this change's doing.
     caused = [n for n in then if then[n] != pending[n] and then[n] > min(now[n], pending[n])]
-    uncovered = sorted(planned.unknown - written.unknown)
+    reshaping = [
+        f"{arg} would change the host's CPUs or memory"
+        for arg in sorted(planned.reshaping - written.reshaping)
+    ]
     harms = [
         *_describe(caused, demand, planned, census),
-        *(f"{text}{_named(census.guests)}" for text in disruptions),
+        *(f"{text}{_named(census.guests)}" for text in (*disruptions, *reshaping)),
         *(
             f"a {key} that cannot be read here takes over{_named(census.guests)}"
             for key in uncovered
@@ -64,7 +69,7 @@ def lasting_harms(census: Census, running: HostState, state: HostState) -> list[
 def _describe(needs: Iterable[Need], demand: Demand, state: HostState, census: Census) -> list[str]:
     by_kind: dict[tuple[str, int], list[Need]] = defaultdict(list)
     for need in needs:
-        by_kind[need.kind, need.size_kb].append(need)
+        by_kind["float" if need.kind in FLOATS else need.kind, need.size_kb].append(need)
     if ("unpinned", 0) in by_kind:
         by_kind.pop(("vcpus", 0), None)
     return [
@@ -82,8 +87,8 @@ def _harm(needs: Sequence[Need], demand: Demand, state: HostState, unseen: bool)
             f"guests {'may be' if unseen else 'are'} pinned to CPUs {to_text(places)}, which would "
             f"not be in the dedicated set ({to_text(state.dedicated) or 'none'})"
         )
-    if kind == "float":
-        return f"CPUs {to_text(places)} would be dedicated or isolated under floating guests"
+    if kind in FLOATS:
+        return f"CPUs {to_text(set(places))} would be dedicated or isolated under floating guests"
     unit = {"vcpus": f"VCPUs at {state.cpu_ratio:g} to 1", "memory": "MiB of ordinary memory"}.get(
         kind
     ) or f"pages of {size_text(needs[0].size_kb)}"

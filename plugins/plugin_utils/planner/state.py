@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ...module_utils import cpuset
 from ...module_utils.boot import cmdline
@@ -23,6 +23,16 @@ Pages = dict[tuple[int, int], int]
 _T = TypeVar("_T")
 _NONE: CpuSet = frozenset()
 _SETS = frozenset(key for _, key in (nova.DEDICATED_SET, nova.SHARED_SET, nova.PIN_SET))
+_FIELDS = {
+    nova.SHARED_SET[1]: "shared",
+    nova.DEDICATED_SET[1]: "dedicated",
+    nova.PIN_SET[1]: "legacy",
+    nova.RESERVED_CPUS[1]: "reserved_cpus",
+    nova.RESERVED_MEMORY[1]: "reserved_mb",
+    nova.RESERVED_PAGES[1]: "kept_pages",
+    "cpu_allocation_ratio": "cpu_ratio",
+    "initial_cpu_allocation_ratio": "cpu_ratio",
+}
 
 
 class Capacity(NamedTuple):
@@ -51,6 +61,20 @@ class HostState:
     """The options that cannot be rendered or read. Their fields are as if they were unset."""
     isolated: CpuSet
     pages: Pages
+    lost: CpuSet = _NONE
+    """The threads that the boot takes away, by switching SMT off."""
+    reshaping: frozenset[str] = frozenset()
+    """The boot's new arguments, such as mem=, that change the machine in ways not modelled."""
+
+    def filled(self, running: HostState, keys: frozenset[str]) -> HostState:
+        """Take the templates behind these options to give what they gave when deployed."""
+        keys = (self.unknown & keys) - running.unknown
+        if not keys or self.survey.deployed is None:
+            return self
+        values: dict[str, Any] = {
+            field: getattr(running, field) for key, field in _FIELDS.items() if key in keys
+        }
+        return replace(self, unknown=self.unknown - keys, **values)
 
     @property
     def sets_known(self) -> bool:
@@ -63,7 +87,7 @@ class HostState:
 
     @property
     def vcpus(self) -> int:
-        return max(len(self.floating) - self.reserved_cpus, 0)
+        return max(len(self.floating - self.lost) - self.reserved_cpus, 0)
 
     def guest_pages(self, node: int, size_kb: int) -> int:
         return max(self.pages.get((node, size_kb), 0) - self.kept_pages.get((node, size_kb), 0), 0)
@@ -84,10 +108,11 @@ class HostState:
     def capacity(self) -> Capacity:
         counted = self.sets_known and nova.RESERVED_CPUS[1] not in self.unknown
         measured = home_nodes(self.survey) and nova.RESERVED_MEMORY[1] not in self.unknown
+        resized = {cmdline.key(arg) for arg in self.reshaping}
         return Capacity(
-            self.vcpus if counted else None,
+            self.vcpus if counted and resized <= {"mem", "numa"} else None,
             None if nova.DEDICATED_SET[1] in self.unknown else len(self.dedicated),
-            self.ordinary_mb if measured else None,
+            self.ordinary_mb if measured and "mem" not in resized else None,
             sum(size * self.guest_pages(node, size) for node, size in self.pages) // 1024,
         )
 
@@ -101,7 +126,14 @@ def next_state(survey: Survey, merged: Merged, own_args: Sequence[str]) -> HostS
     as_now = not cmdline.differing(["hugepages"], args, survey.kernel.running_args or ())
     if as_now and not cmdline.hugepages(own_args).pages:
         pages = _running_pages(survey)
-    return _read(survey, merged, _isolated(survey, args), pages)
+    state = _read(survey, merged, _isolated(survey, args), pages)
+
+    new = set(filter(cmdline.changes_topology, args)) - set(survey.kernel.running_args or ())
+    if not new:
+        return state
+    no_smt = set(filter(cmdline.disables_smt, new)) if survey.cores else set()
+    lost = cpuset.union(core - {min(core)} for core in survey.cores or () if no_smt)
+    return replace(state, lost=lost, reshaping=frozenset(new - no_smt))
 
 
 def running_state(survey: Survey, overlays: Merged) -> HostState:
