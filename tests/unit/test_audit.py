@@ -257,6 +257,11 @@ class TestWellKnownRecipes:
                 "rbd_user",
             ),
             ("[libvirt]\ncpu_models = EPYC\ncpu_mode = host-model", "nova-options-clash", "custom"),
+            ("[DEFAULT]\ncpu_allocation_ratio = 4.0 # ok", "nova-option-invalid", "a number"),
+            ("[DEFAULT]\nram_allocation_ratio = -1", "nova-option-invalid", "not negative"),
+            ("[libvirt]\ncpu_mode = host_model", "nova-option-invalid", "host-model"),
+            ("[libvirt]\nimages_type = ceph", "nova-option-invalid", "rbd"),
+            ("[libvirt]\ncpu_power_management = enabled", "nova-option-invalid", "true"),
             ("[libvirt]\ncpu_mode = custom", "nova-options-clash", "not set"),
             ("[libvirt]\ncpu_model = EPYC", "option-deprecated", "cpu_models"),
             ("[DEFAULT]\ncpu_dedicated_set = 2", "option-misplaced", "Move it to [compute]"),
@@ -278,6 +283,17 @@ class TestWellKnownRecipes:
         planned = audit(WITH_NUMA, Machine({0: 32, 1: 32}, cmdline=args, pools={(0, GIB): 24}))
         assert "0 of 32 on node 1" in planned.message("warning", "hugepages-short")
         assert "Node 1" in planned.message("warning", "hugepages-do-not-fit")
+
+    def test_sound_values_of_the_other_options(self):
+        overlay = (
+            "[DEFAULT]\ncpu_allocation_ratio = 3\nram_allocation_ratio = 0.0\n[libvirt]\n"
+            "cpu_power_management = False\nimages_type =\n[filter_scheduler]\nhost_subset_size = 5"
+        )
+        assert not found(audit({"nova.conf": overlay}))
+
+    def test_pages_that_the_host_keeps_need_no_filter(self):
+        kept = {ALL: "[DEFAULT]\nreserved_huge_pages = node:0,size:1GB,count:4"}
+        assert "filter-missing" not in found(audit(kept, replace(XEON, pools={(0, GIB): 4})))
 
     def test_pages_without_care_for_other_flavors(self):
         machine = replace(XEON, pools={(0, GIB): 40, (1, GIB): 40})
@@ -338,6 +354,7 @@ class TestWellKnownRecipes:
             (f"available_filters = a.B\nenabled_filters = {DEFAULTS},B", "filter-unknown"),
             (f"enabled_filters = {DEFAULTS},a.b.NUMATopologyFilter", "filter-unknown"),
             ("weight_classes = a.Weigher", "weighers-dropped"),
+            ("host_subset_size = 0", "nova-option-invalid"),
             ("enable_filters = A", "option-unknown"),
         ],
     )
@@ -446,13 +463,29 @@ class TestNesting:
     ],
 )
 def test_a_host_that_differs_from_its_like(odd, many, words):
-    surveys = {f"like{n}": dump(Machine().survey()) for n in range(5)}
-    surveys |= {f"odd{n}": dump(odd.survey()) for n in range(many)}
+    said = differing(like=(Machine(), 5), odd=(odd, many))
+    assert [(f.subject[:3], words in f.text) for f in said] == [("odd", True)] * many * bool(words)
+
+
+def test_one_processor_with_two_sizes_of_memory():
+    large, small = (Machine({0: 256, 1: 256}), 9), (Machine({0: 192, 1: 192}), 5)
+    assert not differing(
+        large=large, small=small, drifted=(replace(small[0], drift_kb=-600_000), 1)
+    )
+    (said,) = differing(large=large, small=small, odd=(Machine({0: 192, 1: 160}), 1))
+    assert "such as small0, it has 346 GiB of memory, not 377" in said.text
+
+
+def differing(**kinds):
+    surveys = {
+        f"{name}{n}": dump(machine.survey())
+        for name, (machine, many) in kinds.items()
+        for n in range(many)
+    }
     hosts = [InventoryHost(name, {}) for name in surveys]
     repository = Repository(surveys, OverlayTree(SOUND))
     fleet = plan_fleet(hosts, [], repository)
     audit_fleet(fleet, hosts, [], list(surveys), repository)
-    said = [
+    return [
         f for host in fleet.hosts.values() for f in host.findings.items if f.code == "host-differs"
     ]
-    assert [(f.subject[:3], words in f.text) for f in said] == [("odd", True)] * many * bool(words)

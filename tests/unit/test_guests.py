@@ -73,6 +73,21 @@ def test_pages_by_cell(backing, sizes):
 
 
 @pytest.mark.parametrize(
+    ("model", "feature", "sees"),
+    [
+        ("EPYC-Rome", "policy='require' name='lbrv'", True),
+        ("EPYC-Rome", "policy='disable' name='svm'", False),
+        ("Cascadelake-Server", "policy='require' name='vmx'", True),
+        ("Cascadelake-Server", "policy='require' name='ss'", False),
+    ],
+)
+def test_nesting_as_libvirt_spells_out_a_host_model(model, feature, sees):
+    cpu = f"<cpu mode='custom' check='full'><model>{model}</model><feature {feature}/></cpu>"
+    xml = f"<domstatus>{Domain().xml().replace('<cpu></cpu>', cpu)}</domstatus>"
+    assert parse_domain(xml.encode(), 2048)["sees_nesting"] is sees
+
+
+@pytest.mark.parametrize(
     "files",
     [
         {"/proc/1/comm": "systemd"},

@@ -12,6 +12,8 @@ _UNITS = {"b": 1, "bytes": 1}
 for _power, _letter in enumerate("kmgt", 1):
     _UNITS.update({_letter: 1024**_power, f"{_letter}ib": 1024**_power})
     _UNITS[f"{_letter}b"] = 1000**_power
+# Features are listed only where they differ from libvirt's model, and these models have svm.
+_MODELS_WITH_SVM = ("Dhyana", "EPYC", "Opteron_G2", "Opteron_G3", "Opteron_G4", "Opteron_G5")
 
 
 def parse_domain(xml: bytes, default_page_kb: int) -> dict[str, Any]:
@@ -87,10 +89,14 @@ def _sees_nesting(domain: Element) -> bool | None:
     cpu = domain.find("cpu")
     if cpu is None or cpu.get("mode") != "custom":
         return None
-    return any(
-        feature.get("name") in ("vmx", "svm") and feature.get("policy") in ("require", "force")
+    policies = {
+        feature.get("policy")
         for feature in cpu.findall("feature")
-    )
+        if feature.get("name") in ("vmx", "svm")
+    }
+    if policies:
+        return not policies.isdisjoint(("require", "force"))
+    return (cpu.findtext("model") or "").startswith(_MODELS_WITH_SVM)
 
 
 def _kb(number: str | None, element: Element) -> int:

@@ -21,7 +21,7 @@ from ..planner.staging import lasting_harms
 from ..planner.state import HostState, running_state
 from .kernel import audit_kernel
 from .nesting import audit_nesting
-from .options import COMPUTE, check_option_names, check_rbd_download
+from .options import COMPUTE, check_option_names, check_rbd_download, check_values
 from .remarks import Remarks
 
 _SMALL_PAGES_KB = (4, 16, 64)
@@ -35,6 +35,7 @@ def audit_host(plan: HostPlan, variables: Mapping[str, object]) -> None:
     survey, approved = state.survey, plan.approved
     check_readable(state.merged, remarks)
     check_option_names(state.merged, COMPUTE, remarks)
+    check_values(state.merged, COMPUTE, remarks)
     check_rbd_download(state.merged, remarks)
     check_startup(state.merged, survey, remarks)
 

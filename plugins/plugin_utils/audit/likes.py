@@ -22,8 +22,12 @@ def compare_with_likes(plans: Mapping[str, HostPlan]) -> None:
         if survey and survey.processor.model and survey.cores and survey.complete:
             groups[survey.processor.model, len(survey.cores)][name] = survey
     for surveys in groups.values():
-        for measure, word in _TRAITS:
-            values = {name: measure(survey) for name, survey in surveys.items()}
+        traits = (
+            ({name: _threads_of(survey) for name, survey in surveys.items()}, _threads),
+            ({name: _nodes_of(survey) for name, survey in surveys.items()}, _nodes),
+            (_memory_sizes(surveys), _memory),
+        )
+        for values, word in traits:
             _report(values, word, {name: plans[name].findings for name in surveys})
 
 
@@ -34,14 +38,18 @@ def _report(
 ) -> None:
     counts = Counter(values.values())
     usual = max(counts, key=lambda value: (counts[value], value))
-    example = next(name for name, value in values.items() if value == usual)
+    # Three alike are a kind that others are compared with.
+    kinds = {usual} | {value for value, count in counts.items() if count > 2}
+    examples = {value: name for name, value in reversed(list(values.items()))}
     for name, value in values.items():
-        # Many alike are a kind of their own.
-        odd = value != usual and counts[value] <= max(2, counts[usual] // 4)
-        if odd and (text := word(value, usual)):
-            findings[name].warning(
-                "host-differs", f"Unlike others with its processors, such as {example}, it {text}."
-            )
+        likes = [k for k in kinds - {value} if counts[value] <= max(2, counts[k] // 4)]
+        for like in sorted(likes, key=lambda k: (abs(k - value), k)) if value != usual else ():
+            if text := word(value, like):
+                findings[name].warning(
+                    "host-differs",
+                    f"Unlike others with its processors, such as {examples[like]}, it {text}.",
+                )
+                break
 
 
 def _threads(own: int, usual: int) -> str:
@@ -65,8 +73,21 @@ def _memory_gib(survey: Survey) -> int:
     return round(sum(survey.nodes[node].mem_kb or 0 for node in home_nodes(survey)) / 2**20)
 
 
-_TRAITS: list[tuple[Callable[[Survey], int], Callable[[int, int], str | None]]] = [
-    (lambda survey: max(map(len, survey.cores or ())), _threads),
-    (lambda survey: sum(bool(node.cpus) for node in survey.nodes.values()), _nodes),
-    (_memory_gib, _memory),
-]
+def _memory_sizes(surveys: Mapping[str, Survey]) -> dict[str, int]:
+    """Hosts with the same DIMMs differ a little, and all get the size of the largest."""
+    exact = {name: _memory_gib(survey) for name, survey in surveys.items()}
+    sizes: dict[int, int] = {}
+    largest = 0
+    for gib in sorted(set(exact.values()), reverse=True):
+        if not sizes or gib < largest * (1 - _LEAST_MISSING):
+            largest = gib
+        sizes[gib] = largest
+    return {name: sizes[gib] for name, gib in exact.items()}
+
+
+def _threads_of(survey: Survey) -> int:
+    return max(map(len, survey.cores or ()))
+
+
+def _nodes_of(survey: Survey) -> int:
+    return sum(bool(node.cpus) for node in survey.nodes.values())

@@ -1,8 +1,9 @@
-"""Find tuning options that Nova ignores: removed, misspelt or misplaced. No value is shown."""
+"""Find tuning options that Nova ignores or cannot read. No other option's value is shown."""
 
 from __future__ import annotations
 
 import difflib
+import math
 import posixpath
 from functools import lru_cache
 
@@ -40,6 +41,12 @@ _LOOKALIKES = (
     "initial_disk_allocation_ratio",
     "reserved_host_disk_mb",
 )
+_CHOICES = {
+    "cpu_mode": ("host-model", "host-passthrough", "custom", "none"),
+    "cpu_power_management": ("true", "false", "yes", "no", "on", "off", "1", "0"),
+    "cpu_power_management_strategy": ("cpu_state", "governor"),
+    "images_type": ("raw", "flat", "qcow2", "lvm", "rbd", "ploop", "default"),
+}
 
 
 def check_option_names(merged: Merged, service: str, findings: Findings) -> None:
@@ -53,6 +60,32 @@ def check_option_names(merged: Merged, service: str, findings: Findings) -> None
                 "option-deprecated",
                 f"{setting.place} sets {option[1]}, which Nova will drop. Use {successor}.",
             )
+
+
+def check_values(merged: Merged, service: str, findings: Findings) -> None:
+    """The options that a plan rests on are checked where it reads them. These are the rest."""
+    for key, section in TUNING[service].items():
+        setting = merged.get(section, key)
+        if setting.value and (wanted := _wanted_instead(key, setting.value)):
+            findings.warning(
+                "nova-option-invalid",
+                f"{setting.place} sets {key} to {setting.entries[-1].shown}, which {service} "
+                f"cannot read. Write {wanted}, and nothing after it.",
+            )
+
+
+def _wanted_instead(key: str, value: str) -> str | None:
+    if key in _CHOICES:
+        spelling = value.lower() if key == "cpu_power_management" else value
+        return None if spelling in _CHOICES[key] else f"one of {', '.join(_CHOICES[key])}"
+    if key.endswith("_allocation_ratio"):
+        try:
+            return None if 0 <= float(value) < math.inf else "a number that is not negative"
+        except ValueError:
+            return "a number such as 1.0"
+    if key == "host_subset_size" and not (value.isdecimal() and int(value)):
+        return "a whole number from 1"
+    return None
 
 
 def check_rbd_download(merged: Merged, findings: Findings) -> None:

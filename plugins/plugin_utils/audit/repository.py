@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 from ..external.inputs import ExternalInputs
 from ..external.volumes import KOLLA_VOLUMES
@@ -73,6 +74,7 @@ def check_departed(
             )
 
 
+@lru_cache(maxsize=1024)
 def _overlay_meant(name: str) -> str | None:
     """Backups and included parts end in something else, and are no mistake."""
     if not name.lower().endswith((".conf", ".conf.j2")) or name in _OTHER_SERVICES:

@@ -16,7 +16,7 @@ from ..planner import filters
 from ..planner.fleet import FleetPlan
 from ..planner.inputs import InventoryHost
 from ..report.groups import some
-from .options import SCHEDULER, check_option_names
+from .options import SCHEDULER, check_option_names, check_values
 
 _NUMA = "NUMATopologyFilter"
 _ALL_WEIGHERS = "nova.scheduler.weights.all_weighers"
@@ -28,7 +28,7 @@ def audit_scheduler(
     numa_hosts = [
         name
         for name, host in plan.hosts.items()
-        if (state := host.effective) and (state.dedicated or state.pages)
+        if (state := host.effective) and (state.dedicated or state.capacity.hugepages_mb)
     ]
     for host in (None, *hosts)[bool(hosts) :]:
         with findings.attempt():
@@ -38,6 +38,7 @@ def audit_scheduler(
             ours = plan.scheduler.edit.new_body if plan.scheduler else editor.old_body
             check_readable(merged, findings)
             check_option_names(merged, SCHEDULER, findings)
+            check_values(merged, SCHEDULER, findings)
             _check_classes(merged, findings)
             lists = ListWriter(tree, merged, SCHEDULER_FILE, findings)
             _check_enabled(lists, [] if _NUMA in ours else numa_hosts, findings)
@@ -94,9 +95,10 @@ def _check_names(entry: Entry, names: Sequence[str], merged: Merged, findings: F
     )
     for name, times in Counter(names).items():
         close = difflib.get_close_matches(name.rpartition(".")[2], filters.BUILT_IN, 1, 0.8)
+        shown = Entry(None, None, name, "", 0).shown
         if times > 1:
             findings.note(
-                "filter-repeated", f"{entry.place} lists {name} twice, so it runs twice. Drop one."
+                "filter-repeated", f"{entry.place} lists {shown} twice, so it runs twice. Drop one."
             )
         if name in classes:
             continue
@@ -114,7 +116,6 @@ def _check_names(entry: Entry, names: Sequence[str], merged: Merged, findings: F
                 f"`available_filters = {filters.ALL_FILTERS}` there.",
             )
         elif name not in filters.BUILT_IN and not anything:
-            shown = Entry(None, None, name, "", 0).shown
             findings.error(
                 "filter-unknown",
                 f"{entry.place} enables `{shown}`, which is none of Nova's own, so nova-scheduler "
