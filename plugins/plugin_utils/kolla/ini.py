@@ -10,6 +10,12 @@ from typing import NamedTuple
 from .template import Piece
 
 _UNKNOWN = "\0"
+_FOREIGN = re.compile(r"([=#;]|(?<!node)(?<!size)(?<!count):).*", re.DOTALL)
+
+
+def own_part(value: str) -> str:
+    """Cut a tuning value at a comment, or at an option that Jinja or an indent has glued on."""
+    return _FOREIGN.sub(r"\1...", value)
 
 
 @dataclass(frozen=True)
@@ -29,9 +35,7 @@ class Entry:
         """For messages. An indented line may be another option, and that a secret."""
         if self.value is None:
             return "(a template)"
-        first, continued, _ = self.value.partition("\n")
-        if "=" in first:  # Jinja has glued the next line on.
-            return f"{first.partition('=')[0]}=..."
+        first, continued, _ = own_part(self.value).partition("\n")
         return f"{first} (and the indented line after it)" if continued else first or "nothing"
 
     @property

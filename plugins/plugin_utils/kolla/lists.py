@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from ..findings import Findings
 from . import template
-from .ini import Entry
+from .ini import Entry, own_part
 from .overlays import Merged, OverlayTree
 
 
@@ -31,7 +31,7 @@ class ListWriter:
     def sure_names(self, entry: Entry) -> list[str]:
         """Return the names that a line has however it renders."""
         if entry.value is not None:
-            return names_in(entry.value)
+            return names_in(own_part(entry.value))
         return names_in(
             re.sub(r"[^,]*\{\{.*[%}]\}[^,]*|\{%.*[%}]\}[^,]*", ",", self._written(entry) or "")
         )
@@ -44,6 +44,7 @@ class ListWriter:
     ) -> str:
         """Write a comma list: theirs or the default, then the names, then `last` and only there."""
         key, setting = option[1], self.operators.get(*option)
+        self._require_alone(setting.entries[-1:])
         tail = [*names, *filter(None, [last])]
         value = setting.value if setting.entries else default
         if value is not None:
@@ -68,12 +69,24 @@ class ListWriter:
         key, entries = option[1], self.operators.get(*option).entries
         if not entries:
             return default
+        self._require_alone(entries)
         if all(entry.certain and entry.file == self._our_file for entry in entries):
             return ""
         remedy = f"Write each {key} plainly, outside any condition."
         return "".join(
             f"{key} = {self._require_written(entry, key, remedy)}\n" for entry in entries
         )
+
+    def _require_alone(self, entries: Sequence[Entry]) -> None:
+        """What has run into a list may be a secret, and our block is shown in diffs."""
+        for entry in entries:
+            if entry.value and own_part(entry.value) != entry.value:
+                self._findings.stop_if_refused()
+                self._findings.refuse(
+                    "nova-option-invalid",
+                    f"{entry.place} sets {entry.key} to {entry.shown}, with which nova-scheduler "
+                    "does not start. Write names only, with no comment or option after them.",
+                )
 
     def _require_written(self, entry: Entry, key: str, remedy: str) -> str:
         written = (entry.value or self._written(entry)) if entry.certain else None

@@ -123,7 +123,7 @@ class _Operators:
         setting = merged.get(*IMAGES_TYPE)
         if setting.unknown:
             return f"what {setting.place} sets"
-        name = setting.value
+        name = setting.value and setting.entries[-1].shown
         if not name:
             on_ceph = is_true(self.switches["nova_backend_ceph"])
             if self._backend == "rbd" or (self._backend != "default" and on_ceph):
