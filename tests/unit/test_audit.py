@@ -1,12 +1,17 @@
 """The audit of a cloud without any intent: the shapes of real files, and well-known recipes."""
 
+import itertools
 from dataclasses import replace
 
 import pytest
 
 from plugins.plugin_utils.audit.fleet import audit_fleet
+from plugins.plugin_utils.audit.options import TUNING
 from plugins.plugin_utils.external.inputs import ExternalInputs
+from plugins.plugin_utils.external.options import WEIGHERS
+from plugins.plugin_utils.findings import Findings
 from plugins.plugin_utils.glue.templates import report_templates
+from plugins.plugin_utils.kolla.lists import ListWriter
 from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE, OverlayTree
 from plugins.plugin_utils.planner.fleet import plan_fleet
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
@@ -489,3 +494,31 @@ def differing(**kinds):
     return [
         f for host in fleet.hosts.values() for f in host.findings.items if f.code == "host-differs"
     ]
+
+
+@pytest.mark.parametrize("glue", ["\n  ", "{% if true %}{% endif %}\n"])
+@pytest.mark.parametrize(
+    "line", ["url = rabbit://a:hunter2@b,a:hunter2@c,a:hunter2@c", "key: hunter2", "# hunter2"]
+)
+def test_a_secret_that_has_run_into_a_tuning_value_is_shown_nowhere(glue, line):
+    busy = Machine({0: 32, 1: 32}, 2, guests=(Domain(),))
+    intents = ({}, {"scheduler_filters": ["JsonFilter"], "local_storage": True})
+    for options, intent in itertools.product(TUNING.values(), intents):
+        overlay = "".join(
+            f"[{section}]\n{key} = 1{glue}{line}\n"
+            for key, section in options.items()
+            if not intent or key in ("images_type", "enabled_filters")
+        )
+        fleet = plan(busy, {"nova.conf": overlay}, audited=True, **intent).fleet
+        outputs = document.plan_json(fleet), page.report_html(fleet, report_templates())
+        assert "hunter2" not in "".join(outputs)
+
+    tree = OverlayTree({"nova.conf": f"[filter_scheduler]\nweight_classes = a.B{glue}{line}\n"})
+    findings, copied = Findings("ctl1"), []
+    writer = ListWriter(tree, tree.merge(["nova.conf"], {}), SCHEDULER_FILE, findings)
+    with findings.attempt():
+        copied.append(writer.extended(WEIGHERS, "", ["c.D"]))
+    with findings.attempt():
+        copied.append(writer.repeated(WEIGHERS, ""))
+    assert not copied
+    assert "hunter2" not in findings.errors[0].text
