@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from plugins.module_utils.hardware.deployed import PATH as DEPLOYED
 from plugins.plugin_utils.audit.fleet import audit_fleet
 from plugins.plugin_utils.audit.options import TUNING
 from plugins.plugin_utils.external.inputs import ExternalInputs
@@ -263,6 +264,8 @@ class TestWellKnownRecipes:
             ),
             ("[libvirt]\ncpu_models = EPYC\ncpu_mode = host-model", "nova-options-clash", "custom"),
             ("[DEFAULT]\ncpu_allocation_ratio = 4.0 # ok", "nova-option-invalid", "a number"),
+            ("[DEFAULT]\nreserved_host_cpus = 72", "reserved-cpus-too-many", "72 of 72"),
+            ("[DEFAULT]\nreserved_host_memory_mb = {{ x }}", "overlay-value-unknown", "reserve"),
             ("[DEFAULT]\nram_allocation_ratio = -1", "nova-option-invalid", "not negative"),
             ("[libvirt]\ncpu_mode = host_model", "nova-option-invalid", "host-model"),
             ("[libvirt]\nimages_type = ceph", "nova-option-invalid", "rbd"),
@@ -288,6 +291,24 @@ class TestWellKnownRecipes:
         planned = audit(WITH_NUMA, Machine({0: 32, 1: 32}, cmdline=args, pools={(0, GIB): 24}))
         assert "0 of 32 on node 1" in planned.message("warning", "hugepages-short")
         assert "Node 1" in planned.message("warning", "hugepages-do-not-fit")
+
+    @pytest.mark.parametrize(
+        ("variable", "deployed", "fatal"),
+        [
+            (None, None, False),
+            (None, "", True),
+            (None, "cpu_mode = custom", False),
+            ("custom", "", False),
+            ("{{ mode }}", "", False),
+            ("host-passthrough", None, True),
+        ],
+    )
+    def test_models_without_a_mode(self, variable, deployed, fatal):
+        extra = {} if deployed is None else {DEPLOYED: f"[libvirt]\n{deployed}"}
+        variables = {"nova_libvirt_cpu_mode": variable} if variable else {}
+        overlays = {ALL: "[libvirt]\ncpu_models = EPYC"}
+        planned = audit(overlays, replace(XEON, extra=extra), variables)
+        assert found(planned) == ({"nova-options-clash"} if fatal else set())
 
     def test_sound_values_of_the_other_options(self):
         overlay = (

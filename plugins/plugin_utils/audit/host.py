@@ -38,6 +38,7 @@ def audit_host(plan: HostPlan, variables: Mapping[str, object]) -> None:
     check_values(state.merged, COMPUTE, remarks)
     check_rbd_download(state.merged, remarks)
     check_startup(state.merged, survey, remarks)
+    _audit_models(state, variables, remarks)
 
     given = Intent(
         ceph_osds=plan.intent.ceph_osds,
@@ -52,7 +53,30 @@ def audit_host(plan: HostPlan, variables: Mapping[str, object]) -> None:
     _audit_guests(plan, state, remarks)
 
 
+def _audit_models(state: HostState, variables: Mapping[str, object], remarks: Remarks) -> None:
+    """Where no overlay has a cpu_mode, Kolla's variable gives it, as the last deploy shows."""
+    merged, deployed = state.merged, state.survey.deployed
+    models = merged.get(*nova.CPU_MODELS)
+    if not models.value or merged.get(*nova.CPU_MODE).entries:
+        return
+    mode = variables.get("nova_libvirt_cpu_mode")
+    if mode is None and deployed is not None:
+        mode = deployed.get(nova.CPU_MODE, ("",))[-1]
+    if mode in ("", "host-model", "host-passthrough", "none"):
+        remarks.warning(
+            "nova-options-clash",
+            f"{models.place} sets cpu_models while cpu_mode is {mode or 'not set'}, so "
+            "nova-compute would not start. Add cpu_mode = custom there.",
+        )
+
+
 def _audit_cpus(state: HostState, context: Context, remarks: Remarks) -> CpuPlan:
+    if state.reserved_cpus and state.floating and state.capacity.vcpu == 0:
+        remarks.warning(
+            "reserved-cpus-too-many",
+            f"{state.merged.get(*nova.RESERVED_CPUS).place} reserves {state.reserved_cpus} of "
+            f"{len(state.floating)} threads, which leaves none for guests. Lower it.",
+        )
     shared, dedicated = state.legacy or state.shared, state.dedicated
     if not (shared or dedicated) or not state.sets_known:
         return CpuPlan()
@@ -79,6 +103,12 @@ def _audit_memory(
             "Set the ratio to 1.0, unless the host has that much swap.",
         )
     _audit_kept_pages(state, remarks)
+    if (reserve := state.merged.get(*nova.RESERVED_MEMORY)).unknown:
+        remarks.note(
+            "overlay-value-unknown",
+            f"{reserve.place} may set reserved_host_memory_mb in a way that only Kolla can render, "
+            "so the reserve and the hugepages were not checked. Write a plain value for that.",
+        )
     if state.capacity.ordinary_mb is None or any(
         node.mem_kb is None for node in state.survey.nodes.values()
     ):
