@@ -18,7 +18,7 @@ from .impact import assess
 from .inputs import InventoryHost, Repository, is_safe_name
 from .outcome import HostPlan
 from .scheduler import SchedulerPlan, plan_scheduler
-from .staging import is_staged
+from .staging import is_staged, lasting_harms
 from .state import next_state, running_state
 
 SCHEDULER = "nova-scheduler"
@@ -102,4 +102,6 @@ def _hold_to_guests(
     # Writing our block deploys nothing, so it must not move what the impact is measured from.
     before = running_state(survey, editor.without_block(files))
     impact = assess(tuning, before, planned, staged=staged, empty=plan.census.empty)
+    if impact.takes == "restart" and lasting_harms(plan.census, running, planned):
+        impact = replace(impact, takes="drain")
     return replace(plan, tuning=tuning, planned=planned, staged=staged, impact=impact)
