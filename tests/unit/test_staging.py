@@ -348,6 +348,11 @@ class TestImpact:
         assert list(impact.changes) == changes
         assert impact.takes == ("restart" if changes else "nothing")
 
+    def test_a_written_change_that_guests_have_come_under_takes_a_drain(self):
+        late = replace(SMALL, guests=(FLOATING,), extra={DEPLOYED: "[DEFAULT]"})
+        host = plan(late, plan(SMALL, **MIXED).written, **MIXED).host
+        assert (host.status, host.impact.takes) == ("ok", "drain")
+
     def test_a_staged_host_takes_a_drain(self):
         assert change({}, MIXED, FLOATING).host.impact.takes == "drain"
 
