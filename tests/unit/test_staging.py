@@ -167,6 +167,13 @@ def test_an_old_list_of_an_empty_host_is_not_trusted():
         assert plan(SMALL, given=later, guests_max_age=limit, **MIXED).host.status == "ok"
 
 
+def test_like_guests_add_up_and_are_all_named():
+    alike = [replace(FLOATING, number=number, vcpus=6) for number in (1, 2, 3)]
+    message = change({}, {"reserved_cpus": 12}, *alike).message("warning", "host-staged")
+    assert "where guests use 18" in message
+    assert all(guest.name in message for guest in alike)
+
+
 def test_the_operators_ratio_counts():
     busy = replace(SMALL, guests=(replace(FLOATING, vcpus=17),))
     for ratio, status in (("8.0", "ok"), ("2", "staged"), ("{{ kollas }}", "staged")):

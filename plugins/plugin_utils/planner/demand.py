@@ -36,18 +36,23 @@ class Demand:
         self._has_pcpus = any(past.dedicated or not past.sets_known for past in pasts)
         self.amounts: Counter[Need] = Counter()
         self._guests: dict[Need, list[Guest]] = defaultdict(list)
-        # Most guests float over the same CPUs, so those are gone through once.
         self._by_floats: dict[CpuSet, list[Guest]] = defaultdict(list)
+        # Unpinned guests of one flavor are alike, so each shape is gone through once.
+        by_shape: dict[object, list[Guest]] = defaultdict(list)
         for guest in guests:
-            needs, floats = self._needs_of(guest)
-            self._by_floats[floats].append(guest)
-            for need, amount in (+needs).items():
-                self.amounts[need] += amount
-                self._guests[need].append(guest)
+            by_shape[guest.vcpus, guest.emulator, guest.memory, guest.running].append(guest)
+        for alike in by_shape.values():
+            needs, floats, pinned_vcpus = self._needs_of(alike[0])
+            self._by_floats[floats] += alike
+            self._pinned_vcpus += pinned_vcpus * len(alike)
+            for need, amount in needs.items():
+                if amount:
+                    self.amounts[need] += amount * len(alike)
+                    self._guests[need] += alike
         self._floats = cpuset.union(self._by_floats)
 
-    def _needs_of(self, guest: Guest) -> tuple[Counter[Need], CpuSet]:
-        """Return its other needs, and the CPUs over which it floats."""
+    def _needs_of(self, guest: Guest) -> tuple[Counter[Need], CpuSet, int]:
+        """Return its other needs, the CPUs over which it floats, and its pins that are VCPUs."""
         everywhere = self._pasts[0].survey.cpus
         places = Counter(everywhere if cpus is None else cpus for cpus in guest.vcpus)
         pins = cpuset.union(cpus for cpus, users in places.items() if self._is_pin(cpus, users))
@@ -66,14 +71,13 @@ class Demand:
         needs = Counter(Need("pin", cpu) for cpu in pins)
         needs[Need("unpinned")] = min(floating_vcpus, 1)
         needs[Need("vcpus")] = floating_vcpus if self._has_pcpus else len(guest.vcpus)
-        self._pinned_vcpus += needs[Need("vcpus")] - floating_vcpus
         for part in guest.memory:
             for node in {None, part.node}:
                 if part.page_kb:
                     needs[Need("pages", node, part.page_kb)] += -(-part.mb * 1024 // part.page_kb)
                 else:
                     needs[Need("memory", node)] += part.mb
-        return needs, floats
+        return needs, floats, needs[Need("vcpus")] - floating_vcpus
 
     def add_unseen(self) -> None:
         """Guests that cannot be read may use all that the host has offered."""
