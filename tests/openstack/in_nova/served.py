@@ -1,4 +1,4 @@
-"""The stack with Nova's API on loopback, for playbooks that use openstack.cloud.
+"""The stack with Nova's API and Placement on loopback, for playbooks that use openstacksdk.
 
 There is no Keystone: every request is an admin's. Run these cases with
 OS_NOVA_DISABLE_EVENTLET_PATCHING=true, since the server needs a real thread.
@@ -13,6 +13,7 @@ from wsgiref.simple_server import WSGIRequestHandler, make_server
 import fixtures
 import jinja2
 import yaml
+from placement import deploy as placement_deploy
 
 from tests.openstack.in_nova.stack import Stack
 from tests.support.cloud import Cloud
@@ -27,7 +28,7 @@ class _Quiet(WSGIRequestHandler):
 
 
 class Served(Stack):
-    """`self.cloud` is a copy of the example, and its playbooks reach this Nova."""
+    """`self.cloud` is a copy of the example, and its playbooks reach this Nova and Placement."""
 
     def setUp(self):
         super().setUp()
@@ -45,6 +46,8 @@ class Served(Stack):
             fixtures.EnvironmentVariable("OS_CLIENT_SECURE_FILE", str(self._clouds_yaml))
         )
         self.serve("compute", self._as_admin, "/v2.1")
+        self._placement_app = placement_deploy.deploy(self.placement_fixture.conf_fixture.conf)
+        self.serve("placement", self._placement_as_admin)
 
     def _setup_scheduler_service(self):
         self.useFixture(fixtures.EnvironmentVariable("NOVATUNE_TEST_ANSIBLE", "api"))
@@ -96,3 +99,7 @@ class Served(Stack):
         environ["HTTP_X_AUTH_PROJECT_ID"] = self.api_fixture.project_id
         environ["HTTP_X_ROLES"] = "admin,member,reader"
         return self.api_fixture.app()(environ, start_response)
+
+    def _placement_as_admin(self, environ, start_response):
+        environ["HTTP_X_AUTH_TOKEN"] = self.placement_fixture.token
+        return self._placement_app(environ, start_response)
