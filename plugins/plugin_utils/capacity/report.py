@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from ..report.text import WIDTH, some
+from ..report.groups import some
+from ..report.text import WIDTH
 from .hosts import RESOURCES
 from .pool import Pool
 from .sizing import Advice
