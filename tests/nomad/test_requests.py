@@ -9,7 +9,7 @@ from plugins.module_utils import file_batch
 from plugins.module_utils.host import Completed, Host, HostError
 from plugins.module_utils.nomad import client, jobs
 from plugins.module_utils.nomad.api import Nomad, NomadError
-from plugins.module_utils.nomad.deploy import JOB, Deployment
+from plugins.module_utils.nomad.deploy import JOB, VARIABLE, Deployment
 from plugins.module_utils.sysroot import Sysroot
 from plugins.plugin_utils.nomad import hcl, render, request
 from tests.nomad.support.agent import ENVIRONMENT, eventually
@@ -45,6 +45,7 @@ def namespace(agent, request):
     for job in agent.api.get("jobs", namespace=name):
         agent.api.call("DELETE", f"job/{job['ID']}", namespace=name, purge="true")
     agent.api.call("DELETE", f"acl/policy/{JOB}")
+    agent.api.call("DELETE", f"var/{VARIABLE}", namespace=name)
 
 
 def deploy(agent, namespace, jobspec=JOBSPEC, **variables):
@@ -126,6 +127,19 @@ def test_a_failed_deployment_is_reported_and_tried_again(agent, namespace):
         deploy(agent, namespace, **variables)
     binary.symlink_to("autoscaler")
     assert "started again" in deploy(agent, namespace, **variables)[-1]
+    assert deploy(agent, namespace, **variables) == []
+
+
+def test_a_move_to_another_namespace_leaves_nothing_behind(agent, namespace):
+    variables = {"cluster_policies": [POOL], "autoscaler_credentials": {"OS_PASSWORD": "s3cr3t"}}
+    old = f"{namespace}-old"
+    agent.api.call("POST", f"namespace/{old}", {"Name": old})
+    source = JOBSPEC.replace('"web"', f'"{JOB}"')
+    jobs.Job(agent.api, jobs.parse(agent.api, source, old)).register()
+    agent.api.call("PUT", f"var/{VARIABLE}", {"Items": {"OS_PASSWORD": "old"}}, namespace=old)
+    assert f"job {JOB}: stopped in the namespace {old}" in deploy(agent, namespace, **variables)
+    assert agent.api.get(f"job/{JOB}", namespace=old)["Stop"]
+    assert [entry["Namespace"] for entry in agent.api.get("vars", namespace="*")] == [namespace]
     assert deploy(agent, namespace, **variables) == []
 
 

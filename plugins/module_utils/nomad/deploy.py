@@ -36,6 +36,7 @@ class Deployment:
             self._stop()
             self._set_acl_policy(acl_policy, None)
             self._set_credentials({})
+            self._leave_other_namespaces()
             return
 
         # Nomad judges every job before anything changes.
@@ -56,6 +57,7 @@ class Deployment:
         if not request["credentials"]:
             # Only now, since the job before this one may have needed them.
             self._set_credentials({})
+        self._leave_other_namespaces()
         for job, job_plan in scaled:
             self._register(job, job_plan.changes)
             self.warnings += [f"No room for {job.spec['ID']}/{why}." for why in job_plan.unplaced]
@@ -86,6 +88,18 @@ class Deployment:
         live = self.nomad.get(f"job/{JOB}", namespace=self.namespace)
         if live and not live["Stop"]:
             self._change(f"job {JOB}: stopped", "DELETE", f"job/{JOB}")
+
+    def _leave_other_namespaces(self) -> None:
+        """After a move, the old job would go on running, and its credentials would stay behind."""
+        running = self.nomad.get("jobs", namespace="*", prefix=JOB)
+        stored = self.nomad.get("vars", namespace="*", prefix=VARIABLE)
+        namespaces = {job["Namespace"] for job in running if job["ID"] == JOB}
+        namespaces |= {entry["Namespace"] for entry in stored if entry["Path"] == VARIABLE}
+        for namespace in sorted(namespaces - {self.namespace}):
+            old = Deployment(self.nomad, namespace, self.check_mode)
+            old._stop()
+            old._set_credentials({})
+            self.done += [f"{what} in the namespace {namespace}" for what in old.done]
 
     def _scaled_job(self, wanted: Mapping[str, Any]) -> Job:
         path, namespace = wanted["path"], wanted["namespace"]
