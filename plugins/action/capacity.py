@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils.capacity import cloud, hosts, report, settings
+from ..plugin_utils.capacity import cloud, report, settings
 from ..plugin_utils.findings import Findings
 from ..plugin_utils.glue.config_host import Change
 from ..plugin_utils.glue.inventory import COMPUTE_GROUP
@@ -27,13 +27,14 @@ class ActionModule(OptionalAction):
         result = self.call("capacity", {**connection, "aggregates": list(wanted.aggregates)})
         if "response" not in result:
             return result
-        advice = cloud.size(self.unpack(result["response"]), wanted, findings)
+        usage = self.unpack(result["response"])
+        others = set(self.inventory.all_names).difference(self.inventory.compute_names)
+        advice = cloud.size(usage, wanted, findings, others)
         self.stop_on_errors(findings)
 
         shown = advice
         if self._variables.get("ansible_limit"):
-            names = {host.name for entry in advice for host in entry.pool.hosts}
-            selected = hosts.named(self.inventory.selected, names)
+            selected = set(cloud.in_nova(self.inventory.selected, usage).values())
             shown = [e for e in advice if any(host.name in selected for host in e.pool.hosts)]
         self.show(report.table(shown))
         path = config_host.locations.state("capacity.json")

@@ -13,9 +13,10 @@ MICROVERSION = "2.53"
 
 
 def read(nova: Get, placements: Get, only: Collection[str] = ()) -> dict[str, Any]:
-    """With `only`, just the hosts of those aggregates are read."""
+    """With `only`, just the hosts of those aggregates are read. `services` names all."""
     aggregates = {a["name"]: a["hosts"] for a in nova("/os-aggregates")["aggregates"]}
     members = {host for name in only for host in aggregates.get(name, ())}
+    services = nova("/os-services?binary=nova-compute")["services"]
     hosts = {
         service["host"]: {
             "zone": service["zone"],
@@ -25,7 +26,7 @@ def read(nova: Get, placements: Get, only: Collection[str] = ()) -> dict[str, An
             "disabled_reason": service["disabled_reason"],
             "providers": [],
         }
-        for service in nova("/os-services?binary=nova-compute")["services"]
+        for service in services
         if not only or service["host"] in members
     }
     nodes, bare_metal = {}, set()
@@ -43,6 +44,7 @@ def read(nova: Get, placements: Get, only: Collection[str] = ()) -> dict[str, An
             name: [host for host in listed if host not in bare_metal]
             for name, listed in aggregates.items()
         },
+        "services": [service["host"] for service in services],
         "hosts": {name: host for name, host in hosts.items() if name not in bare_metal},
     }
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import pytest
 
-from plugins.plugin_utils.capacity import cloud, hosts, report, settings
+from plugins.plugin_utils.capacity import cloud, report, settings
 from plugins.plugin_utils.capacity.pool import safest
 from plugins.plugin_utils.findings import Findings
 
@@ -36,8 +36,8 @@ def advise(fleet, aggregates=None, **variables):
     findings = Findings("compute1")
     wanted = settings.parse({settings.PREFIX + k: v for k, v in variables.items()}, findings)
     fleet = fleet if isinstance(fleet, dict) else {f"h{n}": h for n, h in enumerate(fleet, 1)}
-    usage = {"hosts": fleet, "aggregates": aggregates or {"pool": list(fleet)}}
-    advice = cloud.size(usage, wanted, findings)
+    usage = {"hosts": fleet, "services": fleet, "aggregates": aggregates or {"pool": list(fleet)}}
+    advice = cloud.size(usage, wanted, findings, others={"ceph1"})
     assert not findings.errors, findings.errors
     return advice
 
@@ -236,8 +236,14 @@ def test_guests_do_not_leave_their_zone():
 
 def test_kept_hosts_stay_whatever_their_domain():
     fleet = {"a.example.org": host(), "b": host(), "c": host()}
-    assert sized(fleet, keep="a, b.internal")["drain"] == ["c"]
-    assert hosts.named(["192.0.2.1"], ["192.0.2.1", "192.0.2.2"]) == {"192.0.2.1"}
+    assert sized(fleet, keep="a, b.internal, ceph1")["drain"] == ["c"]
+
+
+def test_a_kept_host_that_nova_does_not_know_could_be_any():
+    pool = sized([host()] * 5, keep="h1, hci2")
+    assert pool["action"] == "none"
+    assert "has hci2, which is not Nova's name for a host" in pool["notes"][-1]
+    assert sized([host(900)] * 5, keep="hci2")["action"] == "out"
 
 
 def test_a_host_in_two_aggregates_goes_only_if_both_agree():
@@ -260,7 +266,8 @@ def test_a_spare_in_two_aggregates_serves_both_and_obeys_both():
     wanted = settings.parse(
         {f"{settings.PREFIX}aggregates": "[some, {name: all, max: 8}]"}, findings
     )
-    everything, some = cloud.size({"hosts": fleet, "aggregates": aggregates}, wanted, findings)
+    usage = {"hosts": fleet, "services": fleet, "aggregates": aggregates}
+    everything, some = cloud.size(usage, wanted, findings)
     assert (everything.needed, some.enable) == (8, [])
 
 
@@ -319,6 +326,7 @@ def test_the_table_stays_short_for_a_large_cloud():
         ({"min": 5, "max": "3"}, "min is 5, above max, which is 3"),
         ({"max": 3, "aggregates": [{"name": "pool", "min": 4}]}, "pool: min is 4, above max"),
         ({"host_failures": -1}, "whole number"),
+        ({"host_failures": 1001}, "at most 1000"),
         ({"aggregates": [{"name": "pool", "targt": 5}]}, "Did you mean target?"),
         ({"aggregates": [{"min": 1}]}, "entry 1 lacks name"),
         ({"aggregates": ["pool", "pool"]}, "has pool twice"),
@@ -328,5 +336,5 @@ def test_the_table_stays_short_for_a_large_cloud():
 def test_bad_variables_are_explained(variables, message):
     findings = Findings("compute1")
     wanted = settings.parse({settings.PREFIX + k: v for k, v in variables.items()}, findings)
-    cloud.size({"hosts": {}, "aggregates": {"pool": []}}, wanted, findings)
+    cloud.size({"hosts": {}, "services": [], "aggregates": {"pool": []}}, wanted, findings)
     assert message in findings.errors[0].message

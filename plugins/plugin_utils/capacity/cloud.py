@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from ..findings import Findings
+from ..flavors import hostnames
 from . import hosts, sizing
 from .pool import Pool
 from .settings import PREFIX, Settings
@@ -14,7 +15,10 @@ from .settings import PREFIX, Settings
 UNGROUPED = "(no aggregate)"
 
 
-def size(usage: Mapping[str, Any], settings: Settings, findings: Findings) -> list[sizing.Advice]:
+def size(
+    usage: Mapping[str, Any], settings: Settings, findings: Findings, others: Collection[str] = ()
+) -> list[sizing.Advice]:
+    """`others` are the inventory's hosts that Nova need not know."""
     aggregates: dict[str, list[str]] = dict(sorted(usage["aggregates"].items()))
     for name in sorted(settings.aggregates.keys() - aggregates.keys()):
         close = difflib.get_close_matches(name, aggregates, 1)
@@ -35,4 +39,10 @@ def size(usage: Mapping[str, Any], settings: Settings, findings: Findings) -> li
         Pool(name, settings.aggregates.get(name, settings.policy), [known[h] for h in sorted(its)])
         for name, its in members.items()
     ]
-    return sizing.advise(pools, hosts.named(settings.keep, known))
+    kept = in_nova(settings.keep, usage)
+    unknown = [name for name in settings.keep if name not in kept and name not in others]
+    return sizing.advise(pools, set(kept.values()), unknown)
+
+
+def in_nova(names: Iterable[str], usage: Mapping[str, Any]) -> dict[str, str]:
+    return hostnames.match({name: [name] for name in names}, usage["services"])

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import ipaddress
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -64,19 +63,6 @@ def from_api(name: str, data: Mapping[str, Any] | None, spare_reason: str) -> Ho
         data["up"],
         missing,
     )
-
-
-def named(names: Iterable[str], hosts: Iterable[str]) -> set[str]:
-    """Pick hosts by names from the inventory, which may have a domain where Nova's has none."""
-    stems = set(map(_stem, names))
-    return {host for host in hosts if _stem(host) in stems}
-
-
-def _stem(name: str) -> str:
-    try:
-        return str(ipaddress.ip_address(name))
-    except ValueError:
-        return name.lower().partition(".")[0]
 
 
 def _provider(providers: list[dict[str, Any]]) -> tuple[dict[str, Any], str | None]:

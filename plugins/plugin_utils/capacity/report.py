@@ -27,7 +27,7 @@ def document(advice: Sequence[Advice]) -> str:
 
 def table(advice: Sequence[Advice]) -> list[str]:
     if not advice:
-        return ["There is no compute host to size."]
+        return ["Nova has no compute host to size, or none that --limit names."]
     body = [_row(entry) for entry in advice]
     widths = [max(map(len, column)) for column in zip(_HEADINGS, *body, strict=True)]
     rows = [_HEADINGS, ["-" * width for width in widths], *body]

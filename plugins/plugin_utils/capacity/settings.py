@@ -11,6 +11,7 @@ from ..intent import fields, values
 
 PREFIX = "novatune_capacity_"
 _MOST_HOSTS = 100_000
+_MOST_FAILURES = 1000
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,9 @@ def _target(value: object) -> Fraction:
     raise ValueError("write a percentage from 1 to 100")
 
 
-def _hosts(value: object) -> int:
-    if values.count(value) > _MOST_HOSTS:
-        raise ValueError(f"write a number of hosts, at most {_MOST_HOSTS}")
+def _hosts(value: object, most: int = _MOST_HOSTS) -> int:
+    if values.count(value) > most:
+        raise ValueError(f"write a number of hosts, at most {most}")
     return values.count(value)
 
 
@@ -56,7 +57,7 @@ POLICY_KEYS: fields.Converters = {
     "target": _target,
     "min": _hosts,
     "max": _hosts,
-    "host_failures": _hosts,
+    "host_failures": lambda value: _hosts(value, _MOST_FAILURES),
 }
 CONVERTERS: fields.Converters = {
     **POLICY_KEYS,

@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from ..report.groups import some
 from .hosts import Host
 from .packing import Packing
 from .pool import Pool, Vote, safest
@@ -37,7 +38,8 @@ class Advice:
         return self.before.count + len(self.enable) + self.lacking - len(self.drain)
 
 
-def advise(pools: Sequence[Pool], keep: Collection[str] = ()) -> list[Advice]:
+def advise(pools: Sequence[Pool], keep: Collection[str], unknown: Sequence[str]) -> list[Advice]:
+    """`unknown` are to be kept too, and could be any of the hosts."""
     advice = [Advice(Pool(p.name, p.policy, p.hosts), p, p.votes()) for p in pools]
     of_host: dict[str, list[Advice]] = defaultdict(list)
     for entry in advice:
@@ -49,7 +51,7 @@ def advise(pools: Sequence[Pool], keep: Collection[str] = ()) -> list[Advice]:
         _enable_spares(entry, of_host)
     for entry in growing:
         _count_lacking(entry)
-    _drain(advice, of_host, keep)
+    _drain(advice, of_host, keep, unknown)
     return advice
 
 
@@ -107,7 +109,10 @@ def _count_lacking(entry: Advice) -> None:
 
 
 def _drain(
-    advice: Sequence[Advice], of_host: Mapping[str, Sequence[Advice]], keep: Collection[str]
+    advice: Sequence[Advice],
+    of_host: Mapping[str, Sequence[Advice]],
+    keep: Collection[str],
+    unknown: Sequence[str],
 ) -> None:
     hosts = {host.name: host for entry in advice for host in entry.pool.hosts}
     by_load = sorted(hosts.values(), key=lambda host: (host.busy, host.name))
@@ -129,6 +134,10 @@ def _drain(
     def objection(host: Host) -> str | None:
         if host.name in keep:
             return "they are in novatune_capacity_keep"
+        if unknown:
+            return (
+                f"novatune_capacity_keep has {some(unknown)}, which is not Nova's name for a host"
+            )
         for entry in of_host[host.name]:
             if not _shrinks(entry):
                 return f"{entry.pool.name} is not to shrink"
