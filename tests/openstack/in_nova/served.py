@@ -91,7 +91,10 @@ class Served(Stack):
 
     def _overlays(self, *names):
         files = self.cloud.files("overlays/nova")
-        return "\n".join(jinja2.Template(files.get(name, b"").decode()).render() for name in names)
+        jinja = jinja2.Environment()
+        # Ansible's filter, which here meets only the defaults of Kolla's switches.
+        jinja.filters["bool"] = bool
+        return "\n".join(jinja.from_string(files.get(n, b"").decode()).render() for n in names)
 
     def _as_admin(self, environ, start_response):
         # The fixture's stand-in for Keystone's middleware reads these.
