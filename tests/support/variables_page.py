@@ -33,7 +33,8 @@ This role reads and checks these itself, so a play may set them too.
 
 def options(role):
     specs = yaml.safe_load((CHECKOUT / f"roles/{role}/meta/argument_specs.yml").read_text())
-    return specs["argument_specs"]["main"]["options"]
+    entries = specs["argument_specs"]
+    return entries["main"]["options"] | entries.get("secrets", {}).get("options", {})
 
 
 def page():
