@@ -43,6 +43,19 @@ def test_all_that_is_wrong_is_said_at_once_and_without_secrets(cloud):
     assert cloud.files() == before
 
 
+def test_a_secret_that_looks_like_a_template_is_not_shown_by_the_role(cloud):
+    cloud.set(
+        "group_vars/nomad",
+        vault_password="s3cr3t{%x",
+        novatune_nomad_token="s3cr3t{{",
+        novatune_nomad_autoscaler_credentials={"OS_PASSWORD": "{{ vault_password }}"},
+    )
+    play = {"hosts": "nomad1", "gather_facts": False, "roles": [ROLE]}
+    output = " ".join(render(cloud, "-vvv", playbook=[play], status=2).split())
+    assert "credentials cannot be rendered. Mend its template, or mark it !unsafe" in output
+    assert "s3cr3t" not in output
+
+
 def test_the_planner_leaves_the_optional_variables_alone(cloud):
     trace = cloud.root / "rendered"
     cloud.set("group_vars/all", novatune_nomad_token=f"{{{{ lookup('pipe', 'touch {trace}') }}}}")

@@ -31,9 +31,8 @@ def read_variables(
             if isinstance(value, Unreadable):
                 # The reason may quote the template, and a secret in it.
                 reason = "" if key in secrets else f": {value.reason}"
-                findings.error(
-                    "variable-invalid", f"{name} cannot be rendered{reason}. Mend its template."
-                )
+                remedy = "Mend its template" + ", or mark it !unsafe" * (key in secrets)
+                findings.error("variable-invalid", f"{name} cannot be rendered{reason}. {remedy}.")
             elif _is_set(value):
                 fields[key] = convert(value)
         except ValueError as error:

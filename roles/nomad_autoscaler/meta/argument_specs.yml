@@ -23,9 +23,6 @@ argument_specs:
       novatune_nomad_address:
         type: raw
         description: The URL of Nomad's API, as the config host reaches it. By default C(NOMAD_ADDR) there.
-      novatune_nomad_token:
-        type: raw
-        description: A management token. It is used for the run, and stored nowhere. By default C(NOMAD_TOKEN).
       novatune_nomad_ca_cert:
         type: raw
         description: >-
@@ -81,6 +78,13 @@ argument_specs:
       novatune_nomad_autoscaler_targets:
         type: raw
         description: "The agent's settings for each target, such as C({aws-asg: {aws_region: eu-central-1}})."
+  # Ansible renders the options of `main` before the role starts, and prints one that it cannot render.
+  secrets:
+    short_description: The secret variables of main. This is no entry point to run
+    options:
+      novatune_nomad_token:
+        type: raw
+        description: A management token. It is used for the run, and stored nowhere. By default C(NOMAD_TOKEN).
       novatune_nomad_autoscaler_credentials:
         type: raw
         description: The C(AWS_*) and C(OS_*) environment variables for the targets. They go into a Nomad Variable.
