@@ -91,10 +91,11 @@ class Served(Stack):
 
     def _overlays(self, *names):
         files = self.cloud.files("overlays/nova")
-        jinja = jinja2.Environment()
-        # Ansible's filter, which here meets only the defaults of Kolla's switches.
-        jinja.filters["bool"] = bool
-        return "\n".join(jinja.from_string(files.get(n, b"").decode()).render() for n in names)
+        environment = jinja2.Environment()
+        # Kolla's switches are undefined here, and so off.
+        environment.filters["bool"] = bool
+        texts = (files.get(name, b"").decode() for name in names)
+        return "\n".join(environment.from_string(text).render() for text in texts)
 
     def _as_admin(self, environ, start_response):
         # The fixture's stand-in for Keystone's middleware reads these.
