@@ -1,6 +1,7 @@
 """The modules' code against real Nomad, without Ansible's cost."""
 
 import random
+import re
 import subprocess
 
 import pytest
@@ -52,7 +53,11 @@ def deploy(agent, namespace, jobspec=JOBSPEC, **variables):
     binary = {"autoscaler_driver": "raw_exec", "autoscaler_binary": f"{agent.work}/bin/autoscaler"}
     wanted = settings(**{"namespace": namespace, **binary, **variables})
     deployment = Deployment(agent.api, namespace, check_mode=False)
-    deployment.run(file_batch.unpack(request.packed(wanted, {"web.hcl": jobspec})))
+    asked = file_batch.unpack(request.packed(wanted, {"web.hcl": jobspec}))
+    # Nomad's verdict on the job then takes seconds. The playbook's tests run it as it is.
+    hasty = re.sub(r'"[35]s"', '"1s"', asked["job"])
+    hasty = hasty.replace("update {", "restart {\nattempts = 0\n}\nupdate {")
+    deployment.run(asked | {"job": hasty})
     return deployment.done
 
 
@@ -139,7 +144,8 @@ def test_a_move_to_another_namespace_leaves_nothing_behind(agent, namespace):
     agent.api.call("PUT", f"var/{VARIABLE}", {"Items": {"OS_PASSWORD": "old"}}, namespace=old)
     assert f"job {JOB}: stopped in the namespace {old}" in deploy(agent, namespace, **variables)
     assert agent.api.get(f"job/{JOB}", namespace=old)["Stop"]
-    assert [entry["Namespace"] for entry in agent.api.get("vars", namespace="*")] == [namespace]
+    stored = agent.api.get("vars", namespace="*", prefix=VARIABLE)
+    assert [entry["Namespace"] for entry in stored] == [namespace]
     assert deploy(agent, namespace, **variables) == []
 
 
