@@ -155,7 +155,7 @@ SUITES = [
     Suite("openstack", pytest("openstack"), ("kolla", "nova")),
     Suite("flavors", pytest("flavors"), ("api", "kolla", "nova")),
     Suite("capacity", pytest("capacity"), ("api", "nova")),
-    real_nomad("2.18", "dev", "-k", "test_playbook"),
+    real_nomad("2.18", "dev", "-k", "client_gets or credentials_arrive"),
     real_nomad("2.19", "ansible"),
     Suite("guest", molecule("guest"), lacks=qemu),
 ]
