@@ -10,6 +10,8 @@ HOSTS = ("cmp1", "cmp2", "cmp3.example.org", "cmp4")
 class Capacity(Served):
     def setUp(self):
         super().setUp()
+        # However slow the machine, no host is to count as down.
+        self.flags(service_down_time=3600)
         for name in HOSTS:
             self.deploy("plain1", name)
         self.deploy("pin1")
