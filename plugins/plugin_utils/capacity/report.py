@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from ..report.text import WIDTH, some
+from ..report.groups import some
+from ..report.text import WIDTH
 from .hosts import RESOURCES
 from .pool import Pool
 from .sizing import Advice
@@ -26,7 +27,7 @@ def document(advice: Sequence[Advice]) -> str:
 
 def table(advice: Sequence[Advice]) -> list[str]:
     if not advice:
-        return ["There is no compute host to size."]
+        return ["Nova has no compute host to size, or none that --limit names."]
     body = [_row(entry) for entry in advice]
     widths = [max(map(len, column)) for column in zip(_HEADINGS, *body, strict=True)]
     rows = [_HEADINGS, ["-" * width for width in widths], *body]
