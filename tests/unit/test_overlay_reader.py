@@ -106,7 +106,7 @@ def test_one_template_gives_each_host_its_own_value():
     [
         ("\ufeff[s]\n", ":1", "byte-order mark"),
         ("[s]\nhunter2\n", ":2", "neither"),
-        ("[s]\n=======\n", ":2", "neither"),
+        ("[s]\n=======\n", ":2", "merge conflict"),
         ("[s\n", ":1", "section header"),
         ("[s]\n  k = hunter2\n", ":2", "indented"),
         ("[s]\n{% if x %}\n", ":2", "Jinja"),

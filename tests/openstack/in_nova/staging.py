@@ -18,13 +18,17 @@ from plugins.plugin_utils.surveys import guests
 from tests.openstack.in_nova import stack
 from tests.support import machines
 from tests.support.guests import READ_AT
-from tests.support.planning import HOST, plan
+from tests.support.planning import HOST, OUR_FILE, plan
 
 MACHINE = machines.Machine({0: 32, 1: 32}, 4)
 MIXED = {"cpu_shared_set": "1-3,9-11", "cpu_dedicated_set": "7,15"}
 WIDER = MIXED | {"cpu_dedicated_set": "5-7,13-15"}
+ONE_NODE = {"cpu_shared_set": "1-2,9-10", "cpu_dedicated_set": "3,11"}
 SHARED, PINNED = (2, 2048, {}), (2, 2048, {"hw:cpu_policy": "dedicated"})
 NUMA = (2, 2048, {"hw:numa_nodes": "1"})
+HALF_PINNED = (2, 2048, {"hw:cpu_policy": "mixed", "hw:cpu_dedicated_mask": "^0"})
+PIN_SET = "[DEFAULT]\nvcpu_pin_set = 7,15\n"
+LEGACY = {"overlays": {OUR_FILE: PIN_SET}}
 PAGED = (2, 6144, {"hw:mem_page_size": "large"})
 
 
@@ -43,6 +47,19 @@ CASES = {
     "first sets": ({}, SHARED, MIXED, True),
     "more dedicated beside a shared guest": (MIXED, SHARED, WIDER, False),
     "more dedicated beside a NUMA guest": (MIXED, NUMA, WIDER, False),
+    "more dedicated beside a mixed guest": (
+        ONE_NODE,
+        HALF_PINNED,
+        ONE_NODE | {"cpu_dedicated_set": "3,7,11,15"},
+        False,
+    ),
+    "pins of a mixed guest outside": (
+        ONE_NODE,
+        HALF_PINNED,
+        ONE_NODE | {"cpu_dedicated_set": "7,15"},
+        True,
+    ),
+    "from vcpu_pin_set, pins inside": (LEGACY, PINNED, WIDER, False),
     "too few pages": (pages(8), PAGED, pages(5), True),
     "enough pages": (pages(8), PAGED, pages(6), False),
     "too few VCPUs": ({}, (9, 2048, {}), {"reserved_cpus": 14}, True),
@@ -69,7 +86,7 @@ class Staging(testscenarios.WithScenarios, stack.Stack):
         first = plan(MACHINE, **old)
         machine = booted(first.tuning)
         self.flags(initial_cpu_allocation_ratio=4.0, cpu_allocation_ratio=4.0)
-        self.start(machine, first.tuning.edit.new_body)
+        self.start(machine, first.tuning.edit.after or "")
         domain = self.boot(*flavor)
 
         status = f"<domstatus>{ElementTree.tostring(domain, 'unicode')}</domstatus>"
