@@ -155,7 +155,8 @@ SUITES = [
     scheduler_plugin("34-eventlet", "nova", "eventlet"),
     Suite("openstack", pytest("openstack"), ("kolla", "nova")),
     Suite("flavors", pytest("flavors", "--numprocesses=2"), ("api", "kolla", "nova")),
-    real_nomad("2.18", "dev", "-k", "test_playbook"),
+    Suite("capacity", pytest("capacity"), ("api", "nova")),
+    real_nomad("2.18", "dev", "-k", "client_gets or credentials_arrive"),
     real_nomad("2.19", "ansible"),
     Suite("guest", molecule("guest"), lacks=qemu),
 ]

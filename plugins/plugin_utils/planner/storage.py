@@ -138,7 +138,8 @@ class _Operators:
         setting = merged.get(*IMAGES_TYPE)
         if setting.unknown:
             return Place(self.folder, f"what {setting.place} sets", is_certain=False)
-        return Place(self.folder, self._images_type(setting.value, merged))
+        name = setting.value and setting.entries[-1].shown
+        return Place(self.folder, self._images_type(name, merged))
 
     def _images_type(self, name: str | None, merged: Merged) -> str:
         if not name:
