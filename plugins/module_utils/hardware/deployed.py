@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection, Mapping
 
 from ..sysroot import Sysroot
 
@@ -32,9 +33,11 @@ OPTIONS = {
 _PLAIN = re.compile(r"[\w\s,.:^+-]*")
 
 
-def read_deployed(files: Sysroot) -> dict[str, dict[str, list[str | None]]] | None:
+def read_deployed(
+    files: Sysroot, path: str = PATH, options: Mapping[str, Collection[str]] = OPTIONS
+) -> dict[str, dict[str, list[str | None]]] | None:
     """Return each option's lines by section. None is a value that is not fit to be saved."""
-    text = files.text(PATH)
+    text = files.text(path)
     if text is None:
         return None
     found: dict[str, dict[str, list[str | None]]] = {}
@@ -45,7 +48,7 @@ def read_deployed(files: Sysroot) -> dict[str, dict[str, list[str | None]]] | No
         if line.startswith("["):
             name = line.strip()[1:-1]
             section = name if name == "DEFAULT" else name.lower()
-        elif key in OPTIONS.get(section, ()):
+        elif key in options.get(section, ()):
             lines = found.setdefault(section, {}).setdefault(key, [])
             lines.append(value if _PLAIN.fullmatch(value) else None)
     return found

@@ -71,7 +71,7 @@ RESULTS = (
     OPERATOR_VOLUMES,
 )
 # Optional roles read and check these themselves. Some are secrets, so none is ever rendered here.
-ROLE_PREFIXES = ("novatune_capacity_", "novatune_nomad_")
+ROLE_PREFIXES = ("novatune_capacity_", "novatune_nomad_", "novatune_verify_")
 _KNOWN = (*CONVERTERS, *FLEET_CONVERTERS, *LOCATIONS, *UNAVAILABLE)
 
 
