@@ -101,6 +101,9 @@ class Programs:
         return self._engine("podman", verb, arguments[-1])
 
     def _engine(self, name, verb, container):
+        capabilities = self.root / "standins/capabilities.xml"
+        if verb == "exec" and capabilities.exists():
+            return 0, capabilities.read_text(), ""
         mounts = self.root / f"standins/{name}-scheduler-mounts"
         if container == "nova_scheduler":
             return (0, mounts.read_text(), "") if mounts.exists() else (1, "", "No such object")
