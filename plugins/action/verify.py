@@ -1,0 +1,79 @@
+"""Compare the hosts' readings, Placement and Prometheus with the plan, and report."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from ..plugin_utils.glue.config_host import Change
+from ..plugin_utils.glue.verify_action import VerifyAction
+from ..plugin_utils.verify import reading, report, scheduler
+from ..plugin_utils.verify.fleet import Answer, Verification
+from ..plugin_utils.verify.settings import Settings
+
+READING = "__novatune_reading"
+_NOT_ASKED = "it was not asked"
+
+
+class ActionModule(VerifyAction):
+    ARGUMENTS: ClassVar[dict[str, dict[str, Any]]] = {"final": {"type": "bool", "default": False}}
+
+    def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        inventory, settings, config_host = self.inventory, self.settings(), self.connect()
+        verification = Verification(
+            self.plan(config_host),
+            set(inventory.scheduler_names),
+            {host: self._reading(host) for host in inventory.selected},
+            settings.skip,
+            arguments["final"],
+        )
+        names = verification.placement_names
+        results = verification.checks(
+            self._placement(names) if names else _NOT_ASKED,
+            self._prometheus(settings) if verification.needs_prometheus else _NOT_ASKED,
+        )
+        self.show(report.summary(results, settings.skip))
+        changed = []
+        if arguments["final"]:
+            path = config_host.locations.state("verify.json")
+            change = Change(path, report.document(results, settings.skip), guarded=False)
+            changed = self.save(config_host, [change]).changed
+        return {
+            "changed": bool(changed),
+            "hosts": report.brief(results),
+            "refusals": report.failures(results, settings.fail_on),
+        }
+
+    def _reading(self, host: str) -> reading.Reading | str:
+        result = self.inventory.registered(host, READING)
+        if "reading" in result:
+            return reading.load(self.unpack(result["reading"]))
+        return "novatune_sysroot names a copy of it" if result.get("skipped") else _reason(result)
+
+    def _placement(self, names: list[str]) -> Answer:
+        cloud = self.inventory.fleet_intent.cloud
+        return self._ask("placement_inventories", {"cloud": cloud, "hostnames": names})
+
+    def _prometheus(self, settings: Settings) -> Answer:
+        if not settings.prometheus_url:
+            return "novatune_verify_prometheus_url is not set"
+        arguments = {
+            "url": settings.prometheus_url,
+            "username": settings.prometheus_username,
+            "password": settings.prometheus_password,
+            "ca_file": settings.prometheus_ca_file,
+            "queries": scheduler.QUERIES,
+        }
+        return self._ask("prometheus_series", arguments)
+
+    def _ask(self, module: str, arguments: Mapping[str, object]) -> Answer:
+        result = self.call(module, {key: value for key, value in arguments.items() if value})
+        answer: Answer = (
+            self.unpack(result["response"]) if "response" in result else _reason(result)
+        )
+        return answer
+
+
+def _reason(result: Mapping[str, Any]) -> str:
+    crash = str(result.get("module_stderr") or "").strip().splitlines()[-1:]
+    return " ".join(" ".join([str(result.get("msg")), *crash]).split())[:300]

@@ -1,0 +1,111 @@
+"""What a host runs at this moment: its survey, and what is too fleeting to be saved in one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+from .. import cpuset, scheduler_code
+from ..boot import cmdline, menu
+from ..boot.record import Record, withdrawn_topics
+from ..guests.census import take_census
+from ..hardware import deployed
+from ..hardware.survey import take_survey
+from ..hardware.topology import CPU
+from ..host import Host
+from ..kvm import options
+from ..kvm.job import _RESTART_DUE
+from ..sysroot import Sysroot
+from .libvirt import read_cells
+from .storage import read_mount
+
+_TRIAL_MARK = "panic=10"
+_TUNED_KEY = "tuned.non_isolcpus"
+_SCHEDULER_OPTIONS = {"filter_scheduler": ("enabled_filters", "weight_classes")}
+
+
+def read_live(host: Host, topics: Collection[str], skip: Collection[str] = ()) -> dict[str, Any]:
+    """Of the command line, which can hold passwords, only `topics` and our own are returned."""
+    files = host.files
+    survey = take_survey(files)
+    available = re.search(r"MemAvailable:\s*(\d+)", files.text("/proc/meminfo") or "")
+    thp = re.search(r"\[(\w+)\]", files.text("/sys/kernel/mm/transparent_hugepage/enabled") or "")
+    is_scheduler = files.exists(scheduler_code._DEPLOYED_CONF) or survey["scheduler_code"]
+    return {
+        "survey": survey,
+        "guests": take_census(host),
+        "boot": _read_boot(files, topics),
+        "isolation": _read_isolation(files),
+        "available_mb": int(available[1]) // 1024 if available else None,
+        "transparent_hugepages": thp[1] if thp else None,
+        "nested_at_load": _nested_at_load(files, survey["processor"]["vendor"]),
+        "libvirt_restart_due": files.exists(_RESTART_DUE),
+        "libvirt": "it was not asked" if "libvirt" in skip else read_cells(host),
+        "mount": read_mount(host),
+        "closed": [
+            name
+            for name in (deployed.PATH, scheduler_code._DEPLOYED_CONF)
+            if _is_closed(files, name)
+        ],
+        "scheduler_options": deployed.read_deployed(
+            files, scheduler_code._DEPLOYED_CONF, _SCHEDULER_OPTIONS
+        ),
+        "scheduler_mounts": scheduler_code._deployed_versions(host) if is_scheduler else [],
+    }
+
+
+def _read_boot(files: Sysroot, topics: Collection[str]) -> dict[str, Any]:
+    text, entry = files.text("/proc/cmdline"), menu.default_entry(files)
+    running = None if text is None else cmdline.split(text)
+    next_boot = entry.command_lines[0] if entry else None
+    ours, withdrawn = Record.load(files).ours, withdrawn_topics(files)
+    on_trial = bool(
+        running and next_boot and running.count(_TRIAL_MARK) > next_boot.count(_TRIAL_MARK)
+    )
+    if running and on_trial:
+        running = cmdline.without(running, [_TRIAL_MARK])
+    shown = {*topics, *withdrawn, *map(cmdline.topic, ours)}
+
+    def relevant(args: list[str] | None) -> list[str] | None:
+        return None if args is None else [arg for arg in args if cmdline.topic(arg) in shown]
+
+    return {
+        "running": relevant(running),
+        "next_boot": relevant(next_boot),
+        "ours": list(ours),
+        "withdrawn_topics": withdrawn,
+        "on_trial": on_trial,
+    }
+
+
+def _read_isolation(files: Sysroot) -> dict[str, str | None]:
+    """Each mechanism shows in a place of its own, as a list or as a mask."""
+    found = {
+        "isolcpus": files.cpus([f"{CPU}/isolated"]),
+        "nohz_full": files.cpus([f"{CPU}/nohz_full"]),
+        "irqaffinity": files.cpus([], ["/proc/irq/default_smp_affinity"]),
+        "workqueue": files.cpus([], ["/sys/devices/virtual/workqueue/cpumask"]),
+        "tuned": None,
+    }
+    for arg in cmdline.split(files.text("/proc/cmdline") or ""):
+        if re.fullmatch(rf"{re.escape(_TUNED_KEY)}=[0-9a-fA-F,]+", arg):
+            found["tuned"] = cpuset.parse_mask(cmdline.value(arg))
+    return {name: None if cpus is None else cpuset.to_text(cpus) for name, cpus in found.items()}
+
+
+def _nested_at_load(files: Sysroot, vendor: str | None) -> bool | None:
+    """What the module's next load brings. None without our file, or if it would not load."""
+    module = options.MODULES.get(vendor or "", "")
+    content = files.read_bytes(options.OUR_FILE)
+    ours = [value for value in (True, False) if content == options.our_file(module, value)]
+    foreign = options.foreign_settings(files, module)
+    if not ours or any(setting.enables is None for setting in foreign):
+        return None
+    later = [setting.enables for setting in foreign if setting.beats_ours]
+    return later[-1] if later else ours[0]
+
+
+def _is_closed(files: Sysroot, name: str) -> bool:
+    unreadable = files.exists(name) and files.read_bytes(name) is None
+    return unreadable or files.is_closed(name.rpartition("/")[0])

@@ -1,0 +1,99 @@
+#!/usr/bin/python
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: prometheus_series
+short_description: Read the rules and some series from Prometheus (internal)
+description:
+  - The role C(verify) calls this once, through its action. It is not meant for playbooks.
+author: The novatune maintainers
+options:
+  url:
+    description: Where Prometheus is.
+    type: str
+    required: true
+  username:
+    description: The user for basic authentication.
+    type: str
+  password:
+    description: Its password. Without one, no credentials are sent.
+    type: str
+  ca_file:
+    description: The CA bundle for HTTPS. By default the system's.
+    type: path
+  queries:
+    description: Instant queries by name, each with one series for each C(nodename).
+    type: dict
+    required: true
+attributes:
+  check_mode:
+    description: It only reads.
+    support: full
+"""
+
+EXAMPLES = r"""
+# Use the roles instead.
+"""
+
+RETURN = r"""
+response:
+  description: The names of the recording rules and the values of the queries, packed.
+  type: str
+  returned: success
+"""
+
+import json
+from http.client import HTTPException
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.urls import open_url
+
+from ..module_utils import file_batch
+from ..module_utils.live.cloud import read_series
+from ..module_utils.placement import ApiError
+
+TIMEOUT = 30
+
+
+def main() -> None:
+    module = AnsibleModule(
+        {
+            "url": {"type": "str", "required": True},
+            "username": {"type": "str"},
+            "password": {"type": "str", "no_log": True},
+            "ca_file": {"type": "path"},
+            "queries": {"type": "dict", "required": True},
+        },
+        supports_check_mode=True,
+    )
+    given = module.params
+
+    def get(path: str) -> Any:
+        try:
+            with open_url(
+                given["url"].rstrip("/") + path,
+                url_username=given["username"] if given["password"] else None,
+                url_password=given["password"],
+                force_basic_auth=True,
+                use_netrc=False,
+                # A redirect would take the password along.
+                follow_redirects="none",
+                ca_path=given["ca_file"],
+                timeout=TIMEOUT,
+            ) as reply:
+                return json.load(reply)
+        except json.JSONDecodeError:
+            raise ApiError("the answer is not that of Prometheus") from None
+        except (OSError, HTTPException, ValueError) as error:
+            raise ApiError(str(error)) from None
+
+    try:
+        series = read_series(get, given["queries"])
+    except ApiError as error:
+        module.fail_json(msg=str(error))
+    module.exit_json(changed=False, response=file_batch.pack(series))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,19 @@
+"""The base of the two actions of the role `verify`."""
+
+from __future__ import annotations
+
+from ..findings import Findings
+from ..verify import settings
+from .inventory import COMPUTE_GROUP
+from .optional_action import OptionalAction
+
+
+class VerifyAction(OptionalAction):
+    GROUP = COMPUTE_GROUP
+
+    def settings(self) -> settings.Settings:
+        findings = Findings(self._variables["inventory_hostname"])
+        variables = self.own_variables(settings.PREFIX, settings.CONVERTERS, findings, ["result"])
+        wanted = settings.parse(variables, findings)
+        self.stop_on_errors(findings)
+        return wanted

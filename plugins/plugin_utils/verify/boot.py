@@ -1,0 +1,99 @@
+"""Compare the kernel's arguments, of this boot and of the next, and the KVM module's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ...module_utils.boot import cmdline
+from .checks import REBOOT, Cause, Check, drift, judged, unknown
+from .reading import Subject
+
+_UNFINISHED = drift("This boot is a trial, and the next returns to the old arguments. Run rollout.")
+
+
+def check_arguments(host: Subject, *, final: bool) -> Iterator[Check]:
+    """Unless the verdict is `final`, a trial's default entry may have the old arguments."""
+    boot, args = host.live.boot, host.tuning.kernel_args
+    if not (args or boot.ours or boot.withdrawn_topics):
+        return
+    planned = " ".join(args) or "none of ours"
+    if boot.running is None:
+        yield unknown("kernel-args", planned, "/proc/cmdline cannot be read")
+    else:
+        cause = _cause(host) if _stale_now(host) else None
+        yield judged("kernel-args", planned, _text(host, boot.running), cause)
+
+    if boot.next_boot is None:
+        yield unknown("boot-entry", planned, "the default boot entry cannot be read")
+    elif final or not boot.on_trial:
+        cause = _UNFINISHED if boot.on_trial else host.untuned
+        stale = _stale(host, boot.next_boot)
+        yield judged("boot-entry", planned, _text(host, boot.next_boot), cause if stale else None)
+
+
+def pending(host: Subject, *topics: str) -> Cause | None:
+    """Why the kernel was not told the plan on one of these topics. None if it was."""
+    return _cause(host) if _stale_now(host).intersection(topics) else None
+
+
+def check_nesting(host: Subject) -> Iterator[Check]:
+    wanted, live = host.tuning.nested, host.live
+    if wanted is None:
+        return
+    words = {True: "on", False: "off"}
+    running = "KVM is not loaded" if live.survey.nested is None else words[live.survey.nested]
+    cause = None
+    if live.survey.processor.vendor is None:
+        yield unknown("nesting", words[wanted], "/proc/cpuinfo names no vendor")
+        return
+    if live.survey.nested is None:
+        cause = drift("See dmesg, and the firmware's setting for virtualisation.")
+    elif live.nested_at_load != wanted:
+        running, cause = f"{running}, and not set to {words[wanted]} at boot", host.untuned
+    elif live.survey.nested != wanted:
+        cause = REBOOT
+    elif live.libvirt_restart_due:
+        running, cause = f"{running}, but libvirt still has the former module", REBOOT
+    yield judged("nesting", words[wanted], running, cause)
+
+
+def _cause(host: Subject) -> Cause:
+    boot = host.live.boot
+    if boot.on_trial:
+        return drift("The boot on trial does not have the planned arguments. Run rollout again.")
+    # `tune` keeps its record only if the entry has taken the arguments.
+    next_boot = boot.ours if boot.next_boot is None else boot.next_boot
+    return host.untuned if _stale(host, next_boot) else REBOOT
+
+
+def _stale_now(host: Subject) -> set[str]:
+    boot = host.live.boot
+    if boot.running is None:
+        return set()
+    stale = _stale(host, boot.running)
+    if not boot.on_trial:
+        # What we have taken out of the entry runs on until the reboot.
+        gone = set(boot.withdrawn_topics) - _exclusive_topics(host)
+        next_boot = boot.ours if boot.next_boot is None else boot.next_boot
+        stale.update(cmdline.differing(gone, next_boot, boot.running))
+    return stale
+
+
+def _stale(host: Subject, line: Sequence[str]) -> set[str]:
+    """Return the topics on which a command line departs from the plan."""
+    args, exclusive = host.tuning.kernel_args, _exclusive_topics(host)
+    missing = cmdline.without(args, line)
+    left_over = [arg for arg in cmdline.without(host.live.boot.ours, args) if arg in line]
+    others = set(map(cmdline.topic, (*missing, *left_over))) - exclusive
+    return others.union(cmdline.differing(exclusive, args, line))
+
+
+def _exclusive_topics(host: Subject) -> set[str]:
+    return set(map(cmdline.topic, host.tuning.kernel_args)) - cmdline.REPEATABLE_KEYS
+
+
+def _text(host: Subject, line: Sequence[str]) -> str:
+    """The reading also has the topics of other hosts' plans."""
+    boot = host.live.boot
+    topics = {*map(cmdline.topic, (*host.tuning.kernel_args, *boot.ours)), *boot.withdrawn_topics}
+    return " ".join(arg for arg in line if cmdline.topic(arg) in topics) or "none of these"

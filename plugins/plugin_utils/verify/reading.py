@@ -1,0 +1,100 @@
+"""A host's reading, typed. None stands for what could not be read."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ...module_utils import cpuset
+from ...module_utils.cpuset import CpuSet
+from ..planner.host import Tuning
+from ..planner.outcome import HostPlan
+from ..planner.state import HostState, running_state
+from ..surveys import guests, model
+from ..surveys.model import Node, Survey
+from .checks import NOT_TUNED, STAGED_REBOOT, Cause
+
+
+class Boot(NamedTuple):
+    running: list[str] | None
+    """Without the argument that marks a trial."""
+    next_boot: list[str] | None
+    ours: list[str]
+    """By the host's own record, which may be that of an earlier plan."""
+    withdrawn_topics: list[str]
+    on_trial: bool
+
+
+class Mount(NamedTuple):
+    filesystem: str
+    read_only: bool
+    guarded: bool
+    arrays: dict[str, dict[str, Any]] | None
+    made_as_array: bool
+    nova_folder: str | None
+    """Empty where Nova has never run."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    survey: Survey
+    census: guests.Census
+    boot: Boot
+    isolation: dict[str, CpuSet | None]
+    available_mb: int | None
+    transparent_hugepages: str | None
+    nested_at_load: bool | None
+    libvirt_restart_due: bool
+    libvirt: dict[int, Node] | str
+    """Its cells, or why they are unknown."""
+    mount: Mount | None
+    """None if nothing is mounted on Nova's folder."""
+    closed: list[str]
+    """The files of Kolla's that may be there, and cannot be read."""
+    scheduler_options: dict[str, dict[str, list[str | None]]] | None
+    scheduler_mounts: list[str] | None
+
+
+def load(document: dict[str, Any]) -> Reading:
+    fields = dict(document)
+    census, cells = fields.pop("guests"), fields["libvirt"]
+    fields |= {
+        "survey": model.from_document(fields["survey"]),
+        "census": guests.Census(tuple(map(guests._guest, census["guests"])), tuple(census["gaps"])),
+        "boot": Boot(**fields["boot"]),
+        "isolation": {
+            name: None if text is None else cpuset.parse(text)
+            for name, text in fields["isolation"].items()
+        },
+        "mount": fields["mount"] and Mount(**fields["mount"]),
+    }
+    if not isinstance(cells, str):
+        fields["libvirt"] = {
+            int(cell): Node(
+                cpuset.parse(about["cpus"]),
+                None,
+                {int(size): count for size, count in about["pages"].items()},
+            )
+            for cell, about in cells.items()
+        }
+    return Reading(**fields)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A compute host that has both a plan and a reading."""
+
+    plan: HostPlan
+    tuning: Tuning
+    planned: HostState
+    live: Reading
+
+    @cached_property
+    def running(self) -> HostState:
+        return running_state(self.live.survey, self.planned.merged)
+
+    @property
+    def untuned(self) -> Cause:
+        """For what `tune` has not put on the host."""
+        return STAGED_REBOOT if self.plan.staged else NOT_TUNED

@@ -1,0 +1,89 @@
+"""Compare a scheduler's code and filters, and the series that it judges a compute host by."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterator, Mapping
+
+from ...module_utils.scheduler_code import _DEPLOYED_CONF
+from ..external import options, rules
+from ..kolla.lists import names_in
+from ..planner import filters
+from ..planner.scheduler import SchedulerPlan
+from .checks import DEPLOY, NOT_CONFIGURED, Cause, Check, compared, drift, judged, unknown
+from .reading import Reading
+
+# The plugin's default max_age.
+MAX_AGE = 300
+QUERIES = {
+    rules.BUSY: f"max by (nodename) ({rules.BUSY})",
+    rules.BUSY_QUANTILE: f"max by (nodename) ({rules.BUSY_QUANTILE})",
+    # By Prometheus's clock, which also stamped the sample.
+    rules.SAMPLE_TIME: f"time() - max by (nodename) ({rules.SAMPLE_TIME})",
+}
+PLANNED_SERIES = f"the rules' series, from a sample at most {MAX_AGE} s old"
+
+_PLUGIN = ("ExternalFilter", options.WEIGHER)
+
+
+def is_concerned(plan: SchedulerPlan, host: str) -> bool:
+    return bool(plan.filters or plan.version or plan.edit.old_body or host in plan.versions_in_use)
+
+
+def check_code(plan: SchedulerPlan, host: str, live: Reading) -> Iterator[Check]:
+    version, mounted = plan.version, live.scheduler_mounts
+    if not version and host not in plan.versions_in_use:
+        return
+    planned = version or "none"
+    if version and version not in live.survey.scheduler_code:
+        missing = drift("The code is missing or was changed. Run site, and deploy Nova.")
+        yield judged("scheduler-code", planned, "not installed, or not whole", missing)
+    elif mounted is None:
+        yield unknown("scheduler-code", planned, "no engine says what nova_scheduler mounts")
+    else:
+        edit = plan.volumes[host]
+        written = edit.before == edit.after and (version or "") in edit.new_body
+        cause = DEPLOY if written else NOT_CONFIGURED
+        yield compared("scheduler-code", planned, ", ".join(mounted) or "none", cause)
+
+
+def check_filters(plan: SchedulerPlan, live: Reading) -> Iterator[Check]:
+    """The operator's own filters are theirs, and Kolla alone can render some."""
+    wanted = [*plan.filters, *_PLUGIN * bool(plan.version)]
+    planned = ", ".join(wanted) or "none of ours"
+    cause = DEPLOY if plan.edit.old_body == plan.edit.new_body else NOT_CONFIGURED
+    if live.scheduler_options is None:
+        if _DEPLOYED_CONF in live.closed:
+            yield unknown("scheduler-filters", planned, f"{_DEPLOYED_CONF} cannot be read")
+        elif wanted:
+            yield judged("scheduler-filters", planned, f"there is no {_DEPLOYED_CONF}", cause)
+        return
+    section = live.scheduler_options.get(filters.ENABLED[0], {})
+    enabled = section.get(filters.ENABLED[1], [",".join(filters.DEFAULT)])[-1]
+    weighers = section.get(options.WEIGHERS[1], [""])[-1]
+    if enabled is None or weighers is None:
+        yield unknown("scheduler-filters", planned, "its filters or weighers are no plain list")
+        return
+    names = [*names_in(enabled), *(name for name in names_in(weighers) if name in _PLUGIN)]
+    same = {name for name in names if name in (*wanted, *_PLUGIN)} == set(wanted)
+    yield judged("scheduler-filters", planned, ", ".join(names), None if same else cause)
+
+
+def check_series(
+    plan: SchedulerPlan, loaded: Collection[str], values: Mapping[str, str | None]
+) -> Check:
+    """`loaded` are Prometheus's recording rules, and `values` the host's, for each query."""
+    numbers = {name: float(value or "nan") for name, value in values.items()}
+    missing = [name for name, number in numbers.items() if not math.isfinite(number)]
+    silent = drift("Check the host's node exporter, and that Prometheus scrapes it.")
+    if missing and not set(QUERIES) <= set(loaded):
+        cause = Cause("waiting-for-deploy", "Deploy Prometheus.")
+        if plan.rules.before is None:
+            cause = drift("The rules are not written. Run configure, and deploy Prometheus.")
+        return judged("prometheus", PLANNED_SERIES, "the rules are not loaded", cause)
+    if missing:
+        return judged("prometheus", PLANNED_SERIES, f"no {', '.join(missing)}", silent)
+    if numbers[rules.SAMPLE_TIME] > MAX_AGE:
+        age = f"the newest sample is {numbers[rules.SAMPLE_TIME]:.0f} s old"
+        return judged("prometheus", PLANNED_SERIES, age, silent)
+    return judged("prometheus", PLANNED_SERIES, "all there, and fresh", None)

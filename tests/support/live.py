@@ -1,0 +1,63 @@
+"""Make a FakeHost show what a kernel, libvirt and Kolla would, after a boot and a deploy."""
+
+import jinja2
+
+from plugins.module_utils import cpuset
+from plugins.module_utils.boot import cmdline
+from plugins.module_utils.hardware import deployed, topology
+from tests.support.machines import CPU, NODE
+
+CAPABILITIES = "/standins/capabilities.xml"
+
+
+def settle(fake):
+    """Let sysfs and libvirt follow /proc/cmdline. Call this after `fake.reboot()`."""
+    args = cmdline.split(fake.files.text("/proc/cmdline"))
+    given = {cmdline.key(arg): arg for arg in args}
+    nodes, present = topology.read_nodes(fake.files), topology.read_presence(fake.files)[0]
+    asked = cmdline.hugepages(args).pages
+
+    def cpus(name, default=frozenset()):
+        return cmdline.cpu_list(given[name])[1] if name in given else default
+
+    def pages(node, size):
+        return asked.get(int(size), {}).get(int(node) if len(nodes) > 1 else None, 0)
+
+    thp = cmdline.value(given.get("transparent_hugepage", "=always"))
+    total = fake.files.text("/proc/meminfo").splitlines()[0]
+    mask = sum(1 << cpu for cpu in cpus("irqaffinity", present))
+    fake.write(
+        {
+            f"{CPU}/isolated": cpuset.to_text(cpus("isolcpus")),
+            f"{CPU}/nohz_full": cpuset.to_text(cpus("nohz_full")) or "(null)",
+            "/proc/irq/default_smp_affinity": f"{mask:x}",
+            "/sys/kernel/mm/transparent_hugepage/enabled": f"[{thp}]",
+            "/proc/meminfo": f"{total}\nMemAvailable: {16 << 20} kB\n",
+        }
+        | {
+            f"{NODE}/node{node}/hugepages/hugepages-{size}kB/nr_hugepages": pages(node, size)
+            for node, about in nodes.items()
+            for size in about["hugepages"]
+        }
+    )
+    fake.write({CAPABILITIES: capabilities(fake.files)})
+
+
+def capabilities(files):
+    cells = [
+        f"<cell id='{node}'><pages unit='KiB' size='4'>1000</pages>"
+        + "".join(
+            f"<pages unit='KiB' size='{s}'>{n}</pages>" for s, n in about["hugepages"].items()
+        )
+        + "<cpus>"
+        + "".join(f"<cpu id='{cpu}' siblings='{cpu}'/>" for cpu in cpuset.parse(about["cpus"]))
+        + "</cpus></cell>"
+        for node, about in topology.read_nodes(files).items()
+    ]
+    topology_xml = f"<topology><cells>{''.join(cells)}</cells></topology>"
+    return f"<capabilities><host>{topology_xml}</host></capabilities>"
+
+
+def deploy(fake, *overlays, path=deployed.PATH, **variables):
+    texts = (jinja2.Template(text or "").render(variables) for text in overlays)
+    fake.write({path: "\n".join(texts)})
