@@ -9,6 +9,8 @@ description:
     Enterprise Linux. It never reboots.
   - Reads the default boot entry back. If another file overrides or duplicates an argument,
     the module fails, names that file and undoes its change.
+  - During a trial of M(novatune.compute.boot_trial), and after one that failed, the arguments go
+    to the trial, and the default entry stays as it is.
   - It does not judge the arguments. The role of the same name passes it checked ones.
 author: The novatune maintainers
 options:

@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from ..host import Host, HostError
-from . import cmdline, menu
-from .loader import Conflict, first_mention
+from . import cmdline, durable, menu
+from .environment import Environment
+from .loader import Conflict, TrialEntry, first_mention, swap_args
 from .record import Record
 
 DEFAULTS = "/etc/default/grub"
 FOLDER = "/etc/default/grub.d"
 # After ansible.cfg, which `osism apply grub` writes and which follows every 99-*.cfg.
 DROP_IN = f"{FOLDER}/zz-novatune.cfg"
+# grub.cfg reads this at boot, so an entry here needs no update-grub and outlives one.
+CUSTOM_CFG = "/boot/grub/custom.cfg"
+
+_NEW_MENU = f"{menu.GRUB_CFG}.novatune"
+_TRIAL_ID = f"trial{menu.TRIAL_SUFFIX}"
+_BEGIN, _END = "### BEGIN novatune trial ###\n", "### END novatune trial ###\n"
+# The first could make the trial the default. After the second, Ubuntu's menu waits for a person.
+_NOT_ON_TRIAL = ("savedefault", "recordfail")
 
 # The defaults are shell, so a shell reads them, as grub-mkconfig does. After each file it prints
 # the command line so far. Its arguments are our arguments, our file's name, and the files.
@@ -44,6 +54,7 @@ class Grub:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._files = host.files
+        self.environment = Environment(host, "grub", menu.GRUBENV, menu.GRUB_CFG)
 
     def entry(self) -> menu.Entry | None:
         return menu.read_grub_cfg(self._files)
@@ -80,13 +91,51 @@ class Grub:
         return [DROP_IN, menu.GRUB_CFG]
 
     def install(self, args: Sequence[str], record: Record) -> None:
-        self._files.put(DROP_IN, drop_in(args))
-        result = self._host.run(["update-grub"])
-        if result.status:
+        durable.put(self._files, DROP_IN, drop_in(args))
+        # Left to itself, Debian's update-grub empties grub.cfg and then fills it.
+        result = self._host.run(["update-grub", "-o", _NEW_MENU])
+        generated = self._files.read_bytes(_NEW_MENU)
+        for name in (_NEW_MENU, f"{_NEW_MENU}.new"):
+            self._files.put(name, None)
+        if result.status or not generated:
             raise HostError(
                 "boot-update-failed",
                 f"update-grub failed: {result.complaint}. Run it by hand to find the cause.",
             )
+        durable.put(self._files, menu.GRUB_CFG, generated)
+
+    def trial_obstacle(self) -> str | None:
+        if "/custom.cfg" not in (self._files.text(menu.GRUB_CFG) or ""):
+            return (
+                f"{menu.GRUB_CFG} does not read custom.cfg, as /etc/grub.d/41_custom would make it"
+            )
+        return None
+
+    def trial_entry(self, args: Sequence[str], record: Record) -> TrialEntry:
+        entry = self.entry()
+        head, *body = entry.lines if entry else [""]
+        access = re.findall(r"""--unrestricted|--users[ =](?:"[^"]*"|'[^']*'|\S+)""", head)
+        lines = [" ".join(["menuentry 'Trial boot (novatune)'", *access, f"--id '{_TRIAL_ID}' {{"])]
+        for line in body:
+            command = "".join(line.split()[:1])
+            if command in menu.LINUX_COMMANDS:
+                lines.append(f"\t{swap_args(line, record.ours, args)}")
+            elif command not in _NOT_ON_TRIAL:
+                lines.append(line)
+        # If its kernel has been removed since, GRUB goes on instead of waiting at the menu.
+        lines.append(f"if [ \"${{default}}\" = '{_TRIAL_ID}' ]; then set fallback=0; fi\n")
+        others = self._others_entries()
+        block = (_BEGIN + "\n".join(lines) + _END).encode()
+        gap = b"\n" if others and not others.endswith(b"\n") else b""
+        return TrialEntry(_TRIAL_ID, CUSTOM_CFG, others + gap + block)
+
+    def without_trial(self) -> dict[str, bytes | None]:
+        has_trial = _BEGIN.encode() in (self._files.read_bytes(CUSTOM_CFG) or b"")
+        return {CUSTOM_CFG: self._others_entries() or None} if has_trial else {}
+
+    def _others_entries(self) -> bytes:
+        content = self._files.read_bytes(CUSTOM_CFG) or b""
+        return re.sub(f"(?s){_BEGIN}.*?{_END}".encode(), b"", content)
 
     def _trace(self, args: Sequence[str]) -> list[tuple[str, list[str]]]:
         names = {f"{FOLDER}/{name}" for name in self._files.entries(FOLDER) if name[0] != "."}

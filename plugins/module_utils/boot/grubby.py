@@ -7,17 +7,23 @@ from collections.abc import Sequence
 
 from ..host import Host, HostError
 from . import cmdline, menu
-from .loader import Conflict, first_mention
+from .environment import Environment
+from .loader import Conflict, TrialEntry, first_mention, swap_args
 from .record import Record
 
 # With ALL, grubby also writes these, from which the entry of the next kernel is made.
 _TEMPLATES = ("/etc/default/grub", "/etc/kernel/cmdline")
 
 
+def _entry_file(entry_id: str) -> str:
+    return f"{menu.BLS_ENTRIES}/{entry_id}.conf"
+
+
 class Grubby:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._files = host.files
+        self.environment = Environment(host, "grub2", menu.BLS_GRUBENV, "/boot/grub2/grub.cfg")
 
     def entry(self) -> menu.Entry | None:
         result = self._host.run(["grubby", "--info=DEFAULT"])
@@ -25,7 +31,7 @@ class Grubby:
         if result.status or "args" not in info:
             return None
         args = menu.expand(info["args"], menu.read_grubenv(self._files, menu.BLS_GRUBENV))
-        return menu.Entry([], f"{menu.BLS_ENTRIES}/{info.get('id')}.conf", [args])
+        return menu.Entry([info.get("id", "")], _entry_file(info.get("id", "")), [args])
 
     def holds(self, args: Sequence[str]) -> bool:
         return True  # The entries are the settings, and the caller reads those.
@@ -63,3 +69,32 @@ class Grubby:
                 "boot-update-failed",
                 f"grubby failed: {result.complaint}. Check the entries with `grubby --info=ALL`.",
             )
+
+    def trial_obstacle(self) -> str | None:
+        entry = self.entry()
+        if entry and menu.is_trial(entry.names[0]):
+            return "a trial entry was made the default, which `grubby --set-default` can undo"
+        if entry and not re.search(r"(?m)^options\s", self._files.text(entry.source) or ""):
+            return f"{entry.source} has no options to copy"
+        return None
+
+    def trial_entry(self, args: Sequence[str], record: Record) -> TrialEntry:
+        """A file of our own, since grubby adds an entry in several writes."""
+        entry = self.entry() or menu.Entry([""], "")
+        lines = []
+        for line in (self._files.text(entry.source) or "").splitlines():
+            name = "".join(line.split()[:1])
+            if name == "title":
+                lines.append("title Trial boot (novatune)")
+            elif name == "version":
+                lines.append(line.rstrip() + menu.TRIAL_SUFFIX)
+            elif name == "options":
+                lines.append(swap_args(line, record.ours, args))
+            elif name != "id":
+                lines.append(line)
+        trial_id = entry.names[0] + menu.TRIAL_SUFFIX
+        return TrialEntry(trial_id, _entry_file(trial_id), "\n".join([*lines, ""]).encode())
+
+    def without_trial(self) -> dict[str, bytes | None]:
+        ids = (name.removesuffix(".conf") for name in self._files.entries(menu.BLS_ENTRIES))
+        return {_entry_file(name): None for name in ids if menu.is_trial(name)}

@@ -1,4 +1,4 @@
-"""What the kernel_cmdline job needs from a boot loader."""
+"""What the boot jobs need from a boot loader."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from ..sysroot import Sysroot
+from . import cmdline
+from .environment import Environment
 from .menu import Entry
 from .record import Record
 
@@ -28,7 +30,22 @@ def first_mention(files: Sysroot, arg: str, suspects: Sequence[str]) -> str | No
     return None
 
 
+class TrialEntry(NamedTuple):
+    id: str
+    file: str
+    content: bytes
+
+
+def swap_args(line: str, old: Sequence[str], new: Sequence[str]) -> str:
+    """Quotes and GRUB's variables stay as they are written."""
+    words = re.findall(r"""(?:[^\s"']|"[^"]*"|'[^']*')+""", line)
+    end = words.index("--") if "--" in words else len(words)
+    return " ".join([*cmdline.without(words[:end], old), *new, *words[end:]])
+
+
 class Loader(Protocol):
+    environment: Environment
+
     def entry(self) -> Entry | None:
         """Read the default entry as it now stands."""
 
@@ -46,3 +63,12 @@ class Loader(Protocol):
 
     def install(self, args: Sequence[str], record: Record) -> None:
         """Replace the record's arguments with these."""
+
+    def trial_obstacle(self) -> str | None:
+        """Say why the menu could not hold a trial entry."""
+
+    def trial_entry(self, args: Sequence[str], record: Record) -> TrialEntry:
+        """Copy the default entry, with these in place of the record's arguments. Writes nothing."""
+
+    def without_trial(self) -> dict[str, bytes | None]:
+        """Return the files that have a trial entry, as they would be without it."""

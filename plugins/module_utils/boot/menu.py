@@ -10,8 +10,12 @@ from ..sysroot import Sysroot
 from . import cmdline
 
 GRUB_CFG = "/boot/grub/grub.cfg"
+GRUBENV = "/boot/grub/grubenv"
 BLS_ENTRIES = "/boot/loader/entries"
 BLS_GRUBENV = "/boot/grub2/grubenv"
+# The id of a trial entry ends in this. A tilde sorts it just after the entry that it copies.
+TRIAL_SUFFIX = "~novatune"
+LINUX_COMMANDS = ("linux", "linux16", "linuxefi")
 
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 _SCRIPT = re.compile(r"### BEGIN (\S+) ###")
@@ -25,6 +29,8 @@ class Entry:
     command_lines: list[list[str]] = field(default_factory=list)
     """More than one where the entry branches, as Ubuntu's does to boot without an initrd."""
     children: list[Entry] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
+    """Its text in grub.cfg."""
 
 
 def default_entry(files: Sysroot) -> Entry | None:
@@ -32,7 +38,7 @@ def default_entry(files: Sysroot) -> Entry | None:
 
 
 def read_grub_cfg(files: Sysroot) -> Entry | None:
-    variables = read_grubenv(files, "/boot/grub/grubenv")
+    variables = read_grubenv(files, GRUBENV)
     menu = Entry([], GRUB_CFG)
     nesting = [menu]
     source, default = GRUB_CFG, "0"
@@ -40,14 +46,16 @@ def read_grub_cfg(files: Sysroot) -> Entry | None:
         script = _SCRIPT.match(line)
         source = script[1] if script else source
         command, *words = _words(line) or [""]
+        for block in nesting[1:]:
+            block.lines.append(line)
         if words[-1:] == ["{"]:
-            block = Entry(_names(words), source)
+            block = Entry(_names(words), source, lines=[line])
             if command in ("menuentry", "submenu"):
                 nesting[-1].children.append(block)
             nesting.append(block)
         elif command == "}" and len(nesting) > 1:
             nesting.pop()
-        elif command in ("linux", "linux16", "linuxefi"):
+        elif command in LINUX_COMMANDS:
             nesting[-1].command_lines.append(expand(" ".join(words[1:]), variables))
         elif command == "set" and words and nesting[-1] is menu:
             name, _, text = words[0].partition("=")
@@ -58,6 +66,10 @@ def read_grub_cfg(files: Sysroot) -> Entry | None:
                 variables[name] = text
     entry = _select(menu, default) or _select(menu, "0")
     return entry if entry and entry.command_lines else None
+
+
+def is_trial(entry_id: str) -> bool:
+    return entry_id.endswith(TRIAL_SUFFIX)
 
 
 def read_grubenv(files: Sysroot, name: str) -> dict[str, str]:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..sysroot import Sysroot
-from . import cmdline, menu
+from . import cmdline, durable, menu
 
 PATH = "/var/lib/novatune/kernel-args.json"
 FORMAT = 1
@@ -34,7 +34,7 @@ class Record:
 
     def save(self, files: Sysroot) -> None:
         stored = {"format": FORMAT, "args": self.args, "replacing": self.replacing}
-        files.put(PATH, None if self == Record() else json.dumps(stored).encode() + b"\n")
+        durable.put(files, PATH, None if self == Record() else json.dumps(stored).encode() + b"\n")
 
     @property
     def ours(self) -> tuple[str, ...]:

@@ -1,0 +1,24 @@
+"""Writes that reach the disk in their order, so that a power cut leaves a state that we know."""
+
+from __future__ import annotations
+
+import os
+
+from ..host import Host
+from ..sysroot import Sysroot
+
+
+def put(files: Sysroot, name: str, content: bytes | None) -> None:
+    if files.read_bytes(name) == content:
+        return
+    files.put(name, content)
+    folder = os.open(files.path(name).parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+def flush_boot(host: Host) -> None:
+    """GRUB replays no journal, and its tools sync little. The shutdown makes up for a failure."""
+    host.run(["sync", "--file-system", "/boot"])
