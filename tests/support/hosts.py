@@ -1,5 +1,6 @@
 """A folder that plays a host, for the jobs that change one."""
 
+import re
 import shlex
 import shutil
 import subprocess
@@ -21,16 +22,17 @@ class FakeHost:
         self.root = root
         self.files = machine.write(root)
         self.programs = Programs(root)
-        self.installed = {"modprobe", "docker", "podman", "systemctl"}
+        self.installed = {"modprobe", "docker", "podman", "systemctl", "sync"}
         self.write({"/standins/calls": "", "/etc/modprobe.d/README": "", **(files or {})})
         if system == "debian":
-            self.installed.add("update-grub")
+            self.installed |= {"update-grub", "grub-probe", "grub-editenv"}
             if not self.files.exists("/etc/default/grub"):
                 self.write({"/etc/default/grub": 'GRUB_CMDLINE_LINUX_DEFAULT="quiet"\n'})
             self.write({menu.GRUB_CFG: ""})
             self.programs.update_grub()
         elif system == "el":
-            self.installed.add("grubby")
+            self.installed |= {"grubby", "grub2-probe", "grub2-editenv"}
+            self.write({"/boot/grub2/grub.cfg": "save_env next_entry\nblscfg\n"})
             entry = "title EL 9\noptions root=/dev/sda1 ro console=tty0\n"
             older = "/boot/loader/entries/0123-older.conf"
             self.write(
@@ -60,7 +62,8 @@ class FakeHost:
         """Return the calls since the last time, without those that only ask."""
         calls = self.files.text("/standins/calls").splitlines()
         self.write({"/standins/calls": ""})
-        return [c for c in calls if not any(w in c for w in ("--info", "inspect", "is-active"))]
+        idle = ("--info", "inspect", "is-active", "--target", "sync --file-system")
+        return [call for call in calls if not any(word in call for word in idle)]
 
     def state(self):
         tree = read_tree(self.root)
@@ -72,10 +75,22 @@ class FakeHost:
     def next_boot(self):
         return menu.default_entry(self.files).command_lines[0]
 
-    def reboot(self):
+    def reboot(self, trial_panics=False):
+        once = self._take_one_time_entry()
+        args = once if once and not trial_panics else self.next_boot
         for name in self.files.entries("/run/novatune"):
             self.files.put(f"/run/novatune/{name}", None)
-        self.write({"/proc/cmdline": " ".join(["BOOT_IMAGE=/vmlinuz", *self.next_boot])})
+        self.write({"/proc/cmdline": " ".join(["BOOT_IMAGE=/vmlinuz", *args])})
+
+    def _take_one_time_entry(self):
+        for environment in (menu.GRUBENV, menu.BLS_GRUBENV):
+            if chosen := menu.read_grubenv(self.files, environment).get("next_entry"):
+                self.programs.grub_editenv(environment, "set", "next_entry=")
+                custom = (self.files.text("/boot/grub/custom.cfg") or "").partition(f"'{chosen}'")
+                text = self.files.text(f"{menu.BLS_ENTRIES}/{chosen}.conf") or custom[2]
+                line = re.search(r"(?m)^(?:options|\tlinux \S+) (.*)$", text)
+                return line and menu.expand(line[1], {})
+        return None
 
 
 def sandbox(fake):

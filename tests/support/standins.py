@@ -29,7 +29,7 @@ class Programs:
     def flag(self, name):
         return (self.root / "standins/flags" / name).exists()
 
-    def update_grub(self):
+    def update_grub(self, _option="-o", menu="/boot/grub/grub.cfg"):
         script = (
             'for f in "$0"/etc/default/grub "$0"/etc/default/grub.d/*.cfg; do'
             ' [ -f "$f" ] && . "$f"; done;'
@@ -39,8 +39,9 @@ class Programs:
         output = subprocess.check_output(["sh", "-c", script, self.root], text=True)
         default, always, normal = output.splitlines()
         custom = self.root / "etc/grub.d/40_custom"
-        (self.root / "boot/grub/grub.cfg").write_text(
-            f'if [ "${{next_entry}}" ] ; then\n  set default="${{next_entry}}"\nelse\n'
+        (self.root / menu[1:]).write_text(
+            f'if [ "${{next_entry}}" ] ; then\n  set default="${{next_entry}}"\n'
+            "  set next_entry=\n  save_env next_entry\nelse\n"
             f'  set default="{default}"\nfi\nfunction load_video {{\n  insmod all_video\n}}\n'
             "### BEGIN /etc/grub.d/10_linux ###\n"
             "menuentry 'Linux' --class os $menuentry_id_option 'linux-simple' {\n"
@@ -50,7 +51,29 @@ class Programs:
             f"\t\tlinux /vmlinuz root=/dev/sda1 ro single {always}\n\t}}\n"
             "}\n### BEGIN /etc/grub.d/40_custom ###\n"
             + (custom.read_text() if custom.exists() else "")
+            + "### BEGIN /etc/grub.d/41_custom ###\nsource $prefix/custom.cfg\n"
         )
+        return 0, "", ""
+
+    def grub_probe(self, target, _path):
+        if target == "--target=fs":
+            return 0, "btrfs\n" if self.flag("boot-on-btrfs") else "ext2\n", ""
+        return 0, "diskfilter\nmdraid1x\n" if self.flag("boot-on-raid") else "", ""
+
+    def grub_editenv(self, name, verb, *words):
+        path = self.root / name[1:]
+        variables = dict(re.findall(r"(?m)^(\w+)=(.*)$", path.read_text() if path.exists() else ""))
+        for word in words:
+            variable, _, value = word.partition("=")
+            variables.pop(variable, None)
+            if verb == "set":
+                variables[variable] = value
+        path.write_text("".join(f"{variable}={value}\n" for variable, value in variables.items()))
+        return 0, "", ""
+
+    grub2_probe, grub2_editenv = grub_probe, grub_editenv
+
+    def sync(self, *_):
         return 0, "", ""
 
     def grubby(self, *arguments):
