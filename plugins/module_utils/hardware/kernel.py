@@ -6,7 +6,8 @@ import re
 from typing import Any
 
 from ..boot import cmdline, grub
-from ..boot.record import Record, foreign_boot_args, withdrawn_topics
+from ..boot.record import foreign_boot_args, withdrawn_topics
+from ..boot.trial_record import own_args, running_args
 from ..sysroot import Sysroot
 from .topology import CPU
 
@@ -27,9 +28,8 @@ def read_kernel(files: Sysroot) -> dict[str, Any]:
     elif files.exists(f"{CPU}/isolated"):
         nohz_full = False
 
-    text = files.text("/proc/cmdline")
-    running = None if text is None else cmdline.split(text)
-    own, foreign = Record.load(files).args, foreign_boot_args(files)
+    running = running_args(files)
+    own, foreign = own_args(files), foreign_boot_args(files)
     topics = [*map(cmdline.topic, own), *withdrawn_topics(files)]
     defaults = (f"{grub.FOLDER}/{name}" for name in files.entries(grub.FOLDER))
     return {
