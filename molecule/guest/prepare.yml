@@ -12,8 +12,16 @@
         modprobe -r kvm_amd
         modprobe kvm_amd
         grep -qx 0 /sys/module/kvm_amd/parameters/nested
-        printf '#!/bin/sh\necho "$*" >> /var/log/docker-calls\n' > /usr/local/bin/docker
-        echo '[ "$1" = volume ] && echo /srv/nova_compute || echo true' >> /usr/local/bin/docker
+        cat > /usr/local/bin/docker <<'END'
+        #!/bin/sh
+        echo "$*" >> /var/log/docker-calls
+        for name; do :; done
+        case "$1 $name" in
+          "volume nova_compute" | "volume nova_libvirt_qemu") echo "/srv/$name" ;;
+          *" nova_libvirt") echo true ;;
+          *) echo "No such object: $name" >&2; exit 1 ;;
+        esac
+        END
         chmod +x /usr/local/bin/docker
         echo 'GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX `echo swapaccount=1`"' > /etc/default/grub.d/ansible.cfg
       changed_when: true
@@ -22,7 +30,7 @@
       ansible.builtin.raw: |
         set -e
         mkswap /dev/disk/by-id/nvme-QEMU_NVMe_Ctrl_ssd1
-        mkdir -p /srv/nova_compute/instances
+        mkdir -p /srv/nova_compute/instances /srv/nova_libvirt_qemu
         echo 0b1f6c1e-0000-4000-8000-000000000001 > /srv/nova_compute/compute_id
         cd /etc/systemd/system
         service='[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=%s\n'

@@ -18,10 +18,18 @@
       ansible.builtin.raw: mountpoint /var/lib/nova && seq 100000 > /var/lib/nova/data
       changed_when: true
 
+    - name: Arm a trial, although tune has already written the default entry
+      novatune.compute.boot_trial:
+        state: armed
+
     - name: Reboot
       ansible.builtin.reboot:
         reboot_timeout: 900
         connect_timeout: 30
+
+    - name: Accept the trial, which fails unless the guest runs it
+      novatune.compute.boot_trial:
+        state: accepted
 
 # The survey records the running kernel, so it is the one file that a reboot changes.
 - name: Survey again
