@@ -68,10 +68,7 @@ class ActionModule(VerifyAction):
 
     def _ask(self, module: str, arguments: Mapping[str, object]) -> Answer:
         result = self.call(module, {key: value for key, value in arguments.items() if value})
-        answer: Answer = (
-            self.unpack(result["response"]) if "response" in result else _reason(result)
-        )
-        return answer
+        return dict(self.unpack(result["response"])) if "response" in result else _reason(result)
 
 
 def _reason(result: Mapping[str, Any]) -> str:

@@ -1,6 +1,7 @@
 """`verify` on folders that play hosts, under bubblewrap."""
 
 import json
+import re
 
 import pytest
 
@@ -93,7 +94,7 @@ def test_hosts_that_cannot_be_read_are_unknown_and_stay_in_the_play(cloud, pin1)
     }
     output = cloud.run([play])
     assert output.count("All assertions passed") == len(expected)
-    assert "live:    unknown: Failed to connect to the host via ssh: no route" in output
+    assert re.search(r"UNKNOWN host: pin2\n.*\n  live: +unknown: .*no route", output), output
     assert not (cloud.root / "state/verify.json").exists()
 
 

@@ -59,5 +59,7 @@ def capabilities(files):
 
 
 def deploy(fake, *overlays, path=deployed.PATH, **variables):
-    texts = (jinja2.Template(text or "").render(variables) for text in overlays)
+    environment = jinja2.Environment()
+    environment.filters["bool"] = bool
+    texts = (environment.from_string(text or "").render(variables) for text in overlays)
     fake.write({path: "\n".join(texts)})

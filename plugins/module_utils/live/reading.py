@@ -7,7 +7,7 @@ from collections.abc import Collection
 from typing import Any
 
 from .. import cpuset, scheduler_code
-from ..boot import cmdline, menu
+from ..boot import cmdline, menu, trial_record
 from ..boot.record import Record, withdrawn_topics
 from ..guests.census import take_census
 from ..hardware import deployed
@@ -20,7 +20,6 @@ from ..sysroot import Sysroot
 from .libvirt import read_cells
 from .storage import read_mount
 
-_TRIAL_MARK = "panic=10"
 _TUNED_KEY = "tuned.non_isolcpus"
 _SCHEDULER_OPTIONS = {"filter_scheduler": ("enabled_filters", "weight_classes")}
 
@@ -56,26 +55,21 @@ def read_live(host: Host, topics: Collection[str], skip: Collection[str] = ()) -
 
 
 def _read_boot(files: Sysroot, topics: Collection[str]) -> dict[str, Any]:
-    text, entry = files.text("/proc/cmdline"), menu.default_entry(files)
-    running = None if text is None else cmdline.split(text)
-    next_boot = entry.command_lines[0] if entry else None
+    entry, trial = menu.default_entry(files), trial_record.Trial.load(files)
     ours, withdrawn = Record.load(files).ours, withdrawn_topics(files)
-    on_trial = bool(
-        running and next_boot and running.count(_TRIAL_MARK) > next_boot.count(_TRIAL_MARK)
-    )
-    if running and on_trial:
-        running = cmdline.without(running, [_TRIAL_MARK])
+    if trial:
+        ours += tuple(cmdline.without(trial.args, ours))
     shown = {*topics, *withdrawn, *map(cmdline.topic, ours)}
 
     def relevant(args: list[str] | None) -> list[str] | None:
         return None if args is None else [arg for arg in args if cmdline.topic(arg) in shown]
 
     return {
-        "running": relevant(running),
-        "next_boot": relevant(next_boot),
+        "running": relevant(trial_record.running_args(files)),
+        "next_boot": relevant(entry.command_lines[0] if entry else None),
         "ours": list(ours),
         "withdrawn_topics": withdrawn,
-        "on_trial": on_trial,
+        "trial": trial_record.phase(files) if trial else None,
     }
 
 

@@ -5,10 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ...module_utils.boot import cmdline
+from ...module_utils.boot.trial_record import ARMED, ON_TRIAL
 from .checks import REBOOT, Cause, Check, drift, judged, unknown
 from .reading import Subject
 
-_UNFINISHED = drift("This boot is a trial, and the next returns to the old arguments. Run rollout.")
+_DURING_A_TRIAL = {
+    ARMED: Cause("waiting-for-reboot", "A trial boot is armed. Let rollout finish."),
+    ON_TRIAL: drift("This boot is a trial that was not accepted. Let rollout finish."),
+}
+_TRIAL_FAILED = drift("A trial boot failed, so the old arguments stay. Mend that, and run rollout.")
 
 
 def check_arguments(host: Subject, *, final: bool) -> Iterator[Check]:
@@ -26,9 +31,8 @@ def check_arguments(host: Subject, *, final: bool) -> Iterator[Check]:
     if boot.next_boot is None:
         yield unknown("boot-entry", planned, "the default boot entry cannot be read")
     elif final or not boot.on_trial:
-        cause = _UNFINISHED if boot.on_trial else host.untuned
-        stale = _stale(host, boot.next_boot)
-        yield judged("boot-entry", planned, _text(host, boot.next_boot), cause if stale else None)
+        cause = _cause(host) if _stale(host, boot.next_boot) else None
+        yield judged("boot-entry", planned, _text(host, boot.next_boot), cause)
 
 
 def pending(host: Subject, *topics: str) -> Cause | None:
@@ -59,11 +63,10 @@ def check_nesting(host: Subject) -> Iterator[Check]:
 
 def _cause(host: Subject) -> Cause:
     boot = host.live.boot
-    if boot.on_trial:
-        return drift("The boot on trial does not have the planned arguments. Run rollout again.")
     # `tune` keeps its record only if the entry has taken the arguments.
-    next_boot = boot.ours if boot.next_boot is None else boot.next_boot
-    return host.untuned if _stale(host, next_boot) else REBOOT
+    if not _stale(host, boot.ours if boot.next_boot is None else boot.next_boot):
+        return REBOOT
+    return _DURING_A_TRIAL.get(boot.trial, _TRIAL_FAILED) if boot.trial else host.untuned
 
 
 def _stale_now(host: Subject) -> set[str]:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ...module_utils import cpuset
+from ...module_utils.boot.trial_record import ON_TRIAL
 from ...module_utils.cpuset import CpuSet
 from ..planner.host import Tuning
 from ..planner.outcome import HostPlan
@@ -18,12 +19,17 @@ from .checks import NOT_TUNED, STAGED_REBOOT, Cause
 
 class Boot(NamedTuple):
     running: list[str] | None
-    """Without the argument that marks a trial."""
+    """Without the arguments that mark a trial."""
     next_boot: list[str] | None
     ours: list[str]
     """By the host's own record, which may be that of an earlier plan."""
     withdrawn_topics: list[str]
-    on_trial: bool
+    trial: str | None
+    """The phase of a trial, while one keeps arguments out of the default entry."""
+
+    @property
+    def on_trial(self) -> bool:
+        return self.trial == ON_TRIAL
 
 
 class Mount(NamedTuple):
