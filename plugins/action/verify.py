@@ -33,13 +33,12 @@ class ActionModule(VerifyAction):
             self._prometheus(settings) if verification.needs_prometheus else _NOT_ASKED,
         )
         self.show(report.summary(results, settings.skip))
-        changed = []
         if arguments["final"]:
             path = config_host.locations.state("verify.json")
             change = Change(path, report.document(results, settings.skip), guarded=False)
-            changed = self.save(config_host, [change]).changed
+            # Available memory differs each time, so the report is no change.
+            self.save(config_host, [change])
         return {
-            "changed": bool(changed),
             "hosts": report.brief(results),
             "refusals": report.failures(results, settings.fail_on),
         }
@@ -59,8 +58,7 @@ class ActionModule(VerifyAction):
             return "novatune_verify_prometheus_url is not set"
         arguments = {
             "url": settings.prometheus_url,
-            "username": settings.prometheus_username,
-            "password": settings.prometheus_password,
+            "authorization": settings.prometheus_authorization,
             "ca_file": settings.prometheus_ca_file,
             "queries": scheduler.QUERIES,
         }

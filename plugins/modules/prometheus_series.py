@@ -12,11 +12,9 @@ options:
     description: Where Prometheus is.
     type: str
     required: true
-  username:
-    description: The user for basic authentication.
-    type: str
-  password:
-    description: Its password. Without one, no credentials are sent.
+  authorization:
+    description: The value of that header. Ansible blots a secret out of results, and unlike a short
+      password, this cannot occur in the packed response by chance.
     type: str
   ca_file:
     description: The CA bundle for HTTPS. By default the system's.
@@ -60,22 +58,20 @@ def main() -> None:
     module = AnsibleModule(
         {
             "url": {"type": "str", "required": True},
-            "username": {"type": "str"},
-            "password": {"type": "str", "no_log": True},
+            "authorization": {"type": "str", "no_log": True},
             "ca_file": {"type": "path"},
             "queries": {"type": "dict", "required": True},
         },
         supports_check_mode=True,
     )
     given = module.params
+    headers = {"Authorization": given["authorization"]} if given["authorization"] else {}
 
     def get(path: str) -> Any:
         try:
             with open_url(
                 given["url"].rstrip("/") + path,
-                url_username=given["username"] if given["password"] else None,
-                url_password=given["password"],
-                force_basic_auth=True,
+                headers=headers,
                 use_netrc=False,
                 # A redirect would take the password along.
                 follow_redirects="none",

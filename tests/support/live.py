@@ -1,11 +1,14 @@
 """Make a FakeHost show what a kernel, libvirt and Kolla would, after a boot and a deploy."""
 
+import json
+
 import jinja2
 
 from plugins.module_utils import cpuset
 from plugins.module_utils.boot import cmdline
 from plugins.module_utils.hardware import deployed, topology
-from tests.support.machines import CPU, NODE
+from tests.support.hosts import FakeHost, sandbox
+from tests.support.machines import CPU, EXAMPLE, NODE
 
 CAPABILITIES = "/standins/capabilities.xml"
 
@@ -63,3 +66,22 @@ def deploy(fake, *overlays, path=deployed.PATH, **variables):
     environment.filters["bool"] = bool
     texts = (environment.from_string(text or "").render(variables) for text in overlays)
     fake.write({path: "\n".join(texts)})
+
+
+def finished(cloud, name, root):
+    """Return a host of the example in a sandbox, booted and deployed as `configure` has planned."""
+    args = " ".join(cloud.plan["hosts"][name]["kernel_args"])
+    fake = FakeHost(
+        root, EXAMPLE[name], files={"/etc/default/grub": f'GRUB_CMDLINE_LINUX="{args}"'}
+    )
+    fake.reboot()
+    settle(fake)
+    deploy(fake, cloud.overlay(name))
+    cloud.set(f"host_vars/{name}", **sandbox(fake))
+    return fake
+
+
+def checks(cloud, name):
+    """Return one check of verify.json, by host."""
+    hosts = json.loads((cloud.root / "state/verify.json").read_text())["hosts"]
+    return {host: c for host, found in hosts.items() for c in found["checks"] if c["name"] == name}

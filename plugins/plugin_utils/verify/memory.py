@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from ...module_utils.boot.cmdline import size_text
 from ...module_utils.cpuset import to_text
 from ..planner.memory import home_nodes
+from ..planner.nova_options import POWER_MANAGEMENT
+from ..planner.storage_ceph import is_true
 from ..surveys.model import Node
 from . import boot
 from .checks import Check, compared, drift, judged, unknown
@@ -90,7 +92,8 @@ def check_libvirt(host: Subject) -> Iterator[Check]:
 
 def _planned_nodes(host: Subject) -> dict[int, Node]:
     """Nova's power management takes idle dedicated CPUs offline, and libvirt then hides them."""
-    asleep = host.live.survey.offline & (host.planned.dedicated | host.running.dedicated)
+    managed = is_true(host.running.merged.get(*POWER_MANAGEMENT).value)
+    asleep = host.live.survey.offline & host.running.dedicated if managed else frozenset()
     return {
         number: Node(
             node.cpus - asleep,

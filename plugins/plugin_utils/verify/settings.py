@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -22,6 +23,11 @@ class Settings:
     prometheus_username: str = "admin"
     prometheus_password: str | None = field(default=None, repr=False)
     prometheus_ca_file: str | None = None
+
+    @property
+    def prometheus_authorization(self) -> str | None:
+        credentials = f"{self.prometheus_username}:{self.prometheus_password}".encode()
+        return f"Basic {b64encode(credentials).decode()}" if self.prometheus_password else None
 
 
 def _some_of(choices: Sequence[str]) -> Callable[[object], tuple[str, ...]]:
