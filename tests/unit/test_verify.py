@@ -165,7 +165,7 @@ def test_a_staged_host_waits_for_the_rollout(tmp_path):
     ("name", "old", "new", "drifted"),
     [
         (pool(1), "12", "11", "hugepages"),
-        (pool(0, 2048), "0", "20000", "memory"),
+        (pool(0, 2048), "0", "11800", "memory"),
         (f"{NODE}/node1/meminfo", str(MACHINE.mem_kb(1)), str(24 * GIB), "memory"),
         ("/proc/meminfo", str(16 * GIB), "200000", "available-memory"),
         ("/sys/kernel/mm/transparent_hugepage/enabled", "never", "always", "transparent-hugepages"),
@@ -223,6 +223,12 @@ def test_a_nova_conf_that_cannot_be_read_is_not_one_that_is_missing(site):
     assert site.differing() == {"nova-conf": DEPLOY}
     site.files.path(PATH).mkdir()
     assert site.differing() == {"nova-conf": "unknown"}
+
+
+def test_pools_of_others_must_leave_the_reserve(site):
+    site.write({pool(0, 2048): 10500, pool(1, 2048): 8500})
+    assert site.differing() == {"memory": "drifted"}
+    assert site.checks()["memory"].live.endswith("; 5942 MiB outside hugepages")
 
 
 def test_a_refused_host_is_unknown(site):

@@ -16,6 +16,8 @@ from .reading import Subject
 
 # The host's services and QEMU are meant to use the reserve, so only its last part is a warning.
 _AVAILABLE_SHARE = 10
+# The least that the planner leaves to a node with hugepages.
+_NODE_FLOOR_MB = 1024
 
 _PAGES_SHORT = drift(
     "The kernel was asked for the planned pages. See dmesg, and look for what resizes the pool."
@@ -53,14 +55,20 @@ def check_memory(host: Subject) -> Iterator[Check]:
         found = dict.fromkeys(memory.node_mb, 0)
         found |= {number: (node.mem_kb or 0) // 1024 for number, node in live.survey.nodes.items()}
         ordinary_mb = sum(map(host.running.node_ordinary_mb, home_nodes(live.survey)))
+        starved = [
+            f"; {left_mb} MiB of them on node {node}"
+            for node in found
+            if host.running.paged_mb(node)
+            and (left_mb := host.running.node_ordinary_mb(node)) < _NODE_FLOOR_MB
+        ]
         cause = None
         if any(found[node] < planned_mb for node, planned_mb in memory.node_mb.items()):
             cause = drift("A node has lost memory. Look for a failed DIMM, or survey again.")
-        elif ordinary_mb < memory.least_mb:
+        elif ordinary_mb < memory.least_mb or starved:
             cause = boot.pending(host, "hugepages") or drift(
                 "Hugepages leave the host less than it must keep. Look for what resizes a pool."
             )
-        yield judged("memory", planned, _memory_text(found, ordinary_mb), cause)
+        yield judged("memory", planned, _memory_text(found, ordinary_mb) + "".join(starved), cause)
 
     floor_mb = memory.least_mb // _AVAILABLE_SHARE
     planned = f"at least {floor_mb} MiB"
