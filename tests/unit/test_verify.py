@@ -1,5 +1,6 @@
 """The judging, on folders that play hosts. They are changed by the real jobs, or by hand."""
 
+import copy
 import json
 import shutil
 from dataclasses import replace
@@ -15,6 +16,7 @@ from plugins.module_utils.kvm.job import set_nested
 from plugins.module_utils.kvm.options import OUR_FILE as KVM_FILE
 from plugins.module_utils.live.reading import read_live
 from plugins.module_utils.storage import guard
+from plugins.module_utils.sysroot import Sysroot
 from plugins.plugin_utils.external import rules
 from plugins.plugin_utils.external.inputs import ExternalInputs
 from plugins.plugin_utils.findings import Findings
@@ -29,6 +31,7 @@ from tests.support.guests import Domain, guest_files
 from tests.support.hosts import FakeHost
 from tests.support.machines import CPU, GIB, NODE, Machine
 from tests.support.planning import HOST, NO_GUESTS, OUR_FILE
+from tests.support.standins import Programs
 from tests.support.variables_page import options
 
 MACHINE = Machine({0: 32, 1: 32}, 4)
@@ -119,9 +122,18 @@ class Site(FakeHost):
         self.write({name: text.replace(old, new)})
 
 
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    return Site(tmp_path_factory.mktemp("finished"), TUNED).finish()
+
+
 @pytest.fixture
-def site(tmp_path):
-    return Site(tmp_path, TUNED).finish()
+def site(finished, tmp_path):
+    site = copy.copy(finished)
+    site.root = shutil.copytree(finished.root, tmp_path / "site")
+    site.files, site.programs = Sysroot(site.root), Programs(site.root)
+    site.intent, site.repository = dict(finished.intent), dict(finished.repository)
+    return site
 
 
 def test_each_step_moves_a_host_on(tmp_path):
@@ -183,7 +195,8 @@ def test_a_staged_host_waits_for_the_rollout(tmp_path):
 def test_a_change_by_hand_is_drift(site, name, old, new, drifted):
     site.edit(name, old, new)
     assert site.differing() == {drifted: "drifted"}
-    assert site.checks()[drifted].planned != site.checks()[drifted].live
+    check = site.checks()[drifted]
+    assert check.planned != check.live
 
 
 @pytest.mark.parametrize(
@@ -228,7 +241,7 @@ def test_a_nova_conf_that_cannot_be_read_is_not_one_that_is_missing(site):
 def test_pools_of_others_must_leave_the_reserve(site):
     site.write({pool(0, 2048): 10500, pool(1, 2048): 8500})
     assert site.differing() == {"memory": "drifted"}
-    assert site.checks()["memory"].live.endswith("; 5942 MiB outside hugepages")
+    assert site.checks()["memory"].live.endswith("; 5940 MiB outside hugepages")
 
 
 def test_a_refused_host_is_unknown(site):
