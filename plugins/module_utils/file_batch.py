@@ -39,12 +39,12 @@ def digest(text: str | None) -> str | None:
     return None if text is None else hashlib.sha256(_encode(text)).hexdigest()
 
 
-def read(names: Iterable[str]) -> dict[str, dict[str, str | None]]:
-    """Give each name its text (None if it is missing), its real path, and any error.
+def read(names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """Give each name its text (None if it is missing), its real path, its time and any error.
 
     A name that ends in a slash is a folder. Its text is empty, and its files come with it.
     """
-    files: dict[str, dict[str, str | None]] = {}
+    files: dict[str, dict[str, Any]] = {}
     for name in names:
         path = Path(os.path.realpath(os.path.expanduser(name)))
         if name.endswith("/"):
@@ -54,9 +54,10 @@ def read(names: Iterable[str]) -> dict[str, dict[str, str | None]]:
             continue
         try:
             text, error = _read_text(path), None
+            modified = None if text is None else path.stat().st_mtime
         except OSError as problem:
-            text, error = None, problem.strerror or str(problem)
-        files[name] = {"text": text, "target": str(path), "error": error}
+            text, error, modified = None, problem.strerror or str(problem), None
+        files[name] = {"text": text, "target": str(path), "error": error, "modified": modified}
     return files
 
 
