@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from ..plugin_utils.glue.config_host import Change
+from ..plugin_utils.glue.config_host import Change, ConfigHost
 from ..plugin_utils.glue.verify_action import VerifyAction
+from ..plugin_utils.kolla.overlays import compute_files
+from ..plugin_utils.planner.inputs import is_safe_name
 from ..plugin_utils.verify import reading, report, scheduler
 from ..plugin_utils.verify.fleet import Answer, Verification
 from ..plugin_utils.verify.settings import Settings
@@ -26,6 +28,7 @@ class ActionModule(VerifyAction):
             {host: self._reading(host) for host in inventory.selected},
             settings.skip,
             arguments["final"],
+            self._overlay_times(config_host),
         )
         names = verification.placement_names
         results = verification.checks(
@@ -48,6 +51,12 @@ class ActionModule(VerifyAction):
         if "reading" in result:
             return reading.load(self.unpack(result["reading"]))
         return "novatune_sysroot names a copy of it" if result.get("skipped") else _reason(result)
+
+    def _overlay_times(self, config_host: ConfigHost) -> dict[str, float]:
+        hosts = filter(is_safe_name, self.inventory.selected_computes)
+        paths = {f: config_host.locations.overlay(f) for h in hosts for f in compute_files(h)}
+        found = config_host.read(paths.values())
+        return {file: found[path]["modified"] or 0 for file, path in paths.items()}
 
     def _placement(self, names: list[str]) -> Answer:
         cloud = self.inventory.fleet_intent.cloud

@@ -41,10 +41,12 @@ def statuses(cloud):
 def test_a_host_waits_is_in_sync_and_drifts(cloud, pin1, tmp_path):
     ctl1 = FakeHost(tmp_path / "ctl1", Machine({0: 8}, 1), None)
     cloud.set("host_vars/ctl1", **sandbox(ctl1))
+    live.deploy(pin1, "")
     cloud.run("site", *LIMIT)
     before = pin1.state()
     output = cloud.run("verify", *LIMIT, status=2)
     assert statuses(cloud) == {"pin1": "waiting-for-reboot", "ctl1": "waiting-for-deploy"}
+    assert live.checks(cloud, "nova-conf")["pin1"]["status"] == "waiting-for-deploy"
     assert (recap(output, "failed"), pin1.state()) == ({"pin1", "ctl1"}, before)
 
     pin1.reboot()
@@ -55,12 +57,14 @@ def test_a_host_waits_is_in_sync_and_drifts(cloud, pin1, tmp_path):
     assert "Hosts: 2 in-sync\nSkipped: placement" in cloud.run("verify", *LIMIT)
 
     pin1.write({f"{NODE}/node1/hugepages/hugepages-{GIB}kB/nr_hugepages": 200})
+    live.deploy(pin1, cloud.overlay("pin1"), "[compute]\ncpu_shared_set = 0")
     output = cloud.run("verify", "--check", *LIMIT, status=2)
     assert (
         "DRIFTED hugepages: pin1\n"
         "  planned: 241 x 1G on node 0, 241 x 1G on node 1\n"
         "  live:    241 x 1G on node 0, 200 x 1G on node 1\n"
     ) in output
+    assert "DRIFTED nova-conf: pin1\n  planned: cpu_shared_set = unset\n" in output
     assert (recap(output, "failed"), report(cloud)["status"]) == ({"pin1"}, "in-sync")
 
 

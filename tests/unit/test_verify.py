@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import shutil
 from dataclasses import replace
 
@@ -48,6 +49,7 @@ TUNED = {
 SETS = {name: TUNED[name] for name in ("cpu_shared_set", "cpu_dedicated_set")}
 BUNDLE = {"__init__.py": b"pass\n"}
 VERSION = scheduler_code.checksum(BUNDLE)
+DEPLOYED_AT = 1_000_000_000
 REBOOT, DEPLOY = "waiting-for-reboot", "waiting-for-deploy"
 
 
@@ -64,6 +66,7 @@ class Site(FakeHost):
         self.write({PATH: "[DEFAULT]\ntransport_url = rabbit://nova:hunter2@mq\n"})
         live.settle(self)
         self.intent, self.repository, self.guests = dict(intent), {}, NO_GUESTS
+        self.configured_at = 0
         self.schedulers = [HOST] * is_scheduler
         self.survey()
 
@@ -92,6 +95,8 @@ class Site(FakeHost):
         edits = (tuning.edit, tuning.storage.edit, ours.edit, ours.rules, *ours.volumes.values())
         files = self.repository | {edit.file: edit.after for edit in edits if edit}
         self.repository = {name: text for name, text in files.items() if text is not None}
+        self.configured_at = DEPLOYED_AT + 1
+        os.utime(self.files.path(PATH), (DEPLOYED_AT, DEPLOYED_AT))
 
     def boot(self):
         self.reboot()
@@ -109,7 +114,8 @@ class Site(FakeHost):
         plan = self.plan()
         self.document = read_live(self.host(), fleet.kernel_topics(plan))
         readings = {HOST: reading.load(file_batch.unpack(file_batch.pack(self.document)))}
-        verification = fleet.Verification(plan, self.schedulers, readings, skip, final)
+        times = {OUR_FILE: self.configured_at}
+        verification = fleet.Verification(plan, self.schedulers, readings, skip, final, times)
         return {c.name: c for c in verification.checks(placement, prometheus)[HOST]}
 
     def differing(self, **arguments):
@@ -162,6 +168,13 @@ def test_intent_that_is_taken_away_is_followed_to_the_end(site):
     site.boot()
     site.deploy()
     assert site.differing() == {}
+
+
+def test_a_new_plan_waits_for_its_deploy_though_no_survey_saw_the_last(site):
+    site.intent["reserved_memory_mb"] = 10240
+    assert "Run configure" in site.checks()["nova-conf"].remedy
+    site.configure()
+    assert site.differing() == {"nova-conf": DEPLOY}
 
 
 def test_a_staged_host_waits_for_the_rollout(tmp_path):
@@ -456,6 +469,7 @@ def test_placement(site):
     assert check("cmp2").status == check(error="answered 503").status == "unknown"
     assert site.differing(skip=(), placement="no route") == {"placement": "unknown"}
     site.write({PATH: ""})
+    site.configure()
     assert check(pcpus=10).status == DEPLOY
     site.repository["nova.conf"] = "[compute]\ncpu_shared_set = {{ kollas_own }}\n"
     site.intent = {"reserved_memory_mb": 8192}

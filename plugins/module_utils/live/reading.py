@@ -42,6 +42,7 @@ def read_live(host: Host, topics: Collection[str], skip: Collection[str] = ()) -
         "libvirt_restart_due": files.exists(_RESTART_DUE),
         "libvirt": "it was not asked" if "libvirt" in skip else read_cells(host),
         "mount": read_mount(host),
+        "deployed_at": _modified(files, deployed.PATH),
         "closed": [
             name
             for name in (deployed.PATH, scheduler_code._DEPLOYED_CONF)
@@ -98,6 +99,13 @@ def _nested_at_load(files: Sysroot, vendor: str | None) -> bool | None:
         return None
     later = [setting.enables for setting in foreign if setting.beats_ours]
     return later[-1] if later else ours[0]
+
+
+def _modified(files: Sysroot, name: str) -> float | None:
+    try:
+        return files.path(name).stat().st_mtime
+    except OSError:
+        return None
 
 
 def _is_closed(files: Sysroot, name: str) -> bool:

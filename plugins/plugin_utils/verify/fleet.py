@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from ...module_utils.boot import cmdline
 from ..flavors import hostnames
+from ..kolla.overlays import compute_files
 from ..planner.fleet import FleetPlan
 from ..report import work
 from . import boot, isolation, memory, nova, scheduler, storage
@@ -45,6 +46,7 @@ class Verification:
     """For each host of this run. A text says why there is none."""
     skip: Collection[str] = ()
     final: bool = True
+    overlay_times: Mapping[str, float] = field(default_factory=dict)
 
     @cached_property
     def placement_names(self) -> list[str]:
@@ -125,6 +127,9 @@ class Verification:
             }
             yield name, scheduler.check_series(self.plan.scheduler, series["rules"], values)
 
+    def _configured_at(self, host: str) -> float:
+        return max(self.overlay_times.get(file, 0) for file in compute_files(host))
+
     def _uses_placement(self, host: Subject) -> bool:
         return "placement" not in self.skip and host.plan.intent.concerns_nova
 
@@ -141,7 +146,7 @@ class Verification:
     @cached_property
     def _subjects(self) -> dict[str, Subject]:
         return {
-            name: Subject(host, host.tuning, host.planned, live)
+            name: Subject(host, host.tuning, host.planned, live, self._configured_at(name))
             for name, host in self.plan.hosts.items()
             if host.tuning and host.planned and isinstance(live := self.readings.get(name), Reading)
         }

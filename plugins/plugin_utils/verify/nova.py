@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 from ...module_utils.boot.cmdline import size_text
 from ...module_utils.cpuset import CpuSet, to_text
 from ...module_utils.hardware.deployed import PATH
 from ..planner import nova_options as nova
-from ..planner.state import HostState, running_state
+from ..planner.state import HostState
 from ..planner.storage import IMAGES_TYPE
 from ..report.groups import some
 from ..surveys.guests import Guest
@@ -122,13 +121,13 @@ def _pending(host: Subject) -> Cause | None:
     keys = _differing(host)
     if not keys:
         return None
-    # A value that waits for a deploy is one that the host or the overlays had before.
-    survey, live = host.tuning.survey, _values(host, host.running)
-    surveyed = running_state(replace(survey, deployed=survey.deployed or {}), host.planned.merged)
-    former = [_values(host, state) for state in (surveyed, host.plan.written) if state]
-    if all(any(values[key] == live[key] for values in former) for key in keys):
+    # A block that was taken away may have taken its file, and so its time, along.
+    if not host.tuning.edit.old_body or host.configured_at > (host.live.deployed_at or 0):
         return _undeployed(host)
-    return drift(f"{PATH} has changed since the survey, and not to the plan. Deploy Nova.")
+    written = _values(host, host.plan.written or host.planned)
+    if all(written[key] == _values(host, host.running)[key] for key in keys):
+        return _undeployed(host)
+    return drift(f"{PATH} is newer than the overlays, and departs from them. Deploy Nova.")
 
 
 def _undeployed(host: Subject) -> Cause:

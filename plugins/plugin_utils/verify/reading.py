@@ -56,6 +56,8 @@ class Reading:
     """Its cells, or why they are unknown."""
     mount: Mount | None
     """None if nothing is mounted on Nova's folder."""
+    deployed_at: float | None
+    """When nova-compute's nova.conf last changed."""
     closed: list[str]
     """The files of Kolla's that may be there, and cannot be read."""
     scheduler_options: dict[str, dict[str, list[str | None]]] | None
@@ -95,6 +97,8 @@ class Subject:
     tuning: Tuning
     planned: HostState
     live: Reading
+    configured_at: float
+    """When the newest of its overlays last changed."""
 
     @cached_property
     def running(self) -> HostState:

@@ -1,10 +1,12 @@
 """The playbook `verify`, against the inventories that real Nova has put into real Placement."""
 
+import os
 from pathlib import Path
 
 import fixtures
 from placement import deploy
 
+from plugins.module_utils.hardware.deployed import PATH
 from plugins.plugin_utils.verify.checks import NAMES
 from tests.openstack.in_nova.served import Served
 from tests.support import live
@@ -27,6 +29,7 @@ class Verified(Served):
         self.start(EXAMPLE["hci2"], "", "hci2")
         self.start(EXAMPLE["plain2"], "", "plain2")
         live.deploy(hosts["plain2"], "")
+        os.utime(hosts["plain2"].files.path(PATH), (1, 1))
         # What the driver reads of libvirt is what the check reads.
         capabilities = self.computes["pin1"].driver._host.get_connection().getCapabilities()
         hosts["pin1"].write({live.CAPABILITIES: capabilities})
