@@ -41,6 +41,7 @@ response:
 """
 
 import json
+import os
 from http.client import HTTPException
 from typing import Any
 
@@ -65,6 +66,8 @@ def main() -> None:
         supports_check_mode=True,
     )
     given = module.params
+    if given["ca_file"] and not os.path.exists(given["ca_file"]):
+        module.fail_json(msg=f"the config host has no {given['ca_file']}")
     headers = {"Authorization": given["authorization"]} if given["authorization"] else {}
 
     def get(path: str) -> Any:
