@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 import fixtures
-from placement import deploy
 
 from plugins.module_utils.hardware.deployed import PATH
 from plugins.plugin_utils.verify.checks import NAMES
@@ -18,8 +17,6 @@ HOSTS = ("plain1", "plain2", "hci1", "hci2", "pin1", "pin3")
 
 class Verified(Served):
     def test_placement_is_held_to_the_plan(self):
-        app = deploy.loadapp(self.placement.fixture.conf_fixture.conf)
-        self.serve("placement", lambda env, reply: app(env | {"HTTP_X_AUTH_TOKEN": "admin"}, reply))
         folder = Path(self.useFixture(fixtures.TempDir()).path)
         hosts = {name: live.finished(self.cloud, name, folder / name) for name in HOSTS}
         self.deploy("plain1")
