@@ -1,30 +1,20 @@
-"""The guest after `site` and a reboot. The later tests change it, and so stand in order."""
+"""The guest after `site` and a trial boot. The later tests change it, and so stand in order."""
 
 import json
-import subprocess
 
 import pytest
 
-from tests.support import CHECKOUT, tool
+from tests.guest.control import TESTINFRA_HOSTS, boot_trial, playbook, reset
+from tests.guest.vm import RUN
 
-RUN = CHECKOUT / ".cache/guest/run"
 DROP_IN = "/etc/default/grub.d/zz-novatune.cfg"
 NESTED = "/sys/module/kvm_amd/parameters/nested"
 
-testinfra_hosts = [f"ssh://guest?ssh_config={RUN}/ssh_config&timeout=60&controlpersist=0"]
+testinfra_hosts = TESTINFRA_HOSTS
 
 
 def tune(**variables):
-    inventory = CHECKOUT / "molecule/guest/inventory/hosts.yml"
-    command = [tool("dev", "ansible-playbook"), "-i", inventory, "-e", json.dumps(variables)]
-    return subprocess.run(
-        [*command, "novatune.compute.tune"],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        check=False,
-    )
+    return playbook("tune", **variables)
 
 
 def read(host, name):
@@ -72,6 +62,46 @@ def test_nothing_is_pending():
     assert "PENDING" not in result.stdout
 
 
+def test_the_trial_was_booted_and_is_now_the_default(host):
+    assert "panic=10" in read(host, "/proc/cmdline").split()
+    menu = read(host, "/boot/grub/grub.cfg")
+    assert "nosoftlockup" in menu
+    assert "panic=10" not in menu
+    assert not host.file("/boot/grub/custom.cfg").exists
+    assert "novatune" not in host.check_output("grub-editenv - list")
+
+
+def verdict(name="novatune/verify.json"):
+    guest = json.loads((RUN / name).read_text())["hosts"]["guest"]
+    return guest["status"], {check["name"]: check for check in guest["checks"]}
+
+
+def test_verify_was_waiting_for_a_reboot():
+    status, checks = verdict("verify-before-reboot.json")
+    waiting = {name for name, check in checks.items() if check["status"] != "in-sync"}
+    assert status == "waiting-for-reboot", checks
+    assert {"kernel-args", "hugepages", "transparent-hugepages", "isolation"} <= waiting
+
+
+def test_verify_is_in_sync():
+    result = playbook("verify")
+    status, checks = verdict()
+    assert (result.returncode, status) == (0, "in-sync"), result.stdout
+    assert {"boot-entry", "hugepages", "isolation", "nesting", "mount", "raid"} <= set(checks)
+
+
+def test_verify_sees_pages_that_were_freed_by_hand(host):
+    pool = "/sys/devices/system/node/node1/hugepages/hugepages-2048kB/nr_hugepages"
+    host.check_output("echo 30 > %s", pool)
+    result = playbook("verify")
+    host.check_output("echo 32 > %s", pool)
+    status, checks = verdict()
+    assert (result.returncode, status) == (2, "drifted"), result.stdout
+    assert [name for name, check in checks.items() if check["status"] != "in-sync"] == ["hugepages"]
+    assert "30" in checks["hugepages"]["live"]
+    assert "32" in checks["hugepages"]["planned"]
+
+
 def test_a_running_virtual_machine_keeps_the_module_loaded(host):
     create_vm = (
         "import fcntl, os, time; fcntl.ioctl(os.open('/dev/kvm', 2), 0xAE01); time.sleep(900)"
@@ -107,3 +137,21 @@ def test_taking_the_intent_away_takes_our_files_with_it(host):
     assert not host.file(DROP_IN).exists
     assert not host.file("/etc/modprobe.d/zz-novatune-kvm.conf").exists
     assert "hugepages" not in read(host, "/boot/grub/grub.cfg")
+
+
+def test_an_unbootable_trial_comes_back_on_the_old_arguments(host):
+    """The test above has left the default entry with none of the arguments that are running."""
+    fatal = "rdinit=/bin/false"
+    old = [arg for arg in read(host, "/proc/cmdline").split() if "novatune.trial" not in arg]
+    old.remove("panic=10")
+    result = tune(novatune_kernel_args=[fatal])
+    assert fatal in read(host, "/boot/grub/grub.cfg"), result.stdout
+    assert boot_trial("armed")["phase"] == "armed"
+
+    assert "Kernel panic" in reset()
+    assert sorted(read(host, "/proc/cmdline").split()) == sorted(old)
+    refusal = boot_trial("accepted")
+    assert (refusal["code"], refusal["phase"]) == ("boot-trial-unproven", "fell-back")
+    assert boot_trial("abandoned")["phase"] == "none"
+    assert "PENDING. A trial boot of this host failed" in tune(novatune_kernel_args=[fatal]).stdout
+    host.check_output("! grep -r rdinit /boot/grub/*.cfg /etc/default")

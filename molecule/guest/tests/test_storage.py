@@ -5,27 +5,27 @@ They call the job without Ansible, which would take ten seconds more each time.
 
 import json
 import subprocess
-import time
 
 import pytest
 
+from tests.guest.control import SSH, TESTINFRA_HOSTS, reset
+from tests.guest.vm import RUN
 from tests.support import CHECKOUT
 from tests.support.storage import PARTITION_TABLE
 from tests.support.storage_job import MARKER
 
-RUN = CHECKOUT / ".cache/guest/run"
 DISKS = [f"/dev/disk/by-id/nvme-QEMU_NVMe_Ctrl_ssd{number}" for number in (0, 1)]
 NOVA = "kolla-nova_compute-container.service"
 DATA = "seq 100000 | cmp - /var/lib/nova/data"
 
-testinfra_hosts = [f"ssh://guest?ssh_config={RUN}/ssh_config&timeout=60&controlpersist=0"]
+testinfra_hosts = TESTINFRA_HOSTS
 
 
 @pytest.fixture(scope="module")
 def job(host):
     parts = ["plugins/module_utils", "tests/support/storage_job.py"]
     archive = subprocess.check_output(["tar", "-C", CHECKOUT, "-c", *parts])
-    unpack = ["ssh", "-F", RUN / "ssh_config", "guest", f"tar -C /opt -x && touch {MARKER}"]
+    unpack = [*SSH, f"tar -C /opt -x && touch {MARKER}"]
     subprocess.run(unpack, input=archive, check=True)
 
     def run(**arguments):
@@ -100,17 +100,7 @@ def test_an_interrupted_raid_10_is_finished(host, job, loops):
 
 def test_without_its_disks_the_host_boots_and_nova_does_not_start(host):
     """The loop devices of the test above do not outlive the reboot."""
-    probe = "cat /proc/sys/kernel/random/boot_id"
-    boot = host.check_output(probe)
-    ssh = ["ssh", "-F", RUN / "ssh_config", "guest"]
-    subprocess.run([*ssh, "sync; reboot -f -f"], capture_output=True, check=False)
-    deadline = time.monotonic() + 600
-    answer = ""
-    while answer.strip() in ("", boot):
-        assert time.monotonic() < deadline, (RUN / "console.log").read_text()[-3000:]
-        time.sleep(2)
-        answer = subprocess.run([*ssh, probe], capture_output=True, text=True, check=False).stdout
-
+    reset()
     # This returns when systemd has given up on the disks.
     assert "dependency" in host.run("systemctl start %s", NOVA).stderr
     states = host.run("systemctl is-active multi-user.target docker.service %s", NOVA).stdout
