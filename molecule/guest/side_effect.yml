@@ -1,14 +1,18 @@
 ---
+- name: Verify before the reboot
+  ansible.builtin.import_playbook: novatune.compute.verify
+
 - name: Reboot into the plan
   hosts: compute
   gather_facts: false
   tasks:
-    - name: Keep the plan from before the reboot
+    - name: Keep the plan and the verdict from before the reboot
       ansible.builtin.copy:
-        src: "{{ run_dir }}/novatune/plan.json"
-        dest: "{{ run_dir }}/plan-before-reboot.json"
+        src: "{{ run_dir }}/novatune/{{ item }}.json"
+        dest: "{{ run_dir }}/{{ item }}-before-reboot.json"
         mode: "0644"
       delegate_to: localhost
+      loop: [plan, verify]
 
     - name: Check that nesting came on without a reboot
       ansible.builtin.raw: grep -qx 1 /sys/module/kvm_amd/parameters/nested
