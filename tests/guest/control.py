@@ -1,6 +1,7 @@
-"""What the tests of the guest scenario do to the running guest."""
+"""What tests do to the running guest."""
 
 import json
+import os
 import subprocess
 import time
 
@@ -20,6 +21,7 @@ def ansible(program, *arguments):
         stderr=subprocess.STDOUT,
         text=True,
         check=False,
+        env={**os.environ, "ANSIBLE_FORCE_COLOR": "0", "ANSIBLE_PIPELINING": "1"},
     )
 
 
@@ -27,11 +29,10 @@ def playbook(name, **variables):
     return ansible("ansible-playbook", "-e", json.dumps(variables), f"novatune.compute.{name}")
 
 
-def boot_trial(state):
-    output = ansible(
-        "ansible", "guest", "-m", "novatune.compute.boot_trial", "-a", f"state={state}"
-    )
-    return json.loads(output.stdout.partition(" => ")[2])
+def module(name, **arguments):
+    result = ansible("ansible", "guest", f"-mnovatune.compute.{name}", "-a", json.dumps(arguments))
+    assert " => {" in result.stdout, result.stdout
+    return json.loads(result.stdout.partition(" => ")[2])
 
 
 def reset():

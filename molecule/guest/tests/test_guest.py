@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.guest.control import TESTINFRA_HOSTS, boot_trial, playbook, reset
+from tests.guest.control import TESTINFRA_HOSTS, playbook
 from tests.guest.vm import RUN
 
 DROP_IN = "/etc/default/grub.d/zz-novatune.cfg"
@@ -137,21 +137,3 @@ def test_taking_the_intent_away_takes_our_files_with_it(host):
     assert not host.file(DROP_IN).exists
     assert not host.file("/etc/modprobe.d/zz-novatune-kvm.conf").exists
     assert "hugepages" not in read(host, "/boot/grub/grub.cfg")
-
-
-def test_an_unbootable_trial_comes_back_on_the_old_arguments(host):
-    """The test above has left the default entry with none of the arguments that are running."""
-    fatal = "rdinit=/bin/false"
-    old = [arg for arg in read(host, "/proc/cmdline").split() if "novatune.trial" not in arg]
-    old.remove("panic=10")
-    result = tune(novatune_kernel_args=[fatal])
-    assert fatal in read(host, "/boot/grub/grub.cfg"), result.stdout
-    assert boot_trial("armed")["phase"] == "armed"
-
-    assert "Kernel panic" in reset()
-    assert sorted(read(host, "/proc/cmdline").split()) == sorted(old)
-    refusal = boot_trial("accepted")
-    assert (refusal["code"], refusal["phase"]) == ("boot-trial-unproven", "fell-back")
-    assert boot_trial("abandoned")["phase"] == "none"
-    assert "PENDING. A trial boot of this host failed" in tune(novatune_kernel_args=[fatal]).stdout
-    host.check_output("! grep -r rdinit /boot/grub/*.cfg /etc/default")

@@ -1,0 +1,56 @@
+"""Trials that do not boot, on a guest of their own. `make test-fallback` runs these, in order."""
+
+import subprocess
+
+import pytest
+
+from tests.guest import vm
+from tests.guest.control import SSH, module, reset
+
+OLD = ["transparent_hugepage=madvise"]
+# When the first process ends, the kernel panics.
+FATAL = ["transparent_hugepage=never", "rdinit=/bin/false"]
+
+
+def shell(command):
+    return subprocess.check_output([*SSH, command], text=True)
+
+
+@pytest.fixture(scope="module")
+def old_command_line():
+    vm.stop()
+    try:
+        vm.start()
+        module("kernel_cmdline", args=OLD)
+        reset()
+        command_line = shell("cat /proc/cmdline")
+        assert OLD[0] in command_line
+        yield command_line
+    finally:
+        vm.stop()
+
+
+def test_a_kernel_that_panics_comes_back_on_the_old_arguments(old_command_line):
+    module("kernel_cmdline", args=FATAL)
+    assert FATAL[1] in shell("cat /boot/grub/grub.cfg")
+    assert module("boot_trial", state="armed")["phase"] == "armed"
+
+    assert "Kernel panic" in reset()
+    assert shell("cat /proc/cmdline") == old_command_line
+    refusal = module("boot_trial", state="accepted")
+    assert (refusal["code"], refusal["phase"]) == ("boot-trial-unproven", "fell-back")
+
+
+@pytest.mark.usefixtures("old_command_line")
+def test_the_failed_arguments_do_not_become_the_default():
+    assert module("boot_trial", state="abandoned")["phase"] == "none"
+    assert "A trial boot of this host failed" in module("kernel_cmdline", args=FATAL)["msg"]
+    shell("! grep -r rdinit /boot/grub/*.cfg /etc/default")
+
+
+def test_a_trial_whose_kernel_is_gone_does_not_wait_at_the_menu(old_command_line):
+    assert module("boot_trial", state="armed")["phase"] == "armed"
+    shell("sed -i s/vmlinuz-/vmlinuz-removed-/ /boot/grub/custom.cfg")
+    assert "Kernel panic" not in reset()
+    assert shell("cat /proc/cmdline") == old_command_line
+    assert module("boot_trial", state="probe")["phase"] == "fell-back"
