@@ -21,10 +21,10 @@ export PYTHONWARNINGS := ignore:DSA is deprecated
 # Without cached bytecode, each start of Ansible or Nova compiles it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test quick bench format docs lock system-deps clean
+.PHONY: help demo test quick test-fallback bench format docs lock system-deps clean
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-14s %s\n", $$1, $$2 }' Makefile
 
 demo: .venv/ansible/.installed $(COLLECTION) ## Configure the example cloud offline, in .cache/demo
 	rm -rf $(DEMO)
@@ -36,6 +36,9 @@ test: .venv/dev/.installed $(COLLECTION) ## Run all that this machine can; SUITE
 
 quick: ## The inner loop: ruff, mypy and the unit tests
 	@$(MAKE) --no-print-directory test SUITES="ruff mypy unit"
+
+test-fallback: .venv/dev/.installed $(COLLECTION) ## Boot trials that fail, under QEMU; too slow for CI
+	.venv/dev/bin/pytest -q tests/guest
 
 bench: .venv/nova/.installed ## Measure the scheduler plugin; TRACE=FILE replays that CPU trace
 	.venv/nova/bin/python -m benchmarks.speed
