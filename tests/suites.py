@@ -161,7 +161,8 @@ SUITES = [
         ("api", "nova"),
         lambda: bubblewrap() or prometheus(),
     ),
-    real_nomad("2.18", "dev", "-k", "test_playbook"),
+    Suite("capacity", pytest("capacity"), ("api", "nova")),
+    real_nomad("2.18", "dev", "-k", "client_gets or credentials_arrive"),
     real_nomad("2.19", "ansible"),
     Suite("guest", molecule("guest"), lacks=qemu),
 ]
