@@ -154,6 +154,7 @@ SUITES = [
     scheduler_plugin("34-eventlet", "nova", "eventlet"),
     Suite("openstack", pytest("openstack"), ("kolla", "nova")),
     Suite("flavors", pytest("flavors"), ("api", "kolla", "nova")),
+    Suite("rollout", pytest("rollout", "--numprocesses=2"), ("api", "nova"), bubblewrap),
     real_nomad("2.18", "dev", "-k", "test_playbook"),
     real_nomad("2.19", "ansible"),
     Suite("guest", molecule("guest"), lacks=qemu),

@@ -38,7 +38,7 @@ def options(role):
 
 def page():
     text = HEAD + table(options("plan") | options("survey"))
-    for role in ("capacity", "nomad_autoscaler"):
+    for role in ("capacity", "nomad_autoscaler", "rollout"):
         text += OPTIONAL.format(role=role) + table(options(role))
     return text
 

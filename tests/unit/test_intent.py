@@ -111,11 +111,6 @@ def test_a_misspelt_name_gets_a_suggestion(wrong, right):
     assert f"Did you mean novatune_{right}?" in parse(**{wrong: None})[1]
 
 
-def test_a_feature_that_is_not_there_is_not_ignored():
-    assert "does not have" in parse(allow_reboot=True)[1]
-    assert not parse(allow_reboot="false")[1]
-
-
 def test_locations():
     found = locations.find_locations(
         {"a": {"novatune_config_dir": "etc/config/"}, "b": {}}, "/repo"

@@ -47,6 +47,7 @@ class Intent:
     scheduler_filters: tuple[str, ...] = ()
     guests_max_age: timedelta = timedelta(hours=1)
     """Zero is no limit."""
+    allow_reboot: bool = False
 
     @property
     def wants_cpu_sets(self) -> bool:

@@ -35,6 +35,7 @@ CONVERTERS: dict[str, Callable[[object], object]] = {
     "novatune_ssd_raid_level": storage.raid_level,
     "novatune_scheduler_filters": values.filter_names,
     "novatune_guests_max_age": values.age_limit,
+    "novatune_allow_reboot": values.boolean,
 }
 FLEET_CONVERTERS: dict[str, Callable[[object], object]] = {
     "novatune_external_scheduler": values.boolean,
@@ -58,8 +59,6 @@ LOCATIONS = (
     "novatune_state_dir",
     "novatune_sysroot",
 )
-# Names kept for features that the collection lacks. Asking for one must not pass in silence.
-UNAVAILABLE = ("novatune_allow_reboot",)
 OUR_VOLUMES = "novatune_scheduler_volumes"
 OPERATOR_VOLUMES = "novatune_operator_scheduler_volumes"
 # What the roles register for an operator's own play, and what they write into host_vars.
@@ -71,8 +70,8 @@ RESULTS = (
     OPERATOR_VOLUMES,
 )
 # Optional roles read and check these themselves. Some are secrets, so none is ever rendered here.
-ROLE_PREFIXES = ("novatune_capacity_", "novatune_nomad_")
-_KNOWN = (*CONVERTERS, *FLEET_CONVERTERS, *LOCATIONS, *UNAVAILABLE)
+ROLE_PREFIXES = ("novatune_capacity_", "novatune_nomad_", "novatune_rollout_")
+_KNOWN = (*CONVERTERS, *FLEET_CONVERTERS, *LOCATIONS)
 
 
 @dataclass(frozen=True)
@@ -85,12 +84,6 @@ class Unreadable:
 def parse_intent(variables: Mapping[str, object], findings: Findings) -> Intent:
     """Report every bad variable at once, and return what the good ones say."""
     check_names(variables, findings)
-    for name in UNAVAILABLE:
-        if variables.get(name) and str(variables[name]).lower() not in ("false", "no"):
-            findings.error(
-                "variable-unavailable",
-                f"{name} asks for a feature that this version does not have. Unset it.",
-            )
     return Intent(**_convert(variables, CONVERTERS, findings))
 
 

@@ -139,6 +139,10 @@ argument_specs:
       novatune_cloud:
         type: raw
         description: The admin's entry in C(clouds.yaml). By default C(OS_CLOUD) and the like decide.
+      novatune_allow_reboot:
+        type: raw
+        default: false
+        description: Consent for C(rollout) to drain and reboot this host.
       novatune_flavors:
         type: raw
         description: >-
