@@ -1,0 +1,132 @@
+"""The steps of a rollout that run once: ask for consent, schedule, and take a batch."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any, ClassVar
+
+from ..plugin_utils.findings import Finding, Findings
+from ..plugin_utils.glue.rollout_action import RolloutAction
+from ..plugin_utils.intent.parser import parse_intent
+from ..plugin_utils.rollout import drain, schedule, settings, steps
+from ..plugin_utils.rollout.room import read_rooms
+from ..plugin_utils.rollout.schedule import Candidate
+from ..plugin_utils.rollout.settings import CONSENT, Settings
+from ..plugin_utils.surveys import guests
+
+_LOCAL = ("local", "ansible.builtin.local")
+
+
+class ActionModule(RolloutAction):
+    ARGUMENTS: ClassVar[dict[str, dict[str, Any]]] = {
+        "step": {"type": "str", "required": True, "choices": ["consent", "schedule", "begin"]},
+        "alone": {"type": "bool", "default": False},
+    }
+
+    def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        self._alone = arguments["alone"]
+        return super().act(arguments)
+
+    def cloud(self) -> str | None:
+        return self.inventory.fleet_intent.cloud
+
+    def take_step(self, step: str) -> dict[str, Any] | None:
+        findings = Findings("rollout")
+        take = {"consent": self._consent, "schedule": self._schedule, "begin": self._begin}[step]
+        result = take(findings)
+        self.report(findings.items)
+        return result
+
+    def _consent(self, findings: Findings) -> dict[str, Any]:
+        self.connect()
+        self._run_settings(findings)
+        if self._alone and len(self.inventory.selected) > 1:
+            findings.error(
+                "rollout-batch-invalid",
+                "The role takes one host at a time. Give the play `serial: 1`, or use the playbook.",
+            )
+        if not self._consenting(findings):
+            words = (
+                f"A rollout migrates guests and reboots hosts, and {CONSENT} is true for none of "
+                f"these. Set it for them, or pass -e {CONSENT}=true."
+            )
+            findings.add("warning" if self.check_mode else "error", "rollout-no-consent", words)
+        return {}
+
+    def _schedule(self, findings: Findings) -> dict[str, Any]:
+        run, found = self._run_settings(findings), findings.items
+        hosts = self.inventory.selected_computes
+        # A dry run without any consent shows what consent would bring.
+        consenting = self._consenting(findings) or set(hosts if self.check_mode else ())
+        candidates = {host: self._candidate(host, host in consenting, found) for host in hosts}
+        services = self.world.nova.services()
+        batches = schedule.schedule(list(candidates.values()), services, run.batch, found)
+        if not self._alone:
+            schedule.check_lock(
+                services,
+                [slot.member.service for batch in batches for slot in batch],
+                lambda other: other == run.take_over or self.world.is_dead(other),
+                found,
+            )
+        self.show(schedule.table(batches))
+        names = [[slot.member.name for slot in batch] for batch in batches]
+        if self.check_mode and names:
+            self._foresee([[candidates[name] for name in batch] for batch in names], run)
+        taken = [] if self.check_mode else names
+        return {
+            "changed": self.check_mode and bool(names),
+            "hosts": [name for batch in taken for name in batch],
+            "sizes": [len(batch) for batch in taken],
+        }
+
+    def _foresee(self, batches: list[list[Candidate]], run: Settings) -> None:
+        """Only warnings, since room comes and goes with the batches before."""
+        nova = self.world.nova
+        found: list[Finding] = []
+        rooms = read_rooms(nova, self.fleet.values(), run.memory_ratio)
+        for batch in batches:
+            drain.check(nova, [(c.member, c.settings) for c in batch], rooms, found)
+        self.report(replace(finding, severity="warning") for finding in found)
+
+    def _begin(self, findings: Findings) -> dict[str, Any]:
+        hosts, batch = self.inventory.selected_computes, []
+        for host in hosts:
+            seen = self.inventory.registered(host, "__novatune_present")["guests"]
+            member = replace(
+                self.fleet[host], census=guests.load(guests.dump(seen, datetime.now(UTC)))
+            )
+            batch.append((member, self.settings_of(host, Findings(host, findings.items))))
+        self.stop_on_errors(findings)
+        order = self.inventory.registered(self.host, "__novatune_schedule")["hosts"]
+        queued = order[max(map(order.index, hosts)) + 1 :]
+        self.show([f"Host {len(order) - len(queued)} of {len(order)}: {', '.join(hosts)}"])
+        tickets = steps.begin(self.world, batch, self.fleet, queued, findings.items)
+        return {"changed": True, "tickets": tickets, "cloud": self.cloud() or ""}
+
+    def _run_settings(self, findings: Findings) -> Settings:
+        self.own_variables(settings.PREFIX, settings.RUN_KEYS, findings, settings.CONVERTERS)
+        return self.settings_of(self.host, Findings(self.host, findings.items))
+
+    def _consenting(self, findings: Findings) -> set[str]:
+        said = {
+            h: self.inventory.hosts[h].settings.get(CONSENT)
+            for h in self.inventory.selected_computes
+        }
+        return {
+            host
+            for host, value in said.items()
+            if parse_intent({CONSENT: value}, Findings(host, findings.items)).allow_reboot
+        }
+
+    def _candidate(self, host: str, consent: bool, found: list[Finding]) -> Candidate:
+        trial, unreachable = self.inventory.registered(host, "__novatune_trial"), None
+        if not self.inventory.surveyed_live([host]):
+            unreachable = "novatune_sysroot is set for it, so only a copy of it is known"
+        elif host == self.locations.config_host:
+            unreachable = "It is the config host, so its reboot would end the run"
+        elif self.inventory.hosts[host].variables.get("ansible_connection") in _LOCAL:
+            unreachable = "It is the controller, so its reboot would end the run"
+        no_trial = None if trial.get("possible") else trial.get("reason") or trial.get("msg")
+        own = self.settings_of(host, Findings(host, found))
+        return Candidate(self.fleet[host], own, consent, no_trial, unreachable)

@@ -1,0 +1,90 @@
+"""The base of the rollout's actions. They reach the API from the controller, and all else on the config host."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+from ansible.errors import AnsibleActionFail
+
+from ...module_utils.host import Completed, HostError
+from ...module_utils.placement import ApiError
+from ..findings import Finding, Findings
+from ..report import text
+from ..rollout import members, settings
+from ..rollout.members import Member
+from ..rollout.nova import Nova
+from ..rollout.settings import Settings
+from ..rollout.world import World
+from . import runs
+from .inventory import COMPUTE_GROUP, _rendered
+from .optional_action import OptionalAction
+from .progress import Progress
+from .sdk import Sdk
+
+
+class RolloutAction(OptionalAction):
+    GROUP = COMPUTE_GROUP
+
+    def take_step(self, step: str) -> dict[str, Any] | None:
+        raise NotImplementedError
+
+    def cloud(self) -> str | None:
+        raise NotImplementedError
+
+    @property
+    def host(self) -> str:
+        return str(self._variables["inventory_hostname"])
+
+    def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        try:
+            with Progress(self.host, arguments["step"]) as self._progress:
+                return self.take_step(arguments["step"]) or {}
+        except HostError as error:
+            raise AnsibleActionFail(f"{self.host}: {error} [{error.code}]") from None
+        except ApiError as error:
+            raise AnsibleActionFail(
+                f"{str(error).rstrip('.')}. Check the cloud, and that novatune_cloud names an "
+                "admin's entry in the controller's clouds.yaml. [api-failed]"
+            ) from None
+
+    @cached_property
+    def world(self) -> World:
+        nova, say = Nova(Sdk(self.cloud())), self._progress.say
+        return World(
+            nova, runs.this_run(), runs.is_dead, self._execute, say, time.monotonic, time.sleep
+        )
+
+    @cached_property
+    def fleet(self) -> dict[str, Member]:
+        plan = self.plan(self.connect())
+        return members.members(plan, self._variables["groups"], self.world.nova.services())
+
+    def settings_of(self, host: str, findings: Findings) -> Settings:
+        """Of another host than the task's, the play's variables and its own count."""
+        names = [settings.PREFIX + key for key in settings.CONVERTERS]
+        if host == self.host:
+            return settings.parse(self.rendered(names), findings)
+        hostvars = self._variables["hostvars"]
+        ours, theirs = hostvars.raw_get(self.host), hostvars[host]
+        on_the_play = [name for name in names if self._variables.get(name) != ours.get(name)]
+        own = {name: _rendered(theirs, name) for name in names if name in theirs}
+        return settings.parse(own | self.rendered(on_the_play), findings)
+
+    def report(self, found: Iterable[Finding]) -> None:
+        findings = Findings("", list(found))
+        warnings = [finding for finding in findings.items if finding.severity != "error"]
+        self.show(line for warning in warnings for line in text.finding_lines([warning]))
+        self.stop_on_errors(findings)
+
+    def _execute(self, command: Sequence[str]) -> Completed:
+        result = self._execute_module(
+            module_name="ansible.legacy.command",
+            module_args={"argv": list(command), "expand_argument_vars": False},
+            task_vars=self._variables,
+        )
+        if "stdout" not in result:
+            return Completed(127, "", f"{result.get('msg')} {result.get('module_stderr', '')}")
+        return Completed(result["rc"], result["stdout"], result["stderr"])

@@ -1,0 +1,59 @@
+"""Requests to Nova and Placement from the controller. A drain makes too many for a module each."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from ...module_utils import placement
+from ...module_utils.placement import ApiError
+from ..rollout import nova
+
+# To change a service, Nova waits a minute for a nova-compute that has just gone down.
+_TIMEOUT = 120
+_VERSIONS = {"compute": nova.MICROVERSION, "placement": placement.MICROVERSION}
+# A control host's reboot drops requests until the load balancer has noticed.
+_PAUSES = (1, 4, 10)
+
+
+class Sdk:
+    def __init__(self, cloud: str | None) -> None:
+        try:
+            import openstack
+            from keystoneauth1.exceptions import ClientException
+            from openstack.exceptions import SDKException
+        except ImportError:
+            raise ApiError("openstacksdk is not installed for the controller's Python") from None
+        self._errors = (ClientException, SDKException)
+        try:
+            self._cloud = openstack.connect(cloud=cloud, api_timeout=_TIMEOUT)
+        except self._errors as error:
+            raise ApiError(str(error)) from None
+
+    def __call__(self, service: str, method: str, path: str, body: object) -> Any:
+        # An action that may have arrived is not sent again.
+        for pause in (*(() if method == "POST" else _PAUSES), 0):
+            try:
+                response = getattr(self._cloud, service).request(
+                    path, method, json=body, microversion=_VERSIONS[service], raise_exc=False
+                )
+                if response.status_code < 300:
+                    return response.json() if response.content else None
+            except (*self._errors, ValueError) as error:
+                problem = f"{service}: {error}"
+            else:
+                problem = f"{service} answered {response.status_code} to {method} {path}"
+                problem += _explanation(response)
+                if response.status_code < 500:
+                    raise (nova.NotFoundError if response.status_code == 404 else ApiError)(problem)
+            time.sleep(pause)
+        raise ApiError(problem)
+
+
+def _explanation(response: Any) -> str:
+    try:
+        faults = [fault for fault in response.json().values() if isinstance(fault, Mapping)]
+        return f": {faults[0]['message']}"
+    except (ValueError, LookupError, AttributeError):
+        return ""

@@ -1,0 +1,102 @@
+"""Whether each of a host's servers can move, and what it needs where it goes."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ..surveys.guests import Census
+from .nova import Nova, Server
+from .settings import PREFIX
+
+# What ties a running guest to its host's hardware or secrets.
+_TIES = {
+    r"pci_passthrough:alias": "a PCI device passed through",
+    r"resources[^:]*:[VP]GPU": "a GPU",
+    r"hw:pmem": "persistent memory",
+    r"hw:tpm_version": "a TPM",
+    r"hw:mem_encryption": "encrypted memory",
+}
+_ANY_LARGE = 0
+_UNITS_KB = {"": 1, "k": 1, "m": 1 << 10, "g": 1 << 20}
+
+
+@dataclass(frozen=True)
+class Need:
+    server: Server
+    resources: Mapping[str, int]
+    live: bool = True
+    page_kb: int | None = None
+    """None for ordinary memory, and 0 for large pages of any size."""
+    apart: Mapping[str, int] = field(default_factory=dict)
+    """Its anti-affinity groups, each with how many members one host may have."""
+
+
+def obstacle(server: Server, cold: bool) -> str | None:
+    """Say why it cannot move."""
+    if server.task:
+        return f"is busy ({server.task})"
+    if "accel:device_profile" in server.specs:
+        return "has an accelerator"
+    if server.status not in ("ACTIVE", "PAUSED", "SHUTOFF"):
+        return f"is in the state {server.status}"
+    why = _not_live(server)
+    if why and server.status == "PAUSED":
+        return f"is paused and {why}"
+    return f"{why}, and {PREFIX}cold_migration is off" if why and not cold else None
+
+
+def page_kb(server: Server, census: Census) -> int | None:
+    """The domain knows best, since an image may have chosen."""
+    for guest in census.guests:
+        if guest.uuid == server.id:
+            return guest.memory[0].page_kb
+    size = server.specs.get("hw:mem_page_size", "").lower()
+    match = re.fullmatch(r"(\d+)([kmg]?)i?b?", size)
+    if match and (kb := int(match[1]) * _UNITS_KB[match[2]]) > 64:
+        return kb
+    return _ANY_LARGE if size == "large" else None
+
+
+@dataclass
+class Load:
+    """All that has to leave some hosts."""
+
+    needs: dict[str, list[Need]] = field(default_factory=dict)
+    """By Nova's name for the host."""
+    obstacles: dict[str, list[str]] = field(default_factory=dict)
+    group_hosts: dict[str, Counter[str | None]] = field(default_factory=dict)
+    """How many members each server group has on each host."""
+
+    def read(self, nova: Nova, host: str, census: Census, cold: bool) -> None:
+        needs = self.needs[host] = []
+        obstacles = self.obstacles[host] = []
+        allocations = nova.allocations(host)
+        for server in filter(None, (nova.server(listed.id) for listed in nova.servers(host))):
+            apart, why = {}, obstacle(server, cold)
+            for group in server.groups:
+                policy, most, members = nova.group(group)
+                if policy == "affinity" and len(members) > 1:
+                    why = why or "shares an affinity group, whose members Nova does not part"
+                elif policy == "anti-affinity":
+                    apart[group] = most
+                    if group not in self.group_hosts:
+                        found = filter(None, map(nova.server, members))
+                        self.group_hosts[group] = Counter(member.host for member in found)
+            if why:
+                obstacles.append(f"{server.label} {why}")
+                continue
+            held = allocations.get(server.id) or {"MEMORY_MB": server.memory_mb}
+            needs.append(Need(server, held, not _not_live(server), page_kb(server, census), apart))
+
+
+def _not_live(server: Server) -> str | None:
+    if server.status == "SHUTOFF":
+        return "is shut off"
+    for key, value in server.specs.items():
+        for pattern, what in _TIES.items():
+            if re.fullmatch(pattern, key) and value.lower() not in ("", "0", "false", "no", "off"):
+                return f"has {what}"
+    return None

@@ -1,0 +1,55 @@
+"""Our disable reason. It is the lock, and all the state that outlasts a run."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+STEPS = ("before", "drain", "tune", "reboot", "configure", "deploy", "verify", "after")
+_MOST = 255  # Nova's limit.
+_PATTERN = re.compile(
+    rf"novatune rollout: (FAILED at )?({'|'.join(STEPS)}) "
+    r"\(run ([\w-]+), plan (\w+)(, noout)?\)(?:: (.*))?",
+    re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class Mark:
+    step: str
+    """The one that is under way. Those before it are done."""
+    run: str
+    plan: str
+    """A digest of what the host is to get."""
+    noout: bool = False
+    """Whether Ceph's flag for this host is ours to clear."""
+    failure: str | None = None
+
+    @property
+    def reason(self) -> str:
+        failed = self.failure is not None
+        text = (
+            f"novatune rollout: {'FAILED at ' * failed}{self.step} "
+            f"(run {self.run}, plan {self.plan}{', noout' * self.noout}){f': {self.failure}' * failed}"
+        )
+        # Nova's table may hold no more than three bytes a character.
+        text = re.sub(r"[^ -~]", "?", " ".join(text.split()))
+        return text if len(text) <= _MOST else f"{text[: _MOST - 3]}..."
+
+    def resumes_at(self, plan: str) -> str:
+        """Each step may be taken twice, so going further back is always safe."""
+        if self.step == "before":
+            return self.step
+        in_doubt = self.failure is not None and self.step in ("tune", "reboot", "verify")
+        if plan != self.plan or in_doubt:
+            return "drain"
+        # Only `tune` finds out whether the reboot is still to come.
+        return "tune" if self.step == "reboot" else self.step
+
+
+def read(reason: str | None) -> Mark | None:
+    match = _PATTERN.fullmatch(reason or "")
+    if not match:
+        return None
+    failed, step, run, plan, noout, failure = match.groups()
+    return Mark(step, run, plan, bool(noout), (failure or "") if failed else None)

@@ -1,0 +1,145 @@
+"""What a rollout needs to know of each compute host, from the plan and the inventory's groups."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+
+from ...module_utils.cpuset import CpuSet
+from ..flavors import hostnames
+from ..planner.fleet import FleetPlan
+from ..planner.outcome import HostPlan
+from ..planner.state import running_state
+from ..report import work
+from ..surveys.guests import Census
+
+_CEPH_DAEMONS = ("osd", "mon", "mgr", "mds", "rgw")
+ROLE_GROUPS = {
+    "control": ("control", "nova-scheduler", "nova-api", "mariadb", "rabbitmq"),
+    "network": ("network", "loadbalancer", "neutron-l3-agent", "neutron-dhcp-agent"),
+    "ceph": (
+        "ceph-control",
+        "ceph-resource",
+        *(f"ceph-{daemon}" for daemon in _CEPH_DAEMONS),
+        *(f"{daemon}s" for daemon in _CEPH_DAEMONS),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What the host has for guests, as it runs now."""
+
+    ordinary_mb: int
+    pages_mb: Mapping[int, int] = field(default_factory=dict)
+    """By page size in KiB."""
+    floating: CpuSet | None = None
+    """Where unpinned guests belong. None is unknown."""
+    confines: bool = False
+    """Whether Nova holds them to that."""
+    vendor: str | None = None
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    service: str | None
+    """Nova's name for it."""
+    offer: Offer | None
+    census: Census = field(default_factory=Census)
+    takes: str = "nothing"
+    """As in Impact."""
+    staged: bool = False
+    refusal: str | None = None
+    roles: tuple[str, ...] = ()
+    kind: str = ""
+    digest: str = "0"
+    osds: bool = False
+
+    @property
+    def due(self) -> bool:
+        return self.takes in ("drain", "reboot")
+
+
+def members(
+    plan: FleetPlan, groups: Mapping[str, Collection[str]], services: Collection[str]
+) -> dict[str, Member]:
+    names = {name: _names(name, host) for name, host in plan.hosts.items()}
+    service_of = hostnames.match(names, services)
+    holders = {
+        role: {host for name in names for host in groups.get(name, ())}
+        for role, names in ROLE_GROUPS.items()
+    }
+    with_osds = {
+        name
+        for name, host in plan.hosts.items()
+        if host.intent.ceph_osds or (host.written and host.written.survey.ceph_osds)
+    }
+    holders["ceph"] |= with_osds
+    return {
+        name: Member(
+            name,
+            service_of.get(name),
+            offer(host),
+            host.census,
+            host.impact.takes if host.impact else "nothing",
+            host.staged,
+            None if host.tuning else work.refusal(host.findings),
+            tuple(role for role in holders if name in holders[role]),
+            _kind(host),
+            _plan_digest(host),
+            name in with_osds,
+        )
+        for name, host in plan.hosts.items()
+    }
+
+
+def offer(host: HostPlan) -> Offer | None:
+    if not host.written:
+        return None
+    state = running_state(host.written.survey, host.written.merged)
+    if state.capacity.ordinary_mb is None:
+        return None
+    pages = {
+        size: sum(state.guest_pages(node, size) for node in state.survey.nodes) * size // 1024
+        for _, size in state.pages
+    }
+    return Offer(
+        state.ordinary_mb,
+        pages,
+        state.floating if state.sets_known else None,
+        bool(state.shared or state.legacy),
+        state.survey.processor.vendor,
+    )
+
+
+def _names(name: str, host: HostPlan) -> tuple[str, ...]:
+    if not host.written:
+        return (name,)
+    told = host.written.merged.get("DEFAULT", "host").value
+    return (told,) if told else tuple(filter(None, (host.written.survey.hostname, name)))
+
+
+def _kind(host: HostPlan) -> str:
+    """Like hardware with like intent. Disks have names of their own on each host."""
+    if not host.tuning:
+        return ""
+    survey, intent = host.tuning.survey, host.intent
+    gib = [round((node.mem_kb or 0) / 2**23) for node in survey.nodes.values()]
+    like = replace(
+        intent, ssd_devices=("",) * len(intent.ssd_devices), ssd_wipe=(), allow_reboot=True
+    )
+    return _digest(survey.processor, len(survey.cpus), gib, survey.kernel.release, like)
+
+
+def _plan_digest(host: HostPlan) -> str:
+    tuning, intent = host.tuning, host.intent
+    if not tuning:
+        return "0"
+    storage = (intent.local_storage, intent.ssd_devices)
+    return _digest(list(tuning.kernel_args), tuning.nested, tuning.edit.new_body, storage)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:8]

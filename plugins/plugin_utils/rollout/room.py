@@ -1,0 +1,169 @@
+"""Where guests can go. Nova's scheduler has the last word, but knows nothing of ordinary memory."""
+
+from __future__ import annotations
+
+import copy
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from .guests import Need, page_kb
+from .members import Member, Offer
+from .nova import Nova, Service
+
+_AGGREGATE_KEY = "aggregate_instance_extra_specs:"
+
+
+@dataclass(frozen=True)
+class Room:
+    member: Member
+    offer: Offer
+    service: Service
+    free: Mapping[str, float]
+    most: Mapping[str, int]
+    ordinary_mb: float
+    paged_mb: int = 0
+    traits: frozenset[str] = frozenset()
+    metadata: Collection[tuple[str, str]] = ()
+
+    @property
+    def host(self) -> str:
+        return self.service.host
+
+    def holding(self, need: Need) -> Room:
+        asked, mb = self._asked(need), need.server.memory_mb
+        return replace(
+            self,
+            free={name: free - asked.get(name, 0) for name, free in self.free.items()},
+            ordinary_mb=self.ordinary_mb - mb * (need.page_kb is None),
+            paged_mb=self.paged_mb - mb * (need.page_kb is not None),
+        )
+
+    def lacks(self, need: Need) -> str | None:
+        for name, amount in self._asked(need).items():
+            if amount > min(self.free.get(name, 0), self.most.get(name, 0)):
+                return f"too little {name}"
+        if need.page_kb is None:
+            return (
+                "too little ordinary memory" if need.server.memory_mb > self.ordinary_mb else None
+            )
+        has_size = not need.page_kb or need.page_kb in self.offer.pages_mb
+        return None if has_size and need.server.memory_mb <= self.paged_mb else "too few hugepages"
+
+    def _asked(self, need: Need) -> Mapping[str, int]:
+        """A guest that was pinned before there were CPU sets holds VCPUs, and moves onto PCPUs."""
+        asked = Counter(need.resources)
+        if need.server.specs.get("hw:cpu_policy") == "dedicated" and "PCPU" in self.free:
+            asked["PCPU"] += asked.pop("VCPU", 0)
+        return asked
+
+
+def read_rooms(nova: Nova, members: Collection[Member], memory_ratio: float) -> dict[str, Room]:
+    """A host that has no survey has no room, since its hugepages are unknown."""
+    by_host = {member.service: member for member in members if member.service}
+    services = nova.services(next(iter(by_host)) if len(by_host) == 1 else None)
+    metadata, rooms = nova.aggregate_metadata(), {}
+    for host, provider in nova.providers(by_host).items():
+        member = by_host[host]
+        if not member.offer or host not in services:
+            continue
+        residents = nova.servers(host) if member.offer.pages_mb and provider.used_mb else []
+        paged = sum(s.memory_mb for s in residents if page_kb(s, member.census) is not None)
+        rooms[host] = Room(
+            member,
+            member.offer,
+            services[host],
+            provider.free,
+            provider.most,
+            # Placement counts the guests that are on their way too.
+            member.offer.ordinary_mb * memory_ratio - max(provider.used_mb - paged, 0),
+            sum(member.offer.pages_mb.values()) - paged,
+            provider.traits,
+            metadata.get(host, ()),
+        )
+    return rooms
+
+
+@dataclass
+class Cloud:
+    rooms: dict[str, Room]
+    leaving: Collection[str]
+    """The hosts that are being drained."""
+    group_hosts: dict[str, Counter[str | None]] = field(default_factory=dict)
+    keeps_cpu_sets: bool = False
+    """Whether a moved guest may stay on the CPUs that it had on its old host."""
+
+    def objection(self, need: Need, room: Room) -> str | None:
+        source = self.rooms[need.server.host or ""]
+        if room.host in self.leaving or not (room.service.enabled and room.service.up):
+            return "not in service"
+        if room.service.zone != source.service.zone:
+            return "another zone"
+        if need.live and room.offer.vendor != source.offer.vendor:
+            return "another make of processor"
+        if any(self.group_hosts[g][room.host] >= most for g, most in need.apart.items()):
+            return "anti-affinity"
+        for key, value in need.server.specs.items():
+            trait, pair = key.removeprefix("trait:"), (key.removeprefix(_AGGREGATE_KEY), value)
+            if key != trait and (trait in room.traits) != (value == "required"):
+                return f"the trait {trait}"
+            # Where the source does not match either, the filter is not in force.
+            if key != pair[0] and pair in source.metadata and pair not in room.metadata:
+                return "another aggregate"
+        return room.lacks(need)
+
+    def choices(self, need: Need, *, tight: bool = False) -> list[Room]:
+        """Finished hosts come first, so that a guest moves once if it can."""
+        source = self.rooms[need.server.host or ""]
+
+        def rank(room: Room) -> tuple[object, ...]:
+            spare = room.ordinary_mb if need.page_kb is None else room.paged_mb
+            if tight:
+                return spare, room.host
+            member = room.member
+            strays = self.keeps_cpu_sets and would_stray(need, source.offer, room.offer)
+            # One that waits for its reboot was planned as empty.
+            return strays, member.due and not member.staged, member.due, -spare, room.host
+
+        return sorted((r for r in self.rooms.values() if not self.objection(need, r)), key=rank)
+
+    def book(self, need: Need, room: Room) -> None:
+        self.rooms[room.host] = room.holding(need)
+        for group in need.apart:
+            self.group_hosts[group][room.host] += 1
+
+    def pack(self, needs: Sequence[Need]) -> tuple[list[tuple[Need, Room]], list[str]]:
+        """Return the moves, largest first, and words for each guest that has nowhere to go."""
+        spread = self._pack(needs, tight=False)
+        if spread[1] and not (tight := self._pack(needs, tight=True))[1]:
+            return tight
+        return spread
+
+    def _pack(
+        self, needs: Sequence[Need], tight: bool
+    ) -> tuple[list[tuple[Need, Room]], list[str]]:
+        trial = replace(self, rooms=dict(self.rooms), group_hosts=copy.deepcopy(self.group_hosts))
+        moves, homeless = [], []
+        for need in sorted(needs, key=lambda need: (-need.server.memory_mb, need.server.id)):
+            if choices := trial.choices(need, tight=tight):
+                trial.book(need, choices[0])
+                moves.append((need, choices[0]))
+            else:
+                homeless.append(trial.explain(need))
+        return moves, homeless
+
+    def explain(self, need: Need) -> str:
+        others = [room for room in self.rooms.values() if room.host != need.server.host]
+        reasons = Counter(self.objection(need, room) or "refused by Nova" for room in others)
+        counts = ", ".join(f"{reason}: {count}" for reason, count in reasons.most_common())
+        return f"{need.server.label}, {need.server.memory_mb} MiB ({counts or 'no other host'})"
+
+
+def would_stray(need: Need, source: Offer, destination: Offer) -> bool:
+    """Nova fits a guest with a NUMA topology anew in all releases."""
+    specs = need.server.specs
+    fitted = specs.get("hw:cpu_policy") in ("dedicated", "mixed") or any(
+        key in specs for key in ("hw:numa_nodes", "hw:mem_page_size")
+    )
+    differ = (source.confines or destination.confines) and source.floating != destination.floating
+    return need.live and not fitted and differ
