@@ -35,7 +35,6 @@ CONVERTERS: dict[str, Callable[[object], object]] = {
     "novatune_ssd_raid_level": storage.raid_level,
     "novatune_scheduler_filters": values.filter_names,
     "novatune_guests_max_age": values.age_limit,
-    "novatune_allow_reboot": values.boolean,
 }
 FLEET_CONVERTERS: dict[str, Callable[[object], object]] = {
     "novatune_external_scheduler": values.boolean,
@@ -59,6 +58,8 @@ LOCATIONS = (
     "novatune_state_dir",
     "novatune_sysroot",
 )
+# Only `rollout` reads these. They are no intent either.
+CONSENTS = ("novatune_allow_reboot",)
 OUR_VOLUMES = "novatune_scheduler_volumes"
 OPERATOR_VOLUMES = "novatune_operator_scheduler_volumes"
 # What the roles register for an operator's own play, and what they write into host_vars.
@@ -70,8 +71,8 @@ RESULTS = (
     OPERATOR_VOLUMES,
 )
 # Optional roles read and check these themselves. Some are secrets, so none is ever rendered here.
-ROLE_PREFIXES = ("novatune_capacity_", "novatune_nomad_", "novatune_rollout_")
-_KNOWN = (*CONVERTERS, *FLEET_CONVERTERS, *LOCATIONS)
+ROLE_PREFIXES = ("novatune_capacity_", "novatune_nomad_", "novatune_rollout_", "novatune_verify_")
+_KNOWN = (*CONVERTERS, *FLEET_CONVERTERS, *LOCATIONS, *CONSENTS)
 
 
 @dataclass(frozen=True)
