@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 
 from ..plugin_utils.findings import Finding, Findings
 from ..plugin_utils.glue.rollout_action import RolloutAction
-from ..plugin_utils.intent.parser import parse_intent
 from ..plugin_utils.rollout import drain, schedule, settings, steps
 from ..plugin_utils.rollout.room import read_rooms
 from ..plugin_utils.rollout.schedule import Candidate
@@ -44,7 +43,7 @@ class ActionModule(RolloutAction):
         if self._alone and len(self.inventory.selected) > 1:
             findings.error(
                 "rollout-batch-invalid",
-                "The role takes one host at a time. Give the play `serial: 1`, or use the playbook.",
+                "The role takes one host at a time. Use the playbook, or `serial: 1`.",
             )
         if not self._consenting(findings):
             words = (
@@ -109,14 +108,11 @@ class ActionModule(RolloutAction):
         return self.settings_of(self.host, Findings(self.host, findings.items))
 
     def _consenting(self, findings: Findings) -> set[str]:
-        said = {
-            h: self.inventory.hosts[h].settings.get(CONSENT)
-            for h in self.inventory.selected_computes
-        }
+        inventory = self.inventory
         return {
             host
-            for host, value in said.items()
-            if parse_intent({CONSENT: value}, Findings(host, findings.items)).allow_reboot
+            for host in inventory.selected_computes
+            if settings.consents(inventory.hosts[host].settings, Findings(host, findings.items))
         }
 
     def _candidate(self, host: str, consent: bool, found: list[Finding]) -> Candidate:

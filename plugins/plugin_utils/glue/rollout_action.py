@@ -1,4 +1,4 @@
-"""The base of the rollout's actions. They reach the API from the controller, and all else on the config host."""
+"""The base of the rollout's actions. The API is reached from the controller."""
 
 from __future__ import annotations
 

@@ -49,10 +49,11 @@ def compare_after(
         bound = any(part.node is not None for part in guest.memory)
         fits = cpus <= floating and (bound or cpus == floating)
         if offer.confines if anywhere else not fits:
+            place = "all CPUs" if anywhere else f"CPUs {cpuset.to_text(cpus)}"
             findings.warning(
                 "guest-cpuset-stale",
-                f"{guest.label} runs on {'all CPUs' if anywhere else f'CPUs {cpuset.to_text(cpus)}'}"
-                f", but unpinned guests belong on {_text(offer)} here. Have it hard-rebooted.",
+                f"{guest.label} runs on {place}, but unpinned guests belong on {_text(offer)} "
+                "here. Have it hard-rebooted.",
             )
 
 

@@ -170,7 +170,7 @@ class Drain:
                 raise HostError(
                     "migration-failed",
                     f"The migration of {server.label} to {room.member.name} ended as {status}, and "
-                    f"it is {server.status} on {server.host}. See nova-compute's log on both hosts.",
+                    f"it is {server.status} on {server.host}. See both hosts' nova-compute.log.",
                 )
         raise self._timed_out(need.server.label)
 

@@ -29,8 +29,8 @@ class Mark:
     def reason(self) -> str:
         failed = self.failure is not None
         text = (
-            f"novatune rollout: {'FAILED at ' * failed}{self.step} "
-            f"(run {self.run}, plan {self.plan}{', noout' * self.noout}){f': {self.failure}' * failed}"
+            f"novatune rollout: {'FAILED at ' * failed}{self.step} (run {self.run}, "
+            f"plan {self.plan}{', noout' * self.noout}){f': {self.failure}' * failed}"
         )
         # Nova's table may hold no more than three bytes a character.
         text = re.sub(r"[^ -~]", "?", " ".join(text.split()))

@@ -127,9 +127,7 @@ def _kind(host: HostPlan) -> str:
         return ""
     survey, intent = host.tuning.survey, host.intent
     gib = [round((node.mem_kb or 0) / 2**23) for node in survey.nodes.values()]
-    like = replace(
-        intent, ssd_devices=("",) * len(intent.ssd_devices), ssd_wipe=(), allow_reboot=True
-    )
+    like = replace(intent, ssd_devices=("",) * len(intent.ssd_devices), ssd_wipe=())
     return _digest(survey.processor, len(survey.cpus), gib, survey.kernel.release, like)
 
 

@@ -121,7 +121,7 @@ class Nova:
             return None
 
     def group(self, uuid: str) -> tuple[str, int, list[str]]:
-        """Return the policy, how many members a host may have under anti-affinity, and the members."""
+        """Return the policy, anti-affinity's limit for one host, and the members."""
         group = self._get(f"/os-server-groups/{uuid}")["server_group"]
         return group["policy"], int(group["rules"].get("max_server_per_host", 1)), group["members"]
 

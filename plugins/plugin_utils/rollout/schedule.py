@@ -130,8 +130,8 @@ def _is_taken(
     if not service.enabled and not ours:
         findings.warning(
             "rollout-host-disabled",
-            f"It is left out, since someone else has disabled it ({service.reason or 'no reason'}). "
-            "Enable it to have it rolled out.",
+            f"Someone else has disabled it ({service.reason or 'no reason'})"
+            ", so it is left out. Enable it to have it rolled out.",
         )
         return False
     _check_consents(candidate, findings)

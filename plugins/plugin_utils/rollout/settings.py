@@ -30,7 +30,6 @@ class Settings:
     allow_no_trial: bool = False
     cold_migration: bool = False
     memory_ratio: float = 1.0
-    unverified: tuple[str, ...] = ()
     migration_timeout: timedelta = timedelta(hours=1)
     reboot_timeout: timedelta = timedelta(minutes=30)
     command_timeout: timedelta = timedelta(hours=1)
@@ -67,7 +66,6 @@ CONVERTERS: fields.Converters = {
     **{f"allow_{name}": values.boolean for name in ("control", "network", "ceph", "no_trial")},
     "cold_migration": values.boolean,
     "memory_ratio": _ratio,
-    "unverified": lambda value: tuple(map(fields.text, fields.items(value))),
     **{f"{name}_timeout": timeout for name in ("migration", "reboot", "command", "ceph", "verify")},
 }
 
@@ -76,3 +74,8 @@ def parse(variables: Mapping[str, object], findings: Findings) -> Settings:
     return Settings(
         **fields.read_variables(variables, CONVERTERS, findings, prefix=PREFIX, secrets=COMMANDS)
     )
+
+
+def consents(variables: Mapping[str, object], findings: Findings) -> bool:
+    said = fields.read_variables(variables, {CONSENT: values.boolean}, findings, prefix="")
+    return bool(said.get(CONSENT))

@@ -207,15 +207,12 @@ class Passage:
     def judge(self, result: Mapping[str, Any], *, last_try: bool) -> bool:
         """Return whether the host has passed. Nova takes a while to report after a restart."""
         service, _ = self._hold()
-        excused = {("unknown", name) for name in self.settings.unverified}
         problems = [
-            f"{check['name']} is {check['status']} (planned {check['planned']}, live {check['live']})"
+            "{name} is {status} (planned {planned}, live {live})".format_map(check)
             for check in result["checks"]
-            if check["status"] != "in-sync" and (check["status"], check["name"]) not in excused
+            if check["status"] != "in-sync"
         ]
-        if result["status"] != "in-sync" and all(
-            c["status"] == "in-sync" for c in result["checks"]
-        ):
+        if result["status"] != "in-sync" and not problems:
             problems.append(f"the host is {result['status']}")
         if not service.up:
             problems.append("its nova-compute is down")

@@ -6,6 +6,10 @@ argument_specs:
       - Needs C(novatune_allow_reboot), and a play that takes one host at a time.
       - The playbook of this name also orders the hosts, and can take several at once.
     options:
+      novatune_allow_reboot:
+        type: raw
+        default: false
+        description: Consent to drain and reboot a host. Unlike the others, a play cannot set it.
       novatune_rollout_deploy_command:
         type: raw
         description: >-
@@ -46,10 +50,6 @@ argument_specs:
         type: raw
         default: 1
         description: How many times a destination's ordinary memory may be given to guests.
-      novatune_rollout_unverified:
-        type: raw
-        description: >-
-          The checks of C(verify) that may be unknown. Any other that is unknown stops the rollout.
       novatune_rollout_ceph_command:
         type: raw
         default: ceph

@@ -1,0 +1,153 @@
+"""The playbook `rollout` against real Nova's API."""
+
+import signal
+
+import yaml
+
+from tests.openstack.in_nova.rolling import MACHINE, Rolling
+from tests.support.machines import GIB, Machine
+
+NEW = "transparent_hugepage=never"
+
+
+class Whole(Rolling):
+    def test_the_hosts_go_through_in_turn(self):
+        web, db, mail = map(self.server_on, ("a1", "a2", "a2"), ("web", "{{ 1 / 0 }}", "mail"))
+        self.give_osds("a2")
+        output = self.roll("--check", "-e", "novatune_rollout_allow_ceph=yes")
+        assert "1 a1 1 yes first of its kind 2 a2 2 yes first of its kind, ceph" in output, output
+        assert (self.writes, self.log) == ([], [])
+
+        self.cloud.set("host_vars/a2", novatune_rollout_allow_ceph=True)
+        output = self.roll()
+        events = ("before", "reboot", "deploy", "after")
+        assert self.log == [f"{event} {host}" for host in ("a1", "a2") for event in events]
+        assert all(
+            self.where(s) in {("a1", "ACTIVE"), ("spare", "ACTIVE")} for s in (web, db, mail)
+        )
+        assert f"a1: drain: moving web ({web['id']}) to spare, 1 of 1" in output, output
+        assert "guest-cpuset" not in output, output
+        assert self.disabled() == {}
+        for host in ("a1", "a2"):
+            assert "panic=10" in self.fakes[host].files.text("/proc/cmdline")
+            assert NEW in self.fakes[host].next_boot
+            assert "panic=10" not in self.fakes[host].next_boot
+        assert self.where(self.server_on("a2", "pinned", specs={"hw:cpu_policy": "dedicated"}))
+        changes = [call for call in self.ceph["calls"] if "ok-to-stop" in call or "noout" in call]
+        asked = ["osd ok-to-stop 3 4"] * 2
+        assert changes == [*asked, "osd set-group noout a2", "osd unset-group noout a2"]
+
+        self.writes.clear()
+        assert "No host is to be rolled out" in self.roll()
+        assert self.writes == []
+
+
+class Killed(Rolling):
+    HOSTS = {"a1": MACHINE, "spare": MACHINE}  # noqa: RUF012
+    CHANGED = ("a1",)
+    CORE = "dev"
+
+    def test_a_run_that_is_killed_at_each_step_resumes(self):
+        servers = [self.server_on("a1", name) for name in ("web", "db")]
+        kills = {
+            "rollout: before": "before",
+            "POST .*/action": "drain",
+            "rollout: tune": "tune",
+            "reboot a1": "reboot",
+            "rollout: configure": "configure",
+            "rollout: deploy": "deploy",
+            "rollout: verify": "verify",
+            "rollout: after": "after",
+        }
+        for self.kill_at, step in kills.items():
+            self.roll("--limit", "a1", status=-signal.SIGKILL)
+            assert self.disabled()["a1"].startswith(f"novatune rollout: {step} ")
+            if step not in ("before", "drain", "tune"):
+                assert NEW not in self.fakes["a1"].next_boot
+        assert "resumes at after" in self.roll("--limit", "a1")
+        assert self.log == ["before a1", "reboot a1", "deploy a1", "after a1"]
+        assert [self.where(server) for server in servers] == [("spare", "ACTIVE")] * 2
+        assert len(self.api.get_migrations()) == 2
+        assert (self.disabled(), NEW in self.fakes["a1"].next_boot) == ({}, True)
+
+
+class Failures(Rolling):
+    def test_each_ends_safely(self):
+        web, db = self.server_on("a1", "web"), self.server_on("a2", "db")
+        before = self.fakes["a1"].next_boot
+        output = self.roll("-e", "novatune_allow_reboot=false", status=2)
+        assert "[rollout-no-consent]" in output
+        assert "Survey" not in output
+
+        self.migrations_fail = True
+        output = self.roll(status=2)
+        assert f"web ({web['id']}) to spare ended as" in output, output
+        assert list(self.disabled()) == ["a1"]
+        assert self.disabled()["a1"].startswith("novatune rollout: FAILED at drain ")
+        assert [self.where(web), self.where(db)] == [("a1", "ACTIVE"), ("a2", "ACTIVE")]
+        assert (self.log, self.fakes["a1"].next_boot) == (["before a1"], before)
+
+        self.migrations_fail, self.trial_panics = False, True
+        self.set_service("a2", "a fan is broken")
+        output = self.roll(status=2)
+        assert "Someone else has disabled it (a fan is broken)" in output, output
+        assert "[trial-fell-back]" in output, output
+        assert self.disabled()["a1"].startswith("novatune rollout: FAILED at reboot ")
+        assert (self.log, self.fakes["a1"].next_boot) == (["before a1", "reboot a1"], before)
+        assert not self.cloud.overlay("a1")
+
+        # Going back is the same procedure, here from an operator's own play.
+        self.cloud.write({"group_vars/changed.yml": "{}"})
+        play = {"hosts": "changed", "serial": 1, "gather_facts": False}
+        self.cloud.write(
+            {"own.yml": yaml.safe_dump([play | {"roles": ["novatune.compute.rollout"]}])}
+        )
+        self.roll(playbook="own.yml")
+        assert self.log[2:] == ["deploy a1", "after a1"]
+        assert self.disabled() == {"a2": "a fan is broken"}
+        assert [self.where(web), self.where(db)] == [("spare", "ACTIVE"), ("a2", "ACTIVE")]
+
+
+class Guests(Rolling):
+    HOSTS = {  # noqa: RUF012
+        "a1": MACHINE,
+        "paged": Machine({0: 32, 1: 32}, 4, pools={(0, GIB): 26, (1, GIB): 26}),
+        "spare": MACHINE,
+    }
+    CHANGED = ("a1",)
+    CONF = {  # noqa: RUF012
+        "a1": "[compute]\ncpu_shared_set = 0,1\n",
+        "spare": "[compute]\ncpu_shared_set = 2,3\n",
+    }
+
+    def test_no_room_and_guests_that_cannot_move_live(self):
+        self.cloud.write({"group_vars/changed.yml": "novatune_transparent_hugepages: never"})
+        big, idle = self.server_on("a1", "big", 16384), self.server_on("a1", "idle")
+        self._stop_server(idle)
+        output = self.roll(status=2)
+        assert f"idle ({idle['id']}) is shut off" in output, output
+
+        # Placement has room on the host with the pages, and Nova would put the guest there.
+        self.cloud.set("group_vars/all", novatune_rollout_cold_migration=True)
+        self.set_service("spare", "spare")
+        output = self.roll(status=2)
+        assert f"room for big ({big['id']}), 16384 MiB" in output, output
+        assert "too little ordinary memory: 1" in output
+        assert (self.writes, self.log) == ([], [])
+
+        # As Nova 29: a guest keeps its CPU set. A colleague takes the host once it is empty.
+        self.set_service("spare")
+        self.stub_out("nova.virt.libvirt.migration._update_cpu_shared_set_xml", lambda xml, _: xml)
+        self.stub_out(
+            "nova.virt.libvirt.LibvirtDriver.migrate_disk_and_power_off", lambda *_, **__: "{}"
+        )
+
+        def colleague():
+            if "rollout: tune" in self.disabled().get("a1", ""):
+                self.set_service("a1", "mine now")
+
+        output = self.roll(status=2, meanwhile=colleague)
+        assert "runs on CPUs 0-1, but unpinned guests belong on CPUs 2-3" in output, output
+        assert [self.where(big), self.where(idle)] == [("spare", "ACTIVE"), ("spare", "SHUTOFF")]
+        assert "[rollout-host-taken]" in output, output
+        assert (self.disabled(), self.log) == ({"a1": "mine now"}, ["before a1"])

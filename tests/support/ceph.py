@@ -1,0 +1,45 @@
+"""A stand-in for Ceph's client. As a program, its first argument is the file with its state."""
+
+import json
+import sys
+from pathlib import Path
+
+
+def cluster(host):
+    return {"host": host, "noout": False, "stoppable": True, "down": [], "pgs": [], "calls": []}
+
+
+def answer(state, words):
+    """Return the exit status and the output. `pgs` are the states to report, one each time."""
+    words = [word for word in words if word not in ("--format", "json")]
+    host = state["host"]
+    state["calls"].append(" ".join(words))
+    match words:
+        case ["osd", "tree"]:
+            other = {"type": "host", "name": "other", "children": [0]}
+            found = {"nodes": [other, {"type": "host", "name": host, "children": [4, 3]}]}
+        case ["osd", "dump"]:
+            osds = [{"osd": n, "in": 1, "up": int(n not in state["down"])} for n in (0, 3, 4)]
+            found = {"osds": osds, "crush_node_flags": {host: ["noout"]} if state["noout"] else {}}
+        case ["mon", "dump"]:
+            found = {"mons": [{"name": name} for name in state.get("mons", ["other"])]}
+        case ["status"]:
+            name = state["pgs"].pop(0) if state["pgs"] else "active+clean+scrubbing+deep"
+            found = {"pgmap": {"pgs_by_state": [{"state_name": name, "count": 8}]}}
+        case ["osd" | "mon", "ok-to-stop", *_]:
+            return (0, "") if state["stoppable"] else (16, "Error EBUSY: 8 PGs would be offline")
+        case ["osd", "set-group" | "unset-group" as verb, "noout", name] if name == host:
+            state["noout"] = verb == "set-group"
+            return 0, ""
+        case _:
+            return 22, "invalid command"
+    return 0, json.dumps(found)
+
+
+if __name__ == "__main__":
+    path = Path(sys.argv[1])
+    saved = json.loads(path.read_text())
+    status, output = answer(saved, sys.argv[2:])
+    path.write_text(json.dumps(saved))
+    print(output)
+    sys.exit(status)
