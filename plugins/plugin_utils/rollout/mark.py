@@ -9,7 +9,7 @@ STEPS = ("before", "drain", "tune", "reboot", "configure", "deploy", "verify", "
 _MOST = 255  # Nova's limit.
 _PATTERN = re.compile(
     rf"novatune rollout: (FAILED at )?({'|'.join(STEPS)}) "
-    r"\(run ([\w-]+), plan (\w+)(, noout)?\)(?:: (.*))?",
+    r"\(run ([\w-]+), plan (\w+)(, noout)?\)(?:: ?(.*))?",
     re.DOTALL,
 )
 

@@ -1,0 +1,188 @@
+"""A cloud in memory for the rollout's decisions, and the role's tasks as one function."""
+
+from collections import Counter
+from dataclasses import replace
+
+from plugins.module_utils.host import Completed, HostError
+from plugins.plugin_utils.rollout import steps
+from plugins.plugin_utils.rollout.members import Member, Offer
+from plugins.plugin_utils.rollout.nova import Migration, Provider, Server, Service
+from plugins.plugin_utils.rollout.settings import Settings
+from plugins.plugin_utils.rollout.world import World
+from tests.support import ceph
+
+SETTINGS = Settings(deploy_command="deploy", before_command="before", after_command="after")
+TRIAL = {"phase": "none", "possible": True, "reason": ""}
+IN_SYNC = {"status": "in-sync", "checks": []}
+
+
+class Killed(BaseException):
+    pass
+
+
+class Sim:
+    """It has the methods of `Nova`. `events` are all that was changed, in order."""
+
+    def __init__(self):
+        self.fleet, self.hosts, self.guests, self.groups = {}, {}, {}, {}
+        self.records, self.events, self.said = [], [], []
+        self.metadata, self.traits, self.inventories = {}, {}, {}
+        self.refusing, self.failing, self.dead, self.booted = set(), set(), set(), set()
+        self.ceph = ceph.cluster("a")
+        self.new_nova, self.stuck = True, False
+        self.clock = 0.0
+        self.after_event = lambda event: None
+
+    def host(self, name, ordinary_mb=65536, *, offer=None, zone="nova", **about):
+        self.hosts[name] = Service(name, name, zone)
+        self.fleet[name] = Member(name, name, Offer(ordinary_mb, **(offer or {})), **about)
+        self.inventories[name] = {"VCPU": 64, "MEMORY_MB": 1 << 18}
+
+    def guest(self, name, host="a", memory_mb=4096, **about):
+        self.guests[name] = Server(name, name, host, memory_mb=memory_mb, **about)
+
+    def set(self, host, **changes):
+        self.hosts[host] = replace(self.hosts[host], **changes)
+
+    def world(self, run="one"):
+        return World(
+            self, run, self.dead.__contains__, self._execute, self._say, lambda: self.clock, self._sleep
+        )
+
+    def begin(self, *hosts, run="one", queued=(), **settings):
+        """Return the tickets and the findings."""
+        found = []
+        batch = [(self.fleet[host], replace(SETTINGS, **settings)) for host in hosts or "a"]
+        return steps.begin(self.world(run), batch, self.fleet, queued, found), found
+
+    def passage(self, run="one", **settings):
+        tickets, found = self.begin(run=run, **settings)
+        assert tickets, found
+        ticket = steps.Ticket(**tickets["a"])
+        return steps.Passage(self.world(run), "a", ticket, replace(SETTINGS, **settings))
+
+    def roll(self, run="one", **settings):
+        """Take the host `a` through. Return the error that stopped it."""
+        passage = self.passage(run, **settings)
+        tasks = {
+            "before": passage.before,
+            "drain": lambda: passage.drain(self.fleet),
+            "tune": lambda: self._tune(passage),
+            "configure": lambda: passage.configured(None),
+            "deploy": passage.deploy,
+            "verify": lambda: passage.judge(IN_SYNC, last_try=True),
+            "after": passage.after,
+        }
+        try:
+            for step in passage.ticket.steps:
+                tasks[step]()
+        except HostError as error:
+            passage.fail(str(error))
+            return error
+        return None
+
+    def _tune(self, passage):
+        passage.confirm(self.fleet["a"])
+        if passage.prepare_boot(new_args="a" not in self.booted, pending=False, trial=TRIAL).reboot:
+            assert not self.servers("a")
+            assert not self.hosts["a"].enabled
+            self.booted.add("a")
+            self._event("reboot")
+        passage.booted("on-trial")
+
+    def _event(self, event):
+        self.events.append(event)
+        self.after_event(event)
+
+    def _say(self, host, text):
+        self.said.append(f"{host}: {text}")
+
+    def _sleep(self, seconds):
+        """Migrations end while we wait."""
+        self.clock += seconds
+        for index, record in enumerate(self.records):
+            if record.status == "running" and not self.stuck:
+                server = replace(self.guests[record.server], task=None)
+                status = "completed" if record.kind == "live-migration" else "finished"
+                if record.destination in self.refusing or record.server in self.failing:
+                    status = "error"
+                else:
+                    server = replace(server, host=record.destination)
+                if status == "finished":
+                    self._was, server = server.status, replace(server, status="VERIFY_RESIZE")
+                self.guests[server.id], self.records[index] = server, replace(record, status=status)
+
+    def _execute(self, command):
+        if "ceph" in command:
+            words = command[command.index("ceph") + 1 :]
+            status, output = ceph.answer(self.ceph, words)
+            if "noout" in words:
+                self._event(words[1])
+            return Completed(status, output, "")
+        self._event(command[-1])
+        return Completed(int(command[-1].startswith("false")), "it said this", "")
+
+    def services(self, host=None):
+        return {name: service for name, service in self.hosts.items() if host in (None, name)}
+
+    def disable(self, service, reason):
+        self.set(service.host, enabled=False, reason=reason)
+        self._event(f"disable {service.host}")
+
+    def enable(self, service):
+        self.set(service.host, enabled=True, reason=None)
+        self._event(f"enable {service.host}")
+
+    def servers(self, host):
+        return [server for server in self.guests.values() if server.host == host]
+
+    def server(self, uuid):
+        return self.guests.get(uuid)
+
+    def group(self, uuid):
+        return self.groups[uuid], 1, [s.id for s in self.guests.values() if uuid in s.groups]
+
+    def migrations(self, instance_uuid=None, source_compute=None, status=None, host=None):
+        return [
+            record
+            for record in self.records
+            if instance_uuid in (None, record.server)
+            and source_compute in (None, record.source)
+            and status in (None, record.status)
+            and host in (None, record.source, record.destination)
+        ]
+
+    def migrate(self, server, host, *, live):
+        assert not self.guests[server.id].task
+        kind = "live-migration" if live else "migration"
+        self.records.append(Migration(str(len(self.records)), server.id, kind, "running", server.host, host))
+        self.guests[server.id] = replace(server, task="migrating")
+        self._event(f"{kind} {server.id} {host}")
+
+    def confirm(self, uuid):
+        self.guests[uuid] = replace(self.guests[uuid], status=self._was)
+        self.records = [
+            replace(r, status="confirmed") if (r.server, r.status) == (uuid, "finished") else r
+            for r in self.records
+        ]
+        self._event(f"confirm {uuid}")
+
+    def began_to_move(self, server):
+        return server.id in self.failing
+
+    def aggregate_metadata(self):
+        return self.metadata
+
+    def allocations(self, host):
+        return {s.id: Counter(VCPU=2, MEMORY_MB=s.memory_mb) for s in self.servers(host)}
+
+    def providers(self, hosts):
+        providers = {}
+        for host in hosts:
+            used, total = sum(self.allocations(host).values(), Counter()), self.inventories[host]
+            free = {name: amount - used[name] for name, amount in total.items()}
+            providers[host] = Provider(free, total, used["MEMORY_MB"], self.traits.get(host, ()))
+        return providers
+
+    def rewrites_cpu_sets(self):
+        return self.new_nova
