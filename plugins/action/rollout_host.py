@@ -90,9 +90,8 @@ class ActionModule(RolloutAction):
         self._passage.booted(self._result("__novatune_trial")["phase"])
 
     def _deploy(self) -> dict[str, Any]:
-        if self._result("__novatune_nova_compute"):
-            refusals = (self._result(name)["refusals"].get(self.host) for name in _WRITERS)
-            self._passage.configured(next(filter(None, refusals), None))
+        refusals = (self._result(name)["refusals"].get(self.host) for name in _WRITERS)
+        self._passage.configured(next(filter(None, refusals), None))
         self._passage.deploy()
         return {"changed": True}
 

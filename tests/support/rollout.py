@@ -46,7 +46,13 @@ class Sim:
 
     def world(self, run="one"):
         return World(
-            self, run, self.dead.__contains__, self._execute, self._say, lambda: self.clock, self._sleep
+            self,
+            run,
+            self.dead.__contains__,
+            self._execute,
+            self._say,
+            lambda: self.clock,
+            self._sleep,
         )
 
     def begin(self, *hosts, run="one", queued=(), **settings):
@@ -155,7 +161,9 @@ class Sim:
     def migrate(self, server, host, *, live):
         assert not self.guests[server.id].task
         kind = "live-migration" if live else "migration"
-        self.records.append(Migration(str(len(self.records)), server.id, kind, "running", server.host, host))
+        self.records.append(
+            Migration(str(len(self.records)), server.id, kind, "running", server.host, host)
+        )
         self.guests[server.id] = replace(server, task="migrating")
         self._event(f"{kind} {server.id} {host}")
 

@@ -102,7 +102,8 @@ def test_a_mark_fits_in_nova():
         ("reboot", None, "same", "tune"),
         ("verify", None, "same", "verify"),
         ("verify", "x", "same", "drain"),
-        ("deploy", "x", "same", "deploy"),
+        ("deploy", "x", "same", "configure"),
+        ("after", "x", "same", "verify"),
         ("after", None, "new", "drain"),
     ],
 )
@@ -124,9 +125,16 @@ def test_which_hosts_are_due():
 def test_what_is_known_of_a_host():
     machine = Machine(osds=2, pools={(0, GIB): 100})
     found = member(machine, {"nova-scheduler": [HOST], "network": ["other"]})
-    assert (found.service, found.roles, found.osds) == (f"{HOST}.example", ("control", "ceph"), True)
+    assert (found.service, found.roles, found.osds) == (
+        f"{HOST}.example",
+        ("control", "ceph"),
+        True,
+    )
     total_mb = sum(machine.mem_kb(node) // 1024 for node in (0, 1))
-    assert (found.offer.ordinary_mb, found.offer.pages_mb) == (total_mb - 102400 - 512, {GIB: 102400})
+    assert (found.offer.ordinary_mb, found.offer.pages_mb) == (
+        total_mb - 102400 - 512,
+        {GIB: 102400},
+    )
 
 
 def test_kinds_and_digests():

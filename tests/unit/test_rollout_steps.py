@@ -37,7 +37,9 @@ def hci():
 
 def domain(uuid, cpus=None, node=None, page_kb=None):
     cpus = cpus and frozenset(cpus)
-    return Guest("instance-1", uuid, uuid, True, (cpus, cpus), None, (MemoryPart(1, node, page_kb),), None)
+    return Guest(
+        "instance-1", uuid, uuid, True, (cpus, cpus), None, (MemoryPart(1, node, page_kb),), None
+    )
 
 
 def refusal(sim, *hosts, **settings):
@@ -118,7 +120,9 @@ def test_a_run_elsewhere_is_taken_over_only_by_name_and_then_stops(sim):
     assert "before" not in sim.events
 
 
-@pytest.mark.parametrize("left", [Mark("drain", "old", "0", failure="no"), Mark("reboot", "one", "0")])
+@pytest.mark.parametrize(
+    "left", [Mark("drain", "old", "0", failure="no"), Mark("reboot", "one", "0")]
+)
 def test_no_further_host_goes_while_one_is_left(sim, left):
     sim.host("c")
     sim.set("c", enabled=False, reason=left.reason)
@@ -132,7 +136,11 @@ def test_no_further_host_goes_while_one_is_left(sim, left):
         ({"status": "SHUTOFF"}, "is shut off", True),
         ({"specs": {"pci_passthrough:alias": "gpu:1"}}, "has a PCI device", True),
         ({"specs": {"resources:VGPU": "1"}}, "has a GPU", True),
-        ({"specs": {"hw:tpm_version": "2.0"}, "status": "PAUSED"}, "is paused and has a TPM", False),
+        (
+            {"specs": {"hw:tpm_version": "2.0"}, "status": "PAUSED"},
+            "is paused and has a TPM",
+            False,
+        ),
         ({"specs": {"accel:device_profile": "x"}}, "has an accelerator", False),
         ({"status": "ERROR"}, "is in the state ERROR", False),
         ({"status": "SUSPENDED"}, "is in the state SUSPENDED", False),
@@ -346,7 +354,9 @@ def test_the_reboot_and_its_trial(sim):
     assert passage.prepare_boot(new_args=True, pending=False, trial=impossible) == (True, False)
 
 
-@pytest.mark.parametrize("status", ["unknown", "drifted", "waiting-for-deploy", "waiting-for-reboot"])
+@pytest.mark.parametrize(
+    "status", ["unknown", "drifted", "waiting-for-deploy", "waiting-for-reboot"]
+)
 def test_only_a_host_in_sync_passes(sim, status):
     passage = sim.passage()
     check = {"name": "hugepages", "status": status, "planned": "8", "live": "7"}

@@ -10,6 +10,16 @@ from ...module_utils import placement
 from ...module_utils.placement import ApiError
 from ..rollout import nova
 
+# Here it is imported once, before Ansible forks for each task.
+try:
+    import openstack
+    from keystoneauth1.exceptions import ClientException
+    from openstack.exceptions import SDKException
+except ImportError:
+    _HAS_SDK = False
+else:
+    _HAS_SDK = True
+
 # To change a service, Nova waits a minute for a nova-compute that has just gone down.
 _TIMEOUT = 120
 _VERSIONS = {"compute": nova.MICROVERSION, "placement": placement.MICROVERSION}
@@ -19,12 +29,8 @@ _PAUSES = (1, 4, 10)
 
 class Sdk:
     def __init__(self, cloud: str | None) -> None:
-        try:
-            import openstack
-            from keystoneauth1.exceptions import ClientException
-            from openstack.exceptions import SDKException
-        except ImportError:
-            raise ApiError("openstacksdk is not installed for the controller's Python") from None
+        if not _HAS_SDK:
+            raise ApiError("openstacksdk is not installed for the controller's Python")
         self._errors = (ClientException, SDKException)
         try:
             self._cloud = openstack.connect(cloud=cloud, api_timeout=_TIMEOUT)

@@ -6,6 +6,9 @@ import re
 from dataclasses import dataclass
 
 STEPS = ("before", "drain", "tune", "reboot", "configure", "deploy", "verify", "after")
+# Only `tune` finds out whether the reboot is still to come. A sync may have discarded what was not
+# deployed, and a host may have lost power since it was verified.
+_RESTS_ON = {"reboot": "tune", "deploy": "configure", "after": "verify"}
 _MOST = 255  # Nova's limit.
 _PATTERN = re.compile(
     rf"novatune rollout: (FAILED at )?({'|'.join(STEPS)}) "
@@ -43,8 +46,7 @@ class Mark:
         in_doubt = self.failure is not None and self.step in ("tune", "reboot", "verify")
         if plan != self.plan or in_doubt:
             return "drain"
-        # Only `tune` finds out whether the reboot is still to come.
-        return "tune" if self.step == "reboot" else self.step
+        return _RESTS_ON.get(self.step, self.step)
 
 
 def read(reason: str | None) -> Mark | None:

@@ -16,7 +16,6 @@ import time
 import uuid
 from pathlib import Path
 from urllib.parse import urlparse
-from xml.etree import ElementTree
 
 import fixtures
 import nova.conf
@@ -60,20 +59,22 @@ class Rolling(Served):
             fake = self.fakes[name] = FakeHost(self.work / name, machine)
             fake.write({BOOT_ID: uuid.uuid4(), "/etc/os-release": "ID=debian\n"})
             fake.write({"/proc/cmdline": f"{machine.cmdline} quiet"})
-            live.settle(fake)
+            if not machine.pools:
+                live.settle(fake)
             live.deploy(fake, self.CONF.get(name))
             cloud.set(f"host_vars/{name}", **sandbox(fake), ansible_connection="sandbox")
             fake.write({"/standins/reboot": f"#!/bin/sh\n: > {REBOOT_ASKED}\n"})
             fake.files.path("/standins/reboot").chmod(0o755)
             cloud.write({f"state/survey/{name}.json": model.dump(machine.survey())})
             cloud.write({f"overlays/nova/{name}/nova-compute.conf": self.CONF.get(name, "")})
-        asked = f"{self.work}/deploy-$NOVATUNE_HOST"
+        asked, log = f"{self.work}/deploy-$NOVATUNE_HOST", self.work / "log"
+        deploy = f"touch {asked}; while [ -e {asked} ]; do sleep 0.1; done"
         cloud.set(
             "group_vars/all",
             novatune_rollout_reboot_command="/standins/reboot now",
-            novatune_rollout_deploy_command=f"touch {asked}; while [ -e {asked} ]; do sleep 0.1; done",
-            novatune_rollout_before_command=f"echo before {{{{ inventory_hostname }}}} >> {self.work}/log",
-            novatune_rollout_after_command=f"echo after $NOVATUNE_HOST >> {self.work}/log",
+            novatune_rollout_deploy_command=deploy,
+            novatune_rollout_before_command=f"echo before {{{{ inventory_hostname }}}} >> {log}",
+            novatune_rollout_after_command=f"echo after $NOVATUNE_HOST >> {log}",
             novatune_rollout_ceph_command=f"{sys.executable} -S {ceph.__file__} {self.work}/ceph",
             novatune_rollout_verify_timeout="1s",
             novatune_rollout_migration_timeout="2m",
@@ -86,9 +87,7 @@ class Rolling(Served):
         self.flags(live_migration_wait_for_vif_plug=False, group="compute")
         self.serve("placement", self._placement_app())
         self.migrations_fail = self.trial_panics = False
-        self.kill_at = None
-        """A pattern. The run is killed once a write to Nova, or a request to us, matches it."""
-        self._process = None
+        self._process, self._triggers = None, {}
         self._mirror_domains()
         self.stub_out("nova.tests.fixtures.libvirt.Domain.migrateToURI3", self._migrator())
         for name, machine in self.HOSTS.items():
@@ -132,8 +131,8 @@ class Rolling(Served):
     def ceph(self):
         return json.loads((self.work / "ceph").read_text())
 
-    def roll(self, *options, status=0, playbook="novatune.compute.rollout", meanwhile=None):
-        """Return the output. `meanwhile` is called as long as the run lasts."""
+    def roll(self, *options, status=0, playbook="novatune.compute.rollout"):
+        """Return the output, on one line."""
         with (self.work / "output").open("w") as output:
             self._process = process = subprocess.Popen(
                 [tool(self.CORE, "ansible-playbook"), "-i", "hosts.yml", playbook, *options],
@@ -146,13 +145,18 @@ class Rolling(Served):
         self.addCleanup(_kill, process)
         while process.poll() is None:
             self._answer_requests()
-            if meanwhile:
-                meanwhile()
             time.sleep(0.05)
         text = (self.work / "output").read_text()
         assert process.returncode == status, text
         assert "DEPRECATION" not in text, text
         return " ".join(text.split())
+
+    def once(self, pattern, call):
+        """Call this when a write to Nova with its answer, or a reboot or deploy, matches."""
+        self._triggers[pattern] = call
+
+    def kill(self):
+        _kill(self._process)
 
     def _environment(self):
         # The environment of ansible-core 2.18 borrows openstacksdk, after all that it has itself.
@@ -190,17 +194,16 @@ class Rolling(Served):
         assert not self.computes[name].driver.list_instances(), event
         with (self.work / "log").open("a") as log:
             print(event, file=log)
-        self._kill_if(event)
+        self._trigger(event)
 
-    def _kill_if(self, event):
-        if self.kill_at and re.search(self.kill_at, event):
-            self.kill_at = None
-            _kill(self._process)
+    def _trigger(self, event):
+        for pattern in [pattern for pattern in self._triggers if re.search(pattern, event)]:
+            self._triggers.pop(pattern)()
 
     def _as_admin(self, environ, start_response):
         body = b"".join(super()._as_admin(environ, start_response))
         if environ["REQUEST_METHOD"] != "GET":
-            self._kill_if(f"{environ['REQUEST_METHOD']} {environ['PATH_INFO']} {body.decode()}")
+            self._trigger(f"{environ['REQUEST_METHOD']} {environ['PATH_INFO']} {body.decode()}")
         return [body]
 
     def _placement_app(self):
@@ -241,11 +244,7 @@ class Rolling(Served):
 
     def _mirror_domains(self):
         connection = fake_libvirt.Connection
-        define, undefine, describe = (
-            connection.defineXML,
-            connection._undefine,
-            fake_libvirt.Domain.XMLDesc,
-        )
+        define, undefine = connection.defineXML, connection._undefine
 
         def mirror(domain, xml):
             files = self.fakes[domain._connection.host_name].files
@@ -255,7 +254,6 @@ class Rolling(Served):
 
         def defined(own, xml):
             domain = define(own, xml)
-            domain.cpuset = ElementTree.fromstring(xml).find("vcpu").get("cpuset")
             mirror(domain, xml)
             return domain
 
@@ -263,14 +261,8 @@ class Rolling(Served):
             undefine(own, domain)
             mirror(domain, None)
 
-        def described(domain, flags):
-            """The fake forgets a domain's CPU set."""
-            vcpu = f"<vcpu cpuset='{domain.cpuset}'>" if domain.cpuset else "<vcpu>"
-            return re.sub(r"<vcpu( [^>]*)?>", vcpu, describe(domain, flags))
-
         self.stub_out("nova.tests.fixtures.libvirt.Connection.defineXML", defined)
         self.stub_out("nova.tests.fixtures.libvirt.Connection._undefine", undefined)
-        self.stub_out("nova.tests.fixtures.libvirt.Domain.XMLDesc", described)
 
     def _get_connection(self, *args, **kwargs):
         connection = super()._get_connection(*args, **kwargs)
@@ -284,7 +276,7 @@ class Rolling(Served):
 
 
 def _kill(process):
-    """End a run of ours as a power cut would, with its workers, which have sessions of their own."""
+    """End a run as a power cut would, with its workers, which have sessions of their own."""
     if process.poll() is not None:
         return
     process.send_signal(signal.SIGSTOP)

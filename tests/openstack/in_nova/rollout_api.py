@@ -59,12 +59,13 @@ class Killed(Rolling):
             "rollout: verify": "verify",
             "rollout: after": "after",
         }
-        for self.kill_at, step in kills.items():
+        for moment, step in kills.items():
+            self.once(moment, self.kill)
             self.roll("--limit", "a1", status=-signal.SIGKILL)
             assert self.disabled()["a1"].startswith(f"novatune rollout: {step} ")
             if step not in ("before", "drain", "tune"):
                 assert NEW not in self.fakes["a1"].next_boot
-        assert "resumes at after" in self.roll("--limit", "a1")
+        assert "resumes at verify" in self.roll("--limit", "a1")
         assert self.log == ["before a1", "reboot a1", "deploy a1", "after a1"]
         assert [self.where(server) for server in servers] == [("spare", "ACTIVE")] * 2
         assert len(self.api.get_migrations()) == 2
@@ -141,12 +142,8 @@ class Guests(Rolling):
         self.stub_out(
             "nova.virt.libvirt.LibvirtDriver.migrate_disk_and_power_off", lambda *_, **__: "{}"
         )
-
-        def colleague():
-            if "rollout: tune" in self.disabled().get("a1", ""):
-                self.set_service("a1", "mine now")
-
-        output = self.roll(status=2, meanwhile=colleague)
+        self.once("rollout: tune", lambda: self.set_service("a1", "mine now"))
+        output = self.roll(status=2)
         assert "runs on CPUs 0-1, but unpinned guests belong on CPUs 2-3" in output, output
         assert [self.where(big), self.where(idle)] == [("spare", "ACTIVE"), ("spare", "SHUTOFF")]
         assert "[rollout-host-taken]" in output, output
