@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, ClassVar
 
 from ..plugin_utils.findings import Finding, Findings
+from ..plugin_utils.glue.action import SURVEY_RESULT
 from ..plugin_utils.glue.rollout_action import RolloutAction
 from ..plugin_utils.rollout import drain, schedule, settings, steps
 from ..plugin_utils.rollout.room import read_rooms
@@ -91,7 +92,7 @@ class ActionModule(RolloutAction):
     def _begin(self, findings: Findings) -> dict[str, Any]:
         hosts, batch = self.inventory.selected_computes, []
         for host in hosts:
-            seen = self.inventory.registered(host, "__novatune_present")["guests"]
+            seen = self.inventory.registered(host, SURVEY_RESULT)["guests"]
             member = replace(
                 self.fleet[host], census=guests.load(guests.dump(seen, datetime.now(UTC)))
             )

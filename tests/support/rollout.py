@@ -32,6 +32,7 @@ class Sim:
         self.new_nova, self.stuck = True, False
         self.clock = 0.0
         self.after_event = lambda event: None
+        self.meanwhile = lambda: None
 
     def host(self, name, ordinary_mb=65536, *, offer=None, zone="nova", **about):
         self.hosts[name] = Service(name, name, zone)
@@ -106,6 +107,7 @@ class Sim:
     def _sleep(self, seconds):
         """Migrations end while we wait."""
         self.clock += seconds
+        self.meanwhile()
         for index, record in enumerate(self.records):
             if record.status == "running" and not self.stuck:
                 server = replace(self.guests[record.server], task=None)

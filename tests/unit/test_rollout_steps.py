@@ -157,6 +157,13 @@ def test_a_guest_that_cannot_move_live_stops_it_by_name(sim, about, words, moves
         assert words in refusal(sim, cold_migration=True)
 
 
+def test_a_guest_that_is_being_deleted_is_waited_for(sim):
+    sim.guest("going", task="deleting")
+    sim.fleet["a"] = replace(sim.fleet["a"], census=Census((domain("going"),)))
+    sim.meanwhile = lambda: sim.guests.pop("going")
+    assert sim.begin()[0]
+
+
 def test_a_tenants_unconfirmed_resize_is_never_confirmed(sim):
     passage = sim.passage(cold_migration=True)
     sim.guest("grown", "b", status="VERIFY_RESIZE")

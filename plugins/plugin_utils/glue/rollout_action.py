@@ -7,11 +7,12 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-from ansible.errors import AnsibleActionFail
+from ansible.errors import AnsibleActionFail, AnsibleError
 
 from ...module_utils.host import Completed, HostError
 from ...module_utils.placement import ApiError
 from ..findings import Finding, Findings
+from ..intent.parser import Unreadable
 from ..report import text
 from ..rollout import members, settings
 from ..rollout.members import Member
@@ -19,7 +20,7 @@ from ..rollout.nova import Nova
 from ..rollout.settings import Settings
 from ..rollout.world import World
 from . import runs
-from .inventory import COMPUTE_GROUP, _rendered
+from .inventory import COMPUTE_GROUP, native
 from .optional_action import OptionalAction
 from .progress import Progress
 from .sdk import Sdk
@@ -70,7 +71,12 @@ class RolloutAction(OptionalAction):
         hostvars = self._variables["hostvars"]
         ours, theirs = hostvars.raw_get(self.host), hostvars[host]
         on_the_play = [name for name in names if self._variables.get(name) != ours.get(name)]
-        own = {name: _rendered(theirs, name) for name in names if name in theirs}
+        own: dict[str, object] = {}
+        for name in set(names).intersection(theirs):
+            try:
+                own[name] = native(theirs[name])
+            except AnsibleError as error:
+                own[name] = Unreadable(str(error).splitlines()[0])
         return settings.parse(own | self.rendered(on_the_play), findings)
 
     def report(self, found: Iterable[Finding]) -> None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
 
 from ...module_utils.host import HostError
 from ..findings import Finding, Findings
@@ -17,6 +18,7 @@ from .settings import PREFIX, Settings
 from .world import World
 
 _MOST_TRIES = 8
+_CALM = timedelta(minutes=10)
 _UNCONFIRMED = "finished"
 _MOVED = ("completed", "confirmed")
 _FAILED = ("error", "failed", "cancelled", "reverted")
@@ -52,6 +54,21 @@ def check(
             cloud.book(need, cloud.rooms[room.host])
         if cloud.keeps_cpu_sets and moves:
             cpusets.warn_before(moves, rooms[host].offer, findings)
+
+
+def await_calm(world: World, member: Member) -> Member:
+    """A snapshot or a boot soon passes. Return the host without the guests that left meanwhile."""
+    seen: set[str | None] = set()
+    for _ in world.polls(_CALM):
+        servers = world.nova.servers(member.service or "")
+        seen.update(server.id for server in servers)
+        busy = [server.label for server in servers if server.busy]
+        if not busy:
+            break
+        world.say(member.name, f"waiting for {', '.join(busy)}")
+    gone = seen.difference(server.id for server in servers)
+    guests = tuple(guest for guest in member.census.guests if guest.uuid not in gone)
+    return replace(member, census=replace(member.census, guests=guests))
 
 
 def confirm_empty(nova: Nova, host: str, census: Census | None = None) -> None:
@@ -108,7 +125,7 @@ class Drain:
                 self._confirm(waiting)
             busy = _in_transit(nova, self._host)
             servers = nova.servers(self._host)
-            busy += [server.id for server in servers if server.task or server.status == "BUILD"]
+            busy += [server.id for server in servers if server.busy]
             if not busy:
                 return servers
             self._say(f"waiting for {', '.join(sorted(set(busy)))}")

@@ -56,6 +56,10 @@ class Server:
     """Only where it was read alone."""
 
     @property
+    def busy(self) -> bool:
+        return bool(self.task) or self.status == "BUILD"
+
+    @property
     def label(self) -> str:
         return f"{_printable(self.name)} ({self.id})"
 

@@ -120,6 +120,7 @@ def _check_fresh(
         except HostError as error:
             Findings(member.name, found).error(error.code, str(error))
         world.say(member.name, "checking that its guests can move")
+    batch = [(drain.await_calm(world, member), settings) for member, settings in batch]
     ratio = min(settings.memory_ratio for _, settings in batch)
     drain.check(world.nova, batch, read_rooms(world.nova, fleet.values(), ratio), found)
 

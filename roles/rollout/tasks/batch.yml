@@ -1,9 +1,10 @@
 ---
+# The schedule's survey may be hours old by now.
 - name: List the guests
   novatune.compute.host_survey:
   become: true
   any_errors_fatal: true
-  register: __novatune_present
+  register: __novatune_survey
 
 - name: Check that the guests can move, and disable the hosts
   novatune.compute.rollout_fleet:

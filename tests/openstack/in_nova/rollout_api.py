@@ -1,8 +1,10 @@
 """The playbook `rollout` against real Nova's API."""
 
 import signal
+from unittest import mock
 
 import yaml
+from nova import exception
 
 from tests.openstack.in_nova.rolling import MACHINE, Rolling
 from tests.support.machines import GIB, Machine
@@ -12,20 +14,25 @@ NEW = "transparent_hugepage=never"
 
 class Whole(Rolling):
     def test_the_hosts_go_through_in_turn(self):
-        web, db, mail = map(self.server_on, ("a1", "a2", "a2"), ("web", "{{ 1 / 0 }}", "mail"))
+        group = self.api.post_server_groups({"name": "apart", "policy": "anti-affinity"})
+        apart = {"os:scheduler_hints": {"group": group["id"]}}
+        web = self.server_on("a1", "{{ 1 / 0 }}")
+        db, _ = (self.server_on(host, "db", **apart) for host in ("a2", "spare"))
         self.give_osds("a2")
         output = self.roll("--check", "-e", "novatune_rollout_allow_ceph=yes")
-        assert "1 a1 1 yes first of its kind 2 a2 2 yes first of its kind, ceph" in output, output
+        assert "1 a1 1 yes first of its kind 2 a2 1 yes first of its kind, ceph" in output, output
         assert (self.writes, self.log) == ([], [])
 
         self.cloud.set("host_vars/a2", novatune_rollout_allow_ceph=True)
+        spare = self.computes["spare"].driver
+        unfit = exception.MigrationPreCheckError(reason="its CPU is too old")
+        spare.check_can_live_migrate_destination = mock.Mock(side_effect=unfit)
         output = self.roll()
         events = ("before", "reboot", "deploy", "after")
         assert self.log == [f"{event} {host}" for host in ("a1", "a2") for event in events]
-        assert all(
-            self.where(s) in {("a1", "ACTIVE"), ("spare", "ACTIVE")} for s in (web, db, mail)
-        )
-        assert f"a1: drain: moving web ({web['id']}) to spare, 1 of 1" in output, output
+        assert [self.where(web), self.where(db)] == [("a1", "ACTIVE")] * 2
+        assert f"Nova refused spare for {{{{ 1 / 0 }}}} ({web['id']})" in output, output
+        assert f"a1: drain: moving {{{{ 1 / 0 }}}} ({web['id']}) to a2, 1 of 1" in output, output
         assert "guest-cpuset" not in output, output
         assert self.disabled() == {}
         for host in ("a1", "a2"):
