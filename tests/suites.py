@@ -155,6 +155,12 @@ SUITES = [
     Suite("openstack", pytest("openstack"), ("kolla", "nova")),
     Suite("flavors", pytest("flavors"), ("api", "kolla", "nova")),
     Suite("rollout", pytest("rollout", "--numprocesses=2"), ("api", "nova"), bubblewrap),
+    Suite(
+        "verify",
+        pytest("verify", "--numprocesses=2"),
+        ("api", "nova"),
+        lambda: bubblewrap() or prometheus(),
+    ),
     real_nomad("2.18", "dev", "-k", "test_playbook"),
     real_nomad("2.19", "ansible"),
     Suite("guest", molecule("guest"), lacks=qemu),
