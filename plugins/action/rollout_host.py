@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from ansible.utils.display import Display
 
 from ..plugin_utils.findings import Finding, Findings
-from ..plugin_utils.glue.inventory import native
+from ..plugin_utils.glue.rendering import native
 from ..plugin_utils.glue.rollout_action import RolloutAction
 from ..plugin_utils.rollout import cpusets
 from ..plugin_utils.rollout.steps import Passage, Ticket

@@ -13,16 +13,17 @@ from ...module_utils.host import Completed, HostError
 from ...module_utils.placement import ApiError
 from ..findings import Finding, Findings
 from ..intent.parser import Unreadable
-from ..report import text
+from ..report.groups import group_findings, some
 from ..rollout import members, settings
 from ..rollout.members import Member
 from ..rollout.nova import Nova
 from ..rollout.settings import Settings
 from ..rollout.world import World
 from . import runs
-from .inventory import COMPUTE_GROUP, native
+from .inventory import COMPUTE_GROUP
 from .optional_action import OptionalAction
 from .progress import Progress
+from .rendering import native
 from .sdk import Sdk
 
 
@@ -80,10 +81,15 @@ class RolloutAction(OptionalAction):
         return settings.parse(own | self.rendered(on_the_play), findings)
 
     def report(self, found: Iterable[Finding]) -> None:
-        findings = Findings("", list(found))
-        warnings = [finding for finding in findings.items if finding.severity != "error"]
-        self.show(line for warning in warnings for line in text.finding_lines([warning]))
-        self.stop_on_errors(findings)
+        """Unlike the plan's, these are in no report, so none is left out."""
+        errors: list[str] = []
+        warnings: list[str] = []
+        for group in group_findings(found):
+            lines = errors if group.severity == "error" else warnings
+            lines += [f"{some(hosts, 10)}: {text} [{group.code}]" for text, hosts in group.texts]
+        self.show(f"WARNING {line}" for line in warnings)
+        if errors:
+            raise AnsibleActionFail("\n".join(errors))
 
     def _execute(self, command: Sequence[str]) -> Completed:
         result = self._execute_module(

@@ -13,36 +13,37 @@ NEW = "transparent_hugepage=never"
 
 
 class Whole(Rolling):
+    CHANGED = ("a1", "a2", "a3")
+    HOSTS = dict.fromkeys((*CHANGED, "spare"), MACHINE)
+
     def test_the_hosts_go_through_in_turn(self):
         group = self.api.post_server_groups({"name": "apart", "policy": "anti-affinity"})
         apart = {"os:scheduler_hints": {"group": group["id"]}}
         web = self.server_on("a1", "{{ 1 / 0 }}")
         db, _ = (self.server_on(host, "db", **apart) for host in ("a2", "spare"))
-        self.give_osds("a2")
-        output = self.roll("--check", "-e", "novatune_rollout_allow_ceph=yes")
-        assert "1 a1 1 yes first of its kind 2 a2 1 yes first of its kind, ceph" in output, output
+        mail = self.server_on("a3", "mail")
+        self.cloud.set("group_vars/all", novatune_rollout_batch=2)
+        output = self.roll("--check")
+        assert "1 a1 1 yes first of its kind 2 a2 1 yes 2 a3 1 yes" in output, output
         assert (self.writes, self.log) == ([], [])
 
-        self.cloud.set("host_vars/a2", novatune_rollout_allow_ceph=True)
         spare = self.computes["spare"].driver
         unfit = exception.MigrationPreCheckError(reason="its CPU is too old")
         spare.check_can_live_migrate_destination = mock.Mock(side_effect=unfit)
         output = self.roll()
         events = ("before", "reboot", "deploy", "after")
-        assert self.log == [f"{event} {host}" for host in ("a1", "a2") for event in events]
-        assert [self.where(web), self.where(db)] == [("a1", "ACTIVE")] * 2
+        assert self.log[:4] == [f"{event} a1" for event in events]
+        assert sorted(self.log[4:]) == sorted(f"{e} {h}" for h in ("a2", "a3") for e in events)
+        assert list(map(self.where, (web, db, mail))) == [("a1", "ACTIVE")] * 3
         assert f"Nova refused spare for {{{{ 1 / 0 }}}} ({web['id']})" in output, output
         assert f"a1: drain: moving {{{{ 1 / 0 }}}} ({web['id']}) to a2, 1 of 1" in output, output
         assert "guest-cpuset" not in output, output
         assert self.disabled() == {}
-        for host in ("a1", "a2"):
+        for host in self.CHANGED:
             assert "panic=10" in self.fakes[host].files.text("/proc/cmdline")
             assert NEW in self.fakes[host].next_boot
             assert "panic=10" not in self.fakes[host].next_boot
-        assert self.where(self.server_on("a2", "pinned", specs={"hw:cpu_policy": "dedicated"}))
-        changes = [call for call in self.ceph["calls"] if "ok-to-stop" in call or "noout" in call]
-        asked = ["osd ok-to-stop 3 4"] * 2
-        assert changes == [*asked, "osd set-group noout a2", "osd unset-group noout a2"]
+        self.server_on("a2", "pinned", specs={"hw:cpu_policy": "dedicated"})
 
         self.writes.clear()
         assert "No host is to be rolled out" in self.roll()
@@ -56,6 +57,8 @@ class Killed(Rolling):
 
     def test_a_run_that_is_killed_at_each_step_resumes(self):
         servers = [self.server_on("a1", name) for name in ("web", "db")]
+        self.give_osds("a1")
+        self.cloud.set("host_vars/a1", novatune_rollout_allow_ceph=True)
         kills = {
             "rollout: before": "before",
             "POST .*/action": "drain",
@@ -76,6 +79,12 @@ class Killed(Rolling):
         assert self.log == ["before a1", "reboot a1", "deploy a1", "after a1"]
         assert [self.where(server) for server in servers] == [("spare", "ACTIVE")] * 2
         assert len(self.api.get_migrations()) == 2
+        calls = [call for call in self.ceph["calls"] if "ok-to-stop" in call or "noout" in call]
+        assert calls[-3:] == [
+            "osd ok-to-stop 3 4",
+            "osd set-group noout a1",
+            "osd unset-group noout a1",
+        ]
         assert (self.disabled(), NEW in self.fakes["a1"].next_boot) == ({}, True)
 
 
