@@ -234,7 +234,7 @@ class Rolling(Served):
         def migrate(domain, uri, params, flags):
             if self.migrations_fail:
                 domain.fail_job()
-                raise fake_libvirt.make_libvirtError(fake_libvirt.libvirtError, "the link is down")
+                return
             destination = self.computes[urlparse(uri).hostname].driver._host.get_connection()
             destination.defineXML(params["destination_xml"]).create()
             domain.complete_job()
