@@ -122,6 +122,13 @@ class Rolling(Served):
         path = self.work / "log"
         return path.read_text().splitlines() if path.exists() else []
 
+    def mend_migrations(self):
+        """The fake would report its failed job for the next migration too."""
+        self.migrations_fail = False
+        for compute in self.computes.values():
+            for domain in compute.driver._host.get_connection().listAllDomains():
+                domain._job_type = fake_libvirt.VIR_DOMAIN_JOB_UNBOUNDED
+
     def give_osds(self, host):
         self.fakes[host].write({f"/var/lib/ceph/osd/ceph-{n}/type": "bluestore" for n in (3, 4)})
         self.cloud.set(f"host_vars/{host}", novatune_reserved_cpus=4)

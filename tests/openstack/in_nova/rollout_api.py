@@ -104,7 +104,8 @@ class Failures(Rolling):
         assert [self.where(web), self.where(db)] == [("a1", "ACTIVE"), ("a2", "ACTIVE")]
         assert (self.log, self.fakes["a1"].next_boot) == (["before a1"], before)
 
-        self.migrations_fail, self.trial_panics = False, True
+        self.mend_migrations()
+        self.trial_panics = True
         self.set_service("a2", "a fan is broken")
         output = self.roll(status=2)
         assert "Someone else has disabled it (a fan is broken)" in output, output
