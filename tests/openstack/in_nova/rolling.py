@@ -126,8 +126,8 @@ class Rolling(Served):
         """The fake would report its failed job for the next migration too."""
         self.migrations_fail = False
         for compute in self.computes.values():
-            for domain in compute.driver._host.get_connection().listAllDomains():
-                domain._job_type = fake_libvirt.VIR_DOMAIN_JOB_UNBOUNDED
+            for domain in compute.driver._host.get_connection()._vms.values():
+                domain._job_type = fake_libvirt.VIR_DOMAIN_JOB_NONE
 
     def give_osds(self, host):
         self.fakes[host].write({f"/var/lib/ceph/osd/ceph-{n}/type": "bluestore" for n in (3, 4)})
