@@ -40,7 +40,8 @@ quick: ## The inner loop: ruff, mypy and the unit tests
 test-fallback: .venv/dev/.installed $(COLLECTION) ## Boot trials that fail, under QEMU; too slow for CI
 	.venv/dev/bin/pytest -q tests/guest
 
-bench: .venv/nova/.installed ## Measure the scheduler plugin; TRACE=FILE replays that CPU trace
+bench: .venv/dev/.installed .venv/nova/.installed $(COLLECTION) ## Measure configure and the scheduler plugin; TRACE=FILE replays that CPU trace
+	.venv/dev/bin/python -m benchmarks.scale
 	.venv/nova/bin/python -m benchmarks.speed
 	.venv/nova/bin/python -m benchmarks.placement $(if $(TRACE),--trace $(TRACE))
 

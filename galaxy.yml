@@ -7,7 +7,7 @@ authors:
   - The novatune maintainers
 description: >-
   Tune OpenStack compute hosts under Kolla-Ansible and OSISM from their real hardware: nested KVM,
-  reserves, pinned cores, hugepages and load-aware scheduling.
+  reserves, pinned cores, hugepages, local SSDs, flavors, load-aware scheduling and rolling changes.
 license:
   - GPL-3.0-or-later
 tags:
@@ -20,7 +20,6 @@ dependencies: {}
 build_ignore:
   - .*
   - "*.tar.gz"
-  - CONTRIBUTING.md
   - Makefile
   - benchmarks
   - conftest.py

@@ -13,7 +13,7 @@ CUSTOM = "environments/custom"
 TARGET = f"{CUSTOM}/collections/ansible_collections/novatune/compute"
 # A clone has galaxy.yml, and an installed collection MANIFEST.json.
 PARTS = ("docs", "meta", "playbooks", "plugins", "roles", "scripts")
-FILES = ("CHANGELOG.md", "COPYING", "MANIFEST.json", "README.md", "galaxy.yml")
+FILES = ("CHANGELOG.md", "CONTRIBUTING.md", "COPYING", "MANIFEST.json", "README.md", "galaxy.yml")
 MARK = "# Written by novatune.compute, so edits here are lost at the next upgrade."
 
 _REPOSITORY = "configuration_directory | default('/opt/configuration')"

@@ -6,12 +6,13 @@ from typing import Any, ClassVar
 
 from ansible.errors import AnsibleActionFail
 
+from ..module_utils.api import ApiError
 from ..plugin_utils.findings import Findings
 from ..plugin_utils.flavors.cloud import Step
 from ..plugin_utils.flavors.reconcile import reconcile
 from ..plugin_utils.flavors.wanted import Wanted
 from ..plugin_utils.glue.action import FleetAction
-from ..plugin_utils.glue.openstack import COLLECTION, ApiError, OpenStack
+from ..plugin_utils.glue.openstack import COLLECTION, OpenStack
 from ..plugin_utils.report import text, work
 
 

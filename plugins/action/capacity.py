@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+from ansible.errors import AnsibleActionFail
+
+from ..module_utils.api import ApiError
+from ..plugin_utils.api import compute_usage
 from ..plugin_utils.capacity import cloud, report, settings
 from ..plugin_utils.findings import Findings
 from ..plugin_utils.glue.config_host import Change
 from ..plugin_utils.glue.inventory import COMPUTE_GROUP
 from ..plugin_utils.glue.optional_action import OptionalAction
+from ..plugin_utils.glue.sdk import Sdk
 from ..plugin_utils.intent import fields
 from ..plugin_utils.intent.parser import PREFIX
 
@@ -20,14 +25,20 @@ class ActionModule(OptionalAction):
         findings = Findings(self._variables["inventory_hostname"])
         variables = self.own_variables(settings.PREFIX, settings.CONVERTERS, findings)
         wanted = settings.parse(variables, findings)
-        connection = self._connection_arguments(findings)
+        cloud_name = self._cloud_name(findings)
         self.stop_on_errors(findings)
         config_host = self.state_folder()
 
-        result = self.call("capacity", {**connection, "aggregates": list(wanted.aggregates)})
-        if "response" not in result:
-            return result
-        usage = self.unpack(result["response"])
+        try:
+            sdk = Sdk(cloud_name, patient=False)
+            usage = compute_usage.read(
+                sdk.reader("compute"), sdk.reader("placement"), wanted.aggregates
+            )
+        except ApiError as error:
+            raise AnsibleActionFail(
+                f"The cloud cannot be read: {str(error).rstrip('.')}. Set novatune_cloud to an "
+                "admin's entry in the controller's clouds.yaml. [capacity-unreadable]"
+            ) from None
         others = set(self.inventory.all_names).difference(self.inventory.compute_names)
         advice = cloud.size(usage, wanted, findings, others)
         self.stop_on_errors(findings)
@@ -41,7 +52,7 @@ class ActionModule(OptionalAction):
         written = self.save(config_host, [Change(path, report.document(advice), guarded=False)])
         return {"changed": bool(written.changed)}
 
-    def _connection_arguments(self, findings: Findings) -> dict[str, Any]:
+    def _cloud_name(self, findings: Findings) -> str | None:
         """novatune_cloud holds for the whole cloud, on whichever hosts it is set."""
         name = f"{PREFIX}cloud"
         everywhere = [self.rendered([name]), *(h.settings for h in self.inventory.hosts.values())]
@@ -57,4 +68,4 @@ class ActionModule(OptionalAction):
                 "variables-conflict",
                 f"{name} is {' and '.join(sorted(clouds))}. Set it once, in group_vars/all.",
             )
-        return {"cloud": clouds.pop()} if clouds else {}
+        return str(clouds.pop()) if clouds else None

@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from ..module_utils.api import ApiError
+from ..plugin_utils.api import placement
 from ..plugin_utils.glue.config_host import Change, ConfigHost
+from ..plugin_utils.glue.sdk import Sdk
 from ..plugin_utils.glue.verify_action import VerifyAction
 from ..plugin_utils.kolla.overlays import compute_files
 from ..plugin_utils.planner.inputs import is_safe_name
@@ -59,8 +62,11 @@ class ActionModule(VerifyAction):
         return {file: found[path]["modified"] or 0 for file, path in paths.items()}
 
     def _placement(self, names: list[str]) -> Answer:
-        cloud = self.inventory.fleet_intent.cloud
-        return self._ask("placement_inventories", {"cloud": cloud, "hostnames": names})
+        try:
+            sdk = Sdk(self.inventory.fleet_intent.cloud, patient=False)
+            return placement.read_inventories(sdk.reader("placement"), names)
+        except ApiError as error:
+            return _reason({"msg": error})
 
     def _prometheus(self, settings: Settings) -> Answer:
         if not settings.prometheus_url:
@@ -71,10 +77,9 @@ class ActionModule(VerifyAction):
             "ca_file": settings.prometheus_ca_file,
             "queries": scheduler.QUERIES,
         }
-        return self._ask("prometheus_series", arguments)
-
-    def _ask(self, module: str, arguments: Mapping[str, object]) -> Answer:
-        result = self.call(module, {key: value for key, value in arguments.items() if value})
+        result = self.call(
+            "prometheus_series", {key: value for key, value in arguments.items() if value}
+        )
         return dict(self.unpack(result["response"])) if "response" in result else _reason(result)
 
 

@@ -49,8 +49,8 @@ from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.urls import open_url
 
 from ..module_utils import file_batch
-from ..module_utils.live.cloud import read_series
-from ..module_utils.placement import ApiError
+from ..module_utils.api import ApiError
+from ..module_utils.live.prometheus import read_series
 
 TIMEOUT = 30
 

@@ -16,7 +16,7 @@ from tests.support.machines import EXAMPLE
 
 INSTALLED = "ansible_collections/novatune/compute"
 PLUGIN = "roles/external_scheduler/files/novatune_scheduler"
-SHIPPED = {"CHANGELOG.md", "COPYING", "FILES.json", "MANIFEST.json", "README.md"}
+SHIPPED = {"CHANGELOG.md", "CONTRIBUTING.md", "COPYING", "FILES.json", "MANIFEST.json", "README.md"}
 SHIPPED |= {"docs", "inventory-example", "meta", "playbooks", "plugins", "roles", "scripts"}
 # What work in a clone leaves behind.
 LITTER = [

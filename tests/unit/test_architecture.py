@@ -51,7 +51,7 @@ def test_imports_go_one_way(source):
         assert third_party <= {"jinja2", "yaml"}
         assert not packages & INPUT_AND_OUTPUT
         assert ".glue" not in (PLUGINS / source).read_text()
-    elif layer == "modules" or source.name == "sdk.py":
+    elif source.name == "sdk.py":
         assert third_party <= {"ansible", "keystoneauth1", "openstack"}
     else:
         assert third_party <= {"ansible"}

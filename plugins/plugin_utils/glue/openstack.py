@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ...module_utils.api import ApiError
 from ..findings import Finding, Findings
 from ..flavors.cloud import MISREAD, Cloud, Step
 from ..flavors.model import Image
@@ -13,10 +14,6 @@ from ..flavors.wanted import Wanted
 
 COLLECTION = "openstack.cloud"
 _SDK_TOO_NEW = "has no attribute 'version'"
-
-
-class ApiError(Exception):
-    pass
 
 
 class OpenStack:

@@ -9,8 +9,8 @@ from typing import Any
 
 from ansible.errors import AnsibleActionFail, AnsibleError
 
+from ...module_utils.api import ApiError
 from ...module_utils.host import Completed, HostError
-from ...module_utils.placement import ApiError
 from ..findings import Finding, Findings
 from ..intent.parser import Unreadable
 from ..report.groups import group_findings, some

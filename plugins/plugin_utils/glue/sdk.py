@@ -6,8 +6,8 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from ...module_utils import placement
-from ...module_utils.placement import ApiError
+from ...module_utils.api import ApiError, Get
+from ..api import placement
 from ..rollout import nova
 
 # Here it is imported once, before Ansible forks for each task.
@@ -22,13 +22,15 @@ else:
 
 # To change a service, Nova waits a minute for a nova-compute that has just gone down.
 _TIMEOUT = 120
-_VERSIONS = {"compute": nova.MICROVERSION, "placement": placement.MICROVERSION}
+# From 2.53 on, a hypervisor's id is its provider's. From 2.68, no migration can be forced.
+_VERSIONS = {"compute": "2.71", "placement": placement.MICROVERSION}
 # A control host's reboot drops requests until the load balancer has noticed.
 _PAUSES = (1, 4, 10)
 
 
 class Sdk:
-    def __init__(self, cloud: str | None) -> None:
+    def __init__(self, cloud: str | None, *, patient: bool = True) -> None:
+        self._pauses = _PAUSES if patient else ()
         if not _HAS_SDK:
             raise ApiError("openstacksdk is not installed for the controller's Python")
         self._errors = (ClientException, SDKException)
@@ -37,9 +39,12 @@ class Sdk:
         except self._errors as error:
             raise ApiError(str(error)) from None
 
+    def reader(self, service: str) -> Get:
+        return lambda path: self(service, "GET", path, None)
+
     def __call__(self, service: str, method: str, path: str, body: object) -> Any:
         # An action that may have arrived is not sent again.
-        for pause in (*(() if method == "POST" else _PAUSES), 0):
+        for pause in (*(() if method == "POST" else self._pauses), 0):
             try:
                 response = getattr(self._cloud, service).request(
                     path, method, json=body, microversion=_VERSIONS[service], raise_exc=False

@@ -9,12 +9,10 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
 
-from ...module_utils import placement
-from ...module_utils.placement import ApiError
+from ...module_utils.api import ApiError
+from ..api import placement
 from ..surveys.guests import _printable
 
-# From 2.68 on, a migration cannot be forced past the scheduler.
-MICROVERSION = "2.71"
 Request = Callable[[str, str, str, object], Any]
 """Takes the service, method, path and body. Returns the JSON, or raises ApiError."""
 

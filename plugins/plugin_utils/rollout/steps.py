@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from ...module_utils.api import ApiError
 from ...module_utils.host import HostError
-from ...module_utils.placement import ApiError
 from ..findings import Finding, Findings
 from . import drain, mark, schedule
 from .ceph import Ceph

@@ -11,7 +11,7 @@ from ...module_utils.cpuset import CpuSet, to_text
 from ...module_utils.hardware.deployed import PATH
 from ..planner import nova_options as nova
 from ..planner.state import HostState
-from ..planner.storage import IMAGES_TYPE
+from ..planner.storage_moves import IMAGES_TYPE
 from ..report.groups import some
 from ..surveys.guests import Guest
 from .checks import (

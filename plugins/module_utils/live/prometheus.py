@@ -1,24 +1,12 @@
-"""What Placement and Prometheus say of the hosts."""
+"""What Prometheus says of the hosts."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlencode
 
-from .. import placement
-from ..placement import ApiError, Get
-
-
-def read_inventories(get: Get, hostnames: Collection[str]) -> dict[str, dict[str, Any]]:
-    """Return, by name, the root providers that may be one of these hosts."""
-    labels = set(map(_label, hostnames))
-    names = {
-        provider["uuid"]: provider["name"]
-        for provider in get("/resource_providers")["resource_providers"]
-        if not provider["parent_provider_uuid"] and _label(provider["name"]) in labels
-    }
-    return {names[uuid]: found for uuid, found in placement.read_providers(get, names).items()}
+from ..api import ApiError, Get
 
 
 def read_series(get: Get, queries: Mapping[str, str]) -> dict[str, Any]:
@@ -36,7 +24,3 @@ def read_series(get: Get, queries: Mapping[str, str]) -> dict[str, Any]:
     except (KeyError, TypeError, IndexError):
         raise ApiError("the answer is not that of Prometheus") from None
     return {"rules": sorted(rules), "values": values}
-
-
-def _label(name: str) -> str:
-    return name.lower().partition(".")[0]

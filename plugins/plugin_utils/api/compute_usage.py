@@ -5,11 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from ...module_utils.api import Get
 from . import placement
-from .placement import Get
-
-# From here on, a hypervisor's id is its resource provider's.
-MICROVERSION = "2.53"
 
 
 def read(nova: Get, placements: Get, only: Collection[str] = ()) -> dict[str, Any]:

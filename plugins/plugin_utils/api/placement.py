@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Callable
+from typing import Any
+
+from ...module_utils.api import ApiError, Get
 
 MICROVERSION = "1.28"
 # Within the ten connections that the SDK keeps open to a host.
 CONCURRENCY = 8
-
-Get = Callable[[str], Any]
-"""Returns the JSON at a path of one service, or raises ApiError."""
-
-
-class ApiError(Exception):
-    pass
 
 
 def read_providers(
@@ -36,4 +31,19 @@ def read_providers(
             return {"error": str(error)}
 
     with ThreadPoolExecutor(CONCURRENCY) as pool:
-        return dict(zip(wanted, pool.map(read, wanted)))
+        return dict(zip(wanted, pool.map(read, wanted), strict=True))
+
+
+def read_inventories(get: Get, hostnames: Collection[str]) -> dict[str, dict[str, Any]]:
+    """Return, by name, the root providers that may be one of these hosts."""
+    labels = set(map(_label, hostnames))
+    names = {
+        provider["uuid"]: provider["name"]
+        for provider in get("/resource_providers")["resource_providers"]
+        if not provider["parent_provider_uuid"] and _label(provider["name"]) in labels
+    }
+    return {names[uuid]: found for uuid, found in read_providers(get, names).items()}
+
+
+def _label(name: str) -> str:
+    return name.lower().partition(".")[0]
