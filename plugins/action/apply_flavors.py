@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from ansible.errors import AnsibleActionFail
 
-from ..module_utils.api import ApiError
+from ..plugin_utils.api import ApiError
 from ..plugin_utils.findings import Findings
 from ..plugin_utils.flavors.cloud import Step
 from ..plugin_utils.flavors.reconcile import reconcile

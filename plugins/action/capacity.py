@@ -6,8 +6,7 @@ from typing import Any
 
 from ansible.errors import AnsibleActionFail
 
-from ..module_utils.api import ApiError
-from ..plugin_utils.api import compute_usage
+from ..plugin_utils.api import ApiError, compute_usage
 from ..plugin_utils.capacity import cloud, report, settings
 from ..plugin_utils.findings import Findings
 from ..plugin_utils.glue.config_host import Change

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from ..module_utils.api import ApiError
-from ..plugin_utils.api import placement
+from ..plugin_utils.api import ApiError, placement
 from ..plugin_utils.glue.config_host import Change, ConfigHost
 from ..plugin_utils.glue.sdk import Sdk
 from ..plugin_utils.glue.verify_action import VerifyAction

@@ -1,0 +1,3 @@
+from ...module_utils.api import ApiError
+
+__all__ = ["ApiError"]
