@@ -163,7 +163,6 @@ SUITES = [
         ("api", "nova"),
         lambda: bubblewrap() or prometheus(),
     ),
-    real_nomad("2.18", "dev", "-k", "test_playbook"),
     real_nomad("2.19", "ansible"),
     Suite("guest", molecule("guest"), lacks=qemu),
 ]

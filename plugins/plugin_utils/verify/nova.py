@@ -27,7 +27,10 @@ from .checks import (
 )
 from .reading import Subject
 
-PLACEMENT_REMEDY = "Set novatune_cloud to an admin's entry in clouds.yaml on the config host."
+PLACEMENT_REMEDY = (
+    "Check that novatune_cloud is an admin's entry in clouds.yaml on the config host, and that the "
+    "host is a hypervisor of that cloud."
+)
 
 
 def check_conf(host: Subject) -> Iterator[Check]:

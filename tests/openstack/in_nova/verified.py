@@ -12,7 +12,7 @@ from tests.support import live
 from tests.support.cloud import recap
 from tests.support.machines import EXAMPLE
 
-HOSTS = ("plain1", "plain2", "hci1", "hci2", "pin1", "pin3")
+HOSTS = ("plain1", "plain2", "hci1", "pin2", "pin1", "pin3")
 
 
 class Verified(Served):
@@ -23,7 +23,7 @@ class Verified(Served):
         self.deploy("hci1", "hci1.example.org")
         self.deploy("pin1")
         # Both run on Nova's defaults. One has the new nova.conf, and was not restarted.
-        self.start(EXAMPLE["hci2"], "", "hci2")
+        self.start(EXAMPLE["pin2"], "", "pin2")
         self.start(EXAMPLE["plain2"], "", "plain2")
         live.deploy(hosts["plain2"], "")
         os.utime(hosts["plain2"].files.path(PATH), (1, 1))
@@ -40,15 +40,15 @@ class Verified(Served):
             "plain1": "in-sync",
             "hci1": "in-sync",
             "pin1": "in-sync",
-            "hci2": "drifted",
+            "pin2": "drifted",
             "plain2": "waiting-for-deploy",
             "pin3": "unknown",
         }, output
         assert found["plain1"]["live"].startswith("64 VCPU less 4, 0 PCPU")
-        assert found["hci2"]["planned"].startswith("32 VCPU, 32 PCPU")
-        assert found["hci2"]["live"] == "80 VCPU, 0 PCPU, 512 MiB reserved"
+        assert found["pin2"]["planned"].startswith("0 VCPU, 92 PCPU")
+        assert found["pin2"]["live"] == "96 VCPU, 0 PCPU, 512 MiB reserved"
         assert live.checks(self.cloud, "libvirt")["pin1"]["status"] == "in-sync", output
-        assert (recap(output, "failed"), self.writes) == ({"hci2", "pin3"}, [])
+        assert (recap(output, "failed"), self.writes) == ({"pin2", "pin3"}, [])
 
         self.cloud.set("group_vars/all", novatune_cloud="misspelt")
         output = self.cloud.run("verify", "--limit", "plain1", status=2)
