@@ -22,7 +22,7 @@ CONFIG_FILE = "plugin.conf"
 PLUGIN_FOLDER = "_site"
 
 _VERSION = re.compile(rf"{FOLDER}/([0-9a-f]{{12}})\b")
-_DEPLOYED_CONF = "/etc/kolla/nova-scheduler/nova.conf"
+DEPLOYED_CONF = "/etc/kolla/nova-scheduler/nova.conf"
 _NOVA_GID = 42436
 
 
@@ -55,7 +55,7 @@ def sync(host: Host, bundle: Mapping[str, bytes] | None, keep: Collection[str]) 
         _install(files, wanted[0], bundle)
 
     others = [version for version in _versions(files) if version not in wanted]
-    deployed = _deployed_versions(host) if others else []
+    deployed = deployed_versions(host) if others else []
     unused = [v for v in others if deployed is not None and v not in (*keep, *deployed)]
     if not host.check_mode:
         for version in unused:
@@ -118,7 +118,7 @@ def _remove_if_empty(files: Sysroot) -> None:
         files.path(FOLDER).parent.rmdir()
 
 
-def _deployed_versions(host: Host) -> list[str] | None:
+def deployed_versions(host: Host) -> list[str] | None:
     """Return what the container mounts, running or not. None if any version may be needed."""
     mounted = []
     for engine in filter(host.has_program, ("docker", "podman")):
@@ -127,5 +127,5 @@ def _deployed_versions(host: Host) -> list[str] | None:
         if result.status and not re.search(r"no such (object|container)", result.stderr.lower()):
             return None
         mounted += versions_in(result.stdout)
-    named = "novatune_scheduler" in (host.files.text(_DEPLOYED_CONF) or "")
+    named = "novatune_scheduler" in (host.files.text(DEPLOYED_CONF) or "")
     return None if named and not mounted else mounted

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from plugins.module_utils.scheduler_code import _DEPLOYED_CONF
+from plugins.module_utils.scheduler_code import DEPLOYED_CONF
 from tests.support import live
 from tests.support.cloud import Cloud, recap
 from tests.support.hosts import FakeHost, sandbox
@@ -53,7 +53,7 @@ def test_a_host_waits_is_in_sync_and_drifts(cloud, pin1, tmp_path):
     live.settle(pin1)
     live.deploy(pin1, cloud.overlay("pin1"))
     scheduler_conf = cloud.files("overlays/nova")["nova-scheduler.conf"].decode()
-    live.deploy(ctl1, scheduler_conf, path=_DEPLOYED_CONF)
+    live.deploy(ctl1, scheduler_conf, path=DEPLOYED_CONF)
     assert "Hosts: 2 in-sync\nSkipped: placement" in cloud.run("verify", *LIMIT)
 
     pin1.write({f"{NODE}/node1/hugepages/hugepages-{GIB}kB/nr_hugepages": 200})

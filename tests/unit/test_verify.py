@@ -411,7 +411,7 @@ def test_the_scheduler_from_the_plan_to_the_plugins_removal(tmp_path):
         site.write({"/standins/docker-scheduler-mounts": " ".join(volumes)})
         text = site.repository[SCHEDULER_FILE].partition("[external_scheduler]")
         conf = text[0] + "{% endif %}" * bool(text[1])
-        path = scheduler_code._DEPLOYED_CONF
+        path = scheduler_code.DEPLOYED_CONF
         live.deploy(site, conf, path=path, nova_scheduler_extra_volumes=volumes)
 
     assert site.differing(skip=skip)["scheduler-code"] == "drifted"
@@ -431,7 +431,7 @@ def test_the_scheduler_from_the_plan_to_the_plugins_removal(tmp_path):
     assert site.differing(skip=skip) == dict.fromkeys(both, DEPLOY)
     deploy()
     assert site.differing(skip=skip) == {}
-    site.edit(scheduler_code._DEPLOYED_CONF, ",NUMATopologyFilter", "")
+    site.edit(scheduler_code.DEPLOYED_CONF, ",NUMATopologyFilter", "")
     assert site.differing(skip=skip) == {"scheduler-filters": DEPLOY}
 
 

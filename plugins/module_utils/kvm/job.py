@@ -8,7 +8,7 @@ from . import libvirt, options
 from .options import OUR_FILE
 
 # Stands from the unloading of the module to the restart, so that an interrupted run is finished.
-_RESTART_DUE = "/run/novatune/libvirt-restart-due"
+RESTART_DUE = "/run/novatune/libvirt-restart-due"
 
 
 def set_nested(host: Host, nested: bool | None) -> Outcome:
@@ -34,7 +34,7 @@ def set_nested(host: Host, nested: bool | None) -> Outcome:
     _refuse_unloadable(foreign, module, nested, outcome.changed)
 
     running = options.running(files, module)
-    if running == nested and not files.exists(_RESTART_DUE):
+    if running == nested and not files.exists(RESTART_DUE):
         return outcome
     if any(setting.enables != nested for setting in options.forced_for_this_boot(files, module)):
         outcome.pending = "The running kernel's command line says otherwise: drain and reboot."
@@ -61,11 +61,11 @@ def _write(host: Host, outcome: Outcome, before: bytes | None, after: bytes | No
 def _reload(host: Host, module: str, nested: bool, old_option: bytes | None) -> bool:
     """Return False if a guest started at the last moment."""
     files = host.files
-    files.put(_RESTART_DUE, b"")
+    files.put(RESTART_DUE, b"")
     if options.running(files, module) is not None:
         result = host.run(["modprobe", "-r", module])
         if options.running(files, module) is not None:
-            files.put(_RESTART_DUE, None)
+            files.put(RESTART_DUE, None)
             if libvirt.guests_are_running(files, module):
                 return False
             files.put(OUR_FILE, old_option)
@@ -99,7 +99,7 @@ def _reload(host: Host, module: str, nested: bool, old_option: bytes | None) -> 
 
 def _restart_libvirt(host: Host) -> None:
     libvirt.restart(host)
-    host.files.put(_RESTART_DUE, None)
+    host.files.put(RESTART_DUE, None)
 
 
 def _waiting_for_guests(module: str, nested: bool) -> str:

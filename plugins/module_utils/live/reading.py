@@ -15,7 +15,7 @@ from ..hardware.survey import take_survey
 from ..hardware.topology import CPU
 from ..host import Host
 from ..kvm import options
-from ..kvm.job import _RESTART_DUE
+from ..kvm.job import RESTART_DUE
 from ..sysroot import Sysroot
 from .libvirt import read_cells
 from .storage import read_mount
@@ -30,7 +30,7 @@ def read_live(host: Host, topics: Collection[str], skip: Collection[str] = ()) -
     survey = take_survey(files)
     available = re.search(r"MemAvailable:\s*(\d+)", files.text("/proc/meminfo") or "")
     thp = re.search(r"\[(\w+)\]", files.text("/sys/kernel/mm/transparent_hugepage/enabled") or "")
-    is_scheduler = files.exists(scheduler_code._DEPLOYED_CONF) or survey["scheduler_code"]
+    is_scheduler = files.exists(scheduler_code.DEPLOYED_CONF) or survey["scheduler_code"]
     return {
         "survey": survey,
         "guests": take_census(host),
@@ -39,19 +39,19 @@ def read_live(host: Host, topics: Collection[str], skip: Collection[str] = ()) -
         "available_mb": int(available[1]) // 1024 if available else None,
         "transparent_hugepages": thp[1] if thp else None,
         "nested_at_load": _nested_at_load(files, survey["processor"]["vendor"]),
-        "libvirt_restart_due": files.exists(_RESTART_DUE),
+        "libvirt_restart_due": files.exists(RESTART_DUE),
         "libvirt": "it was not asked" if "libvirt" in skip else read_cells(host),
         "mount": read_mount(host),
         "deployed_at": _modified(files, deployed.PATH),
         "closed": [
             name
-            for name in (deployed.PATH, scheduler_code._DEPLOYED_CONF)
+            for name in (deployed.PATH, scheduler_code.DEPLOYED_CONF)
             if _is_closed(files, name)
         ],
         "scheduler_options": deployed.read_deployed(
-            files, scheduler_code._DEPLOYED_CONF, _SCHEDULER_OPTIONS
+            files, scheduler_code.DEPLOYED_CONF, _SCHEDULER_OPTIONS
         ),
-        "scheduler_mounts": scheduler_code._deployed_versions(host) if is_scheduler else [],
+        "scheduler_mounts": scheduler_code.deployed_versions(host) if is_scheduler else [],
     }
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..findings import Findings
 from .parser import PREFIX, Unreadable
-from .values import _as_list, _unquoted
+from .values import as_list, unquoted
 
 Converters = Mapping[str, Callable[[object], Any]]
 
@@ -102,7 +102,7 @@ def refuse_crossed_bounds(low: int, high: int | None, findings: Findings, *, pla
 
 
 def mapping(value: object) -> dict[str, object]:
-    value = _unquoted(value)
+    value = unquoted(value)
     if not isinstance(value, Mapping):
         raise ValueError("write a mapping of keys to values")
     return {str(key): item for key, item in value.items()}
@@ -110,15 +110,15 @@ def mapping(value: object) -> dict[str, object]:
 
 def mappings(value: object) -> list[dict[str, object]]:
     try:
-        return [mapping(entry) for entry in _as_list(value)]
+        return [mapping(entry) for entry in as_list(value)]
     except ValueError:
         raise ValueError("write a list of mappings") from None
 
 
 def items(value: object) -> list[object]:
     """A list, or text with commas."""
-    value = _unquoted(value)
-    return list(map(str.strip, value.split(","))) if isinstance(value, str) else _as_list(value)
+    value = unquoted(value)
+    return list(map(str.strip, value.split(","))) if isinstance(value, str) else as_list(value)
 
 
 def text(value: object) -> str:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from ..flavors.model import AGGREGATE_SCOPE, FLAVOR_INTENT, IMAGE_INTENT, Flavor, Image
 from . import values
-from .values import _as_list, _kibibytes, _unquoted, _word
+from .values import as_list, kibibytes, lowered, unquoted
 
 _Entry = TypeVar("_Entry")
 _LONGEST = 255
@@ -45,7 +45,7 @@ def _entries(
     value: object, convert: Callable[[Mapping[str, object]], _Entry], example: str
 ) -> tuple[_Entry, ...]:
     found = []
-    for number, entry in enumerate(_as_list(value), 1):
+    for number, entry in enumerate(as_list(value), 1):
         if not isinstance(entry, Mapping):
             raise ValueError(f"write a list such as {example}")
         try:
@@ -113,7 +113,7 @@ def _require_distinct(names: Iterable[str | None]) -> None:
 
 
 def _mapping(value: object) -> dict[str, str | None]:
-    value = _unquoted(value)
+    value = unquoted(value)
     if not isinstance(value, Mapping):
         raise ValueError("write a mapping of keys to values")
     for key in value:
@@ -123,7 +123,7 @@ def _mapping(value: object) -> dict[str, str | None]:
 
 
 def _gibibytes(value: object) -> int:
-    kb = _kibibytes(value, bare_unit="g")
+    kb = kibibytes(value, bare_unit="g")
     if kb is None or kb % (1 << 20):
         raise ValueError("write a whole number of GiB, such as 20, or a size such as 1T")
     return kb >> 20
@@ -131,23 +131,23 @@ def _gibibytes(value: object) -> int:
 
 def _page_size(value: object) -> str:
     """Nova takes 1GB, and neither 1G nor, in the sense meant, 1Gb."""
-    if _word(value) in ("small", "large", "any"):
-        return _word(value)
-    kb = _kibibytes(value, bare_unit="k")
+    if lowered(value) in ("small", "large", "any"):
+        return lowered(value)
+    kb = kibibytes(value, bare_unit="k")
     if not kb or kb.bit_count() > 1:
         raise ValueError("write small, large, any, or a size such as 2M or 1G")
     return f"{kb >> 20}GB" if kb >> 20 else f"{kb >> 10}MB" if kb >> 10 else str(kb)
 
 
 def _mask(value: object) -> str:
-    return re.sub(r"\s*([,^-])\s*", r"\1", ",".join(map(text, _as_list(value))))
+    return re.sub(r"\s*([,^-])\s*", r"\1", ",".join(map(text, as_list(value))))
 
 
 _INTENT: dict[str, Callable[[object], object]] = {
     "name": text,
     "id": text,
-    "cpu_policy": _word,
-    "thread_policy": _word,
+    "cpu_policy": lowered,
+    "thread_policy": lowered,
     "page_size": _page_size,
     "numa_nodes": lambda value: str(values.count(value)),
 }
@@ -161,12 +161,12 @@ _FLAVOR_FIELDS: dict[str, Callable[[object], object]] = {
     "is_public": values.boolean,
     "description": text,
     "dedicated_mask": _mask,
-    "emulator_threads": _word,
+    "emulator_threads": lowered,
     "local_storage": values.boolean,
     "extra_specs": _mapping,
 }
 _IMAGE_FIELDS: dict[str, Callable[[object], object]] = {
     **_INTENT,
-    "flavors": lambda value: tuple(map(text, _as_list(value))),
+    "flavors": lambda value: tuple(map(text, as_list(value))),
     "properties": _mapping,
 }

@@ -22,13 +22,13 @@ _UNIT_KB = {"k": 1, "m": 1 << 10, "g": 1 << 20, "t": 1 << 30}
 
 
 def boolean(value: object) -> bool:
-    if _word(value) not in _BOOLEANS:
+    if lowered(value) not in _BOOLEANS:
         raise ValueError("write true or false")
-    return _BOOLEANS[_word(value)]
+    return _BOOLEANS[lowered(value)]
 
 
 def count(value: object) -> int:
-    match = re.fullmatch(r"(\d{1,12})(?:\.0*)?", _word(value))
+    match = re.fullmatch(r"(\d{1,12})(?:\.0*)?", lowered(value))
     if not match:
         raise ValueError("write a whole number, 0 or more")
     return int(match[1])
@@ -36,13 +36,13 @@ def count(value: object) -> int:
 
 def count_or_auto(value: object) -> Auto | int:
     try:
-        return "auto" if _word(value) == "auto" else count(value)
+        return "auto" if lowered(value) == "auto" else count(value)
     except ValueError as error:
         raise ValueError(f"{error}, or auto") from None
 
 
 def mebibytes(value: object) -> int:
-    kb = _kibibytes(value, bare_unit="m")
+    kb = kibibytes(value, bare_unit="m")
     if kb is None or kb % 1024:
         raise ValueError("write a whole number of MiB, such as 16384, or a size such as 16G")
     return kb // 1024
@@ -50,13 +50,13 @@ def mebibytes(value: object) -> int:
 
 def mebibytes_or_auto(value: object) -> Auto | int:
     try:
-        return "auto" if _word(value) == "auto" else mebibytes(value)
+        return "auto" if lowered(value) == "auto" else mebibytes(value)
     except ValueError as error:
         raise ValueError(f"{error}, or auto") from None
 
 
 def percent(value: object) -> Fraction:
-    match = re.fullmatch(r"(\d{1,3}(?:\.\d+)?)\s*%?", _word(value))
+    match = re.fullmatch(r"(\d{1,3}(?:\.\d+)?)\s*%?", lowered(value))
     # 0.7 is far more likely to mean 70% than less than one core.
     if not match or 0 < Fraction(match[1]) < 1 or Fraction(match[1]) > 100:
         raise ValueError("write 0, or a percentage from 1 to 100")
@@ -65,7 +65,7 @@ def percent(value: object) -> Fraction:
 
 def cpu_set(value: object) -> cpuset.CpuSet:
     """An empty list is the way to ask for no set."""
-    entries = _as_list(value)
+    entries = as_list(value)
     try:
         cpus = cpuset.parse(",".join(map(str, entries)))
     except ValueError as error:
@@ -76,13 +76,13 @@ def cpu_set(value: object) -> cpuset.CpuSet:
 
 
 def transparent_hugepages(value: object) -> str:
-    if _word(value) not in ("never", "madvise", "always"):
+    if lowered(value) not in ("never", "madvise", "always"):
         raise ValueError("write never, madvise or always")
-    return _word(value)
+    return lowered(value)
 
 
 def kernel_args(value: object) -> tuple[str, ...]:
-    entries = _as_list(value)
+    entries = as_list(value)
     if not all(isinstance(entry, str) for entry in entries):
         raise ValueError("write a list of arguments, such as [iommu=pt, nosoftlockup]")
     args = [arg for entry in entries for arg in str(entry).split()]
@@ -96,7 +96,7 @@ def kernel_args(value: object) -> tuple[str, ...]:
 
 
 def filter_names(value: object) -> tuple[str, ...]:
-    names = ",".join(map(str, _as_list(value))).replace(",", " ").split()
+    names = ",".join(map(str, as_list(value))).replace(",", " ").split()
     if not all(name.isidentifier() for name in names):
         raise ValueError("write class names without their module, such as [PciPassthroughFilter]")
     return tuple(dict.fromkeys(names))
@@ -109,17 +109,17 @@ def path(value: object) -> str:
 
 
 def paths(value: object) -> tuple[str, ...]:
-    return tuple(map(path, _as_list(value)))
+    return tuple(map(path, as_list(value)))
 
 
 def duration(value: object) -> str:
-    if not re.fullmatch(r"[1-9]\d{0,4}[mhdw]", _word(value)):
+    if not re.fullmatch(r"[1-9]\d{0,4}[mhdw]", lowered(value)):
         raise ValueError("write a whole number and m, h, d or w, such as 3d")
-    return _word(value)
+    return lowered(value)
 
 
 def age_limit(value: object) -> timedelta:
-    if _word(value) == "unlimited":
+    if lowered(value) == "unlimited":
         return timedelta()
     try:
         text = duration(value)
@@ -130,13 +130,13 @@ def age_limit(value: object) -> timedelta:
 
 
 def quantile(value: object) -> float:
-    if not re.fullmatch(r"0?\.[5-9]\d*|1(\.0*)?", _word(value)):
+    if not re.fullmatch(r"0?\.[5-9]\d*|1(\.0*)?", lowered(value)):
         raise ValueError("write the quantile of the load, from 0.5 to 1, such as 0.99")
-    return float(_word(value))
+    return float(lowered(value))
 
 
 def hugepages(value: object) -> tuple[PageRequest, ...]:
-    requests = tuple(_page_request(entry) for entry in _as_list(value))
+    requests = tuple(_page_request(entry) for entry in as_list(value))
     if len({request.size_kb for request in requests}) < len(requests):
         raise ValueError("name each size once, since the kernel ignores a second mention")
     if sum(request.pages == "auto" for request in requests) > 1:
@@ -151,7 +151,7 @@ def _page_request(entry: object) -> PageRequest:
             "write entries with size, pages and optionally host_pages, such as "
             "[{size: 1G, pages: auto}]"
         )
-    size_kb = _kibibytes(entry["size"], bare_unit="k")
+    size_kb = kibibytes(entry["size"], bare_unit="k")
     if not size_kb:
         raise ValueError("write the size as 2M, 1G or a number of KiB")
     pages = entry["pages"]
@@ -170,7 +170,7 @@ def _page_request(entry: object) -> PageRequest:
 
 def _per_node(value: object) -> PerNode:
     """Take a mapping, or the kernel's own 0:24,1:32."""
-    value = _unquoted(value)
+    value = unquoted(value)
     if isinstance(value, Mapping):
         pairs = list(value.items())
     else:
@@ -181,18 +181,18 @@ def _per_node(value: object) -> PerNode:
     return dict(sorted(counts.items()))
 
 
-def _kibibytes(value: object, bare_unit: str) -> int | None:
-    match = re.fullmatch(r"(\d{1,12}(?:\.\d+)?)\s*(?:([kmgt])i?b?)?", _word(value))
+def kibibytes(value: object, bare_unit: str) -> int | None:
+    match = re.fullmatch(r"(\d{1,12}(?:\.\d+)?)\s*(?:([kmgt])i?b?)?", lowered(value))
     kb = Fraction(match[1]) * _UNIT_KB[match[2] or bare_unit] if match else None
     return int(kb) if kb is not None and kb.denominator == 1 else None
 
 
-def _as_list(value: object) -> list[object]:
-    value = _unquoted(value)
+def as_list(value: object) -> list[object]:
+    value = unquoted(value)
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def _unquoted(value: object) -> object:
+def unquoted(value: object) -> object:
     """`-e` and INI inventories hand lists and mappings over as text. Its scalars stay text."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         with contextlib.suppress(yaml.YAMLError):
@@ -200,5 +200,5 @@ def _unquoted(value: object) -> object:
     return value
 
 
-def _word(value: object) -> str:
+def lowered(value: object) -> str:
     return str(value).strip().lower()

@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 
 from ...module_utils.api import ApiError
 from ..api import placement
-from ..surveys.guests import _printable
+from ..surveys.guests import printable
 
 Request = Callable[[str, str, str, object], Any]
 """Takes the service, method, path and body. Returns the JSON, or raises ApiError."""
@@ -59,7 +59,7 @@ class Server:
 
     @property
     def label(self) -> str:
-        return f"{_printable(self.name)} ({self.id})"
+        return f"{printable(self.name)} ({self.id})"
 
 
 @dataclass(frozen=True)

@@ -77,19 +77,19 @@ def load(text: str | None) -> Census:
         if count(document["format"]) > FORMAT:
             return Census(gaps=("their list is of a newer format",))
         return Census(
-            tuple(map(_guest, typed(document["guests"], list))),
-            tuple(_printable(gap, 300) for gap in typed(document["gaps"], list)),
+            tuple(map(load_guest, typed(document["guests"], list))),
+            tuple(printable(gap, 300) for gap in typed(document["gaps"], list)),
             datetime.strptime(document["read_at"], _TIME).replace(tzinfo=UTC),
         )
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return Census(gaps=("their saved list is damaged",))
 
 
-def _guest(about: dict[str, Any]) -> Guest:
+def load_guest(about: dict[str, Any]) -> Guest:
     return Guest(
-        name=_printable(about["name"]),
-        title=_printable(about["title"]) if about["title"] else None,
-        uuid=_printable(about["uuid"]) if about["uuid"] else None,
+        name=printable(about["name"]),
+        title=printable(about["title"]) if about["title"] else None,
+        uuid=printable(about["uuid"]) if about["uuid"] else None,
         running=typed(about["running"], bool),
         vcpus=tuple(map(_cpus, typed(about["vcpus"], list))),
         emulator=_cpus(about["emulator"]),
@@ -107,6 +107,6 @@ def _cpus(text: str | None) -> CpuSet | None:
     return cpuset.parse(text) if text else None
 
 
-def _printable(text: object, most: int = 64) -> str:
+def printable(text: object, most: int = 64) -> str:
     """Tenants choose their servers' names, and those reach the operator's terminal."""
     return "".join(char if char.isprintable() else "?" for char in str(text)[:most])

@@ -69,7 +69,9 @@ def load(document: dict[str, Any]) -> Reading:
     census, cells = fields.pop("guests"), fields["libvirt"]
     fields |= {
         "survey": model.from_document(fields["survey"]),
-        "census": guests.Census(tuple(map(guests._guest, census["guests"])), tuple(census["gaps"])),
+        "census": guests.Census(
+            tuple(map(guests.load_guest, census["guests"])), tuple(census["gaps"])
+        ),
         "boot": Boot(**fields["boot"]),
         "isolation": {
             name: None if text is None else cpuset.parse(text)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterator, Mapping
 
-from ...module_utils.scheduler_code import _DEPLOYED_CONF
+from ...module_utils.scheduler_code import DEPLOYED_CONF
 from ..external import options, rules
 from ..kolla.lists import names_in
 from ..planner import filters
@@ -53,10 +53,10 @@ def check_filters(plan: SchedulerPlan, live: Reading) -> Iterator[Check]:
     planned = ", ".join(wanted) or "none of ours"
     cause = DEPLOY if plan.edit.old_body == plan.edit.new_body else NOT_CONFIGURED
     if live.scheduler_options is None:
-        if _DEPLOYED_CONF in live.closed:
-            yield unknown("scheduler-filters", planned, f"{_DEPLOYED_CONF} cannot be read")
+        if DEPLOYED_CONF in live.closed:
+            yield unknown("scheduler-filters", planned, f"{DEPLOYED_CONF} cannot be read")
         elif wanted:
-            yield judged("scheduler-filters", planned, f"there is no {_DEPLOYED_CONF}", cause)
+            yield judged("scheduler-filters", planned, f"there is no {DEPLOYED_CONF}", cause)
         return
     section = live.scheduler_options.get(filters.ENABLED[0], {})
     enabled = section.get(filters.ENABLED[1], [",".join(filters.DEFAULT)])[-1]
