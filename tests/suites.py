@@ -154,8 +154,16 @@ SUITES = [
     scheduler_plugin("34", "nova", "threads"),
     scheduler_plugin("34-eventlet", "nova", "eventlet"),
     Suite("openstack", pytest("openstack"), ("kolla", "nova")),
-    Suite("flavors", pytest("flavors"), ("api", "kolla", "nova")),
-    real_nomad("2.18", "dev", "-k", "test_playbook"),
+    Suite("flavors", pytest("flavors", "--numprocesses=2"), ("api", "kolla", "nova")),
+    Suite("rollout", pytest("rollout", "--numprocesses=2"), ("api", "nova"), bubblewrap),
+    Suite(
+        "verify",
+        pytest("verify", "--numprocesses=2"),
+        ("api", "nova"),
+        lambda: bubblewrap() or prometheus(),
+    ),
+    Suite("capacity", pytest("capacity"), ("api", "nova")),
+    real_nomad("2.18", "dev", "-k", "client_gets or credentials_arrive"),
     real_nomad("2.19", "ansible"),
     Suite("guest", molecule("guest"), lacks=qemu),
 ]

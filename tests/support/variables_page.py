@@ -33,12 +33,13 @@ This role reads and checks these itself, so a play may set them too.
 
 def options(role):
     specs = yaml.safe_load((CHECKOUT / f"roles/{role}/meta/argument_specs.yml").read_text())
-    return specs["argument_specs"]["main"]["options"]
+    entries = specs["argument_specs"]
+    return entries["main"]["options"] | entries.get("secrets", {}).get("options", {})
 
 
 def page():
     text = HEAD + table(options("plan") | options("survey"))
-    for role in ("capacity", "nomad_autoscaler"):
+    for role in ("verify", "rollout", "capacity", "nomad_autoscaler"):
         text += OPTIONAL.format(role=role) + table(options(role))
     return text
 

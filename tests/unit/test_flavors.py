@@ -11,8 +11,13 @@ from plugins.plugin_utils.flavors.plan import plan_flavors
 from plugins.plugin_utils.flavors.shape import HostShape, Member, NodeShape
 from plugins.plugin_utils.intent import flavors as convert
 from plugins.plugin_utils.intent.model import FleetIntent
+from plugins.plugin_utils.kolla.overlays import OverlayTree
+from plugins.plugin_utils.planner.fleet import plan_fleet
+from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.report import flavors as report
 from plugins.plugin_utils.report.document import plan_json
+from plugins.plugin_utils.surveys.model import dump
+from tests.support.guests import Domain
 from tests.support.machines import GIB, Machine
 from tests.support.planning import HOST, OUR_FILE, plan
 
@@ -280,6 +285,16 @@ def test_untagged_flavors_are_said_to_land_on_local_disks():
     assert "novatune-local-storage" in result.aggregates_of("ssd")
 
 
+@pytest.mark.parametrize(
+    "intent", [{}, {"novatune_aggregates": False, "novatune_flavors": [flavor()]}]
+)
+def test_local_disks_are_warned_of_without_aggregates_too(intent):
+    hosts = [InventoryHost("ceph", intent), InventoryHost("ssd", {"novatune_local_storage": True})]
+    surveys = dict.fromkeys(("ceph", "ssd"), dump(Machine().survey()))
+    result = plan_fleet(hosts, [], Repository(surveys, OverlayTree({})))
+    assert "can land on the local disks of ssd" in said(result.flavors, "flavor-on-local-disks")
+
+
 def test_like_hosts_are_counted_once_and_shown_once(monkeypatch):
     calls, real = [], planning.fit
     monkeypatch.setattr(planning, "fit", lambda *args: calls.append(args) or real(*args))
@@ -300,6 +315,16 @@ def test_a_held_host_is_counted_and_an_unknown_one_might_take_a_flavor():
     assert (result.aggregates_of("staged"), result.aggregates_of("bad")) == (None, None)
     assert said(result, "flavor-fits-nowhere")
     assert not result.homeless
+
+
+def test_a_staged_host_is_counted_as_planned_and_joins_aggregates_as_it_is():
+    intent = {"dedicated_percent": 100, "hugepages": [{"size": "1G", "pages": 8}]}
+    busy = plan(Machine(guests=(Domain(),)), flavors=[pinned()], **intent)
+    drained = plan(flavors=[pinned()], **intent)
+    assert busy.host.staged
+    assert busy.fleet.flavors.fits == drained.fleet.flavors.fits
+    homes = [report.describe_host(p.fleet.flavors, HOST)["aggregates"] for p in (busy, drained)]
+    assert homes == [["novatune-unpinned"], ["novatune-pinned", "novatune-hugepages"]]
 
 
 def test_a_host_tuned_by_hand_is_described_by_its_overlays():

@@ -34,4 +34,5 @@ def audit_fleet(
     check_ignored_files(repository.listing, inventory, plan.hosts.keys(), findings)
     members = {host.name for host in (*computes, *schedulers)}
     check_departed(repository.surveyed, members, repository.listing, findings)
-    check_extra_vars(repository.external, [*computes, *schedulers], Remarks(findings))
+    said = [finding for host in plan.hosts.values() for finding in host.findings.items]
+    check_extra_vars(repository.external, [*computes, *schedulers], said, Remarks(findings))

@@ -21,7 +21,7 @@ from ..planner.staging import lasting_harms
 from ..planner.state import HostState, running_state
 from .kernel import audit_kernel
 from .nesting import audit_nesting
-from .options import COMPUTE, check_option_names, check_rbd_download
+from .options import COMPUTE, check_option_names, check_rbd_download, check_values
 from .remarks import Remarks
 
 _SMALL_PAGES_KB = (4, 16, 64)
@@ -35,8 +35,10 @@ def audit_host(plan: HostPlan, variables: Mapping[str, object]) -> None:
     survey, approved = state.survey, plan.approved
     check_readable(state.merged, remarks)
     check_option_names(state.merged, COMPUTE, remarks)
+    check_values(state.merged, COMPUTE, remarks)
     check_rbd_download(state.merged, remarks)
     check_startup(state.merged, survey, remarks)
+    _audit_models(state, variables, remarks)
 
     given = Intent(
         ceph_osds=plan.intent.ceph_osds,
@@ -51,7 +53,30 @@ def audit_host(plan: HostPlan, variables: Mapping[str, object]) -> None:
     _audit_guests(plan, state, remarks)
 
 
+def _audit_models(state: HostState, variables: Mapping[str, object], remarks: Remarks) -> None:
+    """Where no overlay has a cpu_mode, Kolla's variable gives it, as the last deploy shows."""
+    merged, deployed = state.merged, state.survey.deployed
+    models = merged.get(*nova.CPU_MODELS)
+    if not models.value or merged.get(*nova.CPU_MODE).entries:
+        return
+    mode = variables.get("nova_libvirt_cpu_mode")
+    if mode is None and deployed is not None:
+        mode = deployed.get(nova.CPU_MODE, ("",))[-1]
+    if mode in ("", "host-model", "host-passthrough", "none"):
+        remarks.warning(
+            "nova-options-clash",
+            f"{models.place} sets cpu_models while cpu_mode is {mode or 'not set'}, so "
+            "nova-compute would not start. Add cpu_mode = custom there.",
+        )
+
+
 def _audit_cpus(state: HostState, context: Context, remarks: Remarks) -> CpuPlan:
+    if state.reserved_cpus and state.floating and state.capacity.vcpu == 0:
+        remarks.warning(
+            "reserved-cpus-too-many",
+            f"{state.merged.get(*nova.RESERVED_CPUS).place} reserves {state.reserved_cpus} of "
+            f"{len(state.floating)} threads, which leaves none for guests. Lower it.",
+        )
     shared, dedicated = state.legacy or state.shared, state.dedicated
     if not (shared or dedicated) or not state.sets_known:
         return CpuPlan()
@@ -78,6 +103,12 @@ def _audit_memory(
             "Set the ratio to 1.0, unless the host has that much swap.",
         )
     _audit_kept_pages(state, remarks)
+    if (reserve := state.merged.get(*nova.RESERVED_MEMORY)).unknown:
+        remarks.note(
+            "overlay-value-unknown",
+            f"{reserve.place} may set reserved_host_memory_mb in a way that only Kolla can render, "
+            "so the reserve and the hugepages were not checked. Write a plain value for that.",
+        )
     if state.capacity.ordinary_mb is None or any(
         node.mem_kb is None for node in state.survey.nodes.values()
     ):
@@ -111,6 +142,10 @@ def _audit_guests(plan: HostPlan, state: HostState, remarks: Remarks) -> None:
     if not plan.census.guests:
         return
     harms = lasting_harms(plan.census, running_state(state.survey, state.merged), state)
+    if plan.tuning:
+        storage = plan.tuning.storage
+        hazard = storage.hazard_if_staged if plan.staged else storage.hazard
+        harms += [f"{hazard}, which cuts all guests off from their disks"] * bool(hazard)
     if harms:
         remarks.warning(
             "guests-at-risk",

@@ -1,0 +1,102 @@
+"""The base of the rollout's actions. The API is reached from the controller."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+from ansible.errors import AnsibleActionFail, AnsibleError
+
+from ...module_utils.api import ApiError
+from ...module_utils.host import Completed, HostError
+from ..findings import Finding, Findings
+from ..intent.parser import Unreadable
+from ..report.groups import group_findings, some
+from ..rollout import members, settings
+from ..rollout.members import Member
+from ..rollout.nova import Nova
+from ..rollout.settings import Settings
+from ..rollout.world import World
+from . import runs
+from .inventory import COMPUTE_GROUP
+from .optional_action import OptionalAction
+from .progress import Progress
+from .rendering import native
+from .sdk import Sdk
+
+
+class RolloutAction(OptionalAction):
+    GROUP = COMPUTE_GROUP
+
+    def take_step(self, step: str) -> dict[str, Any] | None:
+        raise NotImplementedError
+
+    def cloud(self) -> str | None:
+        raise NotImplementedError
+
+    @property
+    def host(self) -> str:
+        return str(self._variables["inventory_hostname"])
+
+    def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        try:
+            with Progress(self.host, arguments["step"]) as self._progress:
+                return self.take_step(arguments["step"]) or {}
+        except HostError as error:
+            raise AnsibleActionFail(f"{self.host}: {error} [{error.code}]") from None
+        except ApiError as error:
+            raise AnsibleActionFail(
+                f"{str(error).rstrip('.')}. Check the cloud, and that novatune_cloud names an "
+                "admin's entry in the controller's clouds.yaml. [api-failed]"
+            ) from None
+
+    @cached_property
+    def world(self) -> World:
+        nova, say = Nova(Sdk(self.cloud())), self._progress.say
+        return World(
+            nova, runs.this_run(), runs.is_dead, self._execute, say, time.monotonic, time.sleep
+        )
+
+    @cached_property
+    def fleet(self) -> dict[str, Member]:
+        plan = self.plan(self.connect())
+        return members.members(plan, self._variables["groups"], self.world.nova.services())
+
+    def settings_of(self, host: str, findings: Findings) -> Settings:
+        """Of another host than the task's, the play's variables and its own count."""
+        names = [settings.PREFIX + key for key in settings.CONVERTERS]
+        if host == self.host:
+            return settings.parse(self.rendered(names), findings)
+        hostvars = self._variables["hostvars"]
+        ours, theirs = hostvars.raw_get(self.host), hostvars[host]
+        on_the_play = [name for name in names if self._variables.get(name) != ours.get(name)]
+        own: dict[str, object] = {}
+        for name in set(names).intersection(theirs):
+            try:
+                own[name] = native(theirs[name])
+            except AnsibleError as error:
+                own[name] = Unreadable(str(error).splitlines()[0])
+        return settings.parse(own | self.rendered(on_the_play), findings)
+
+    def report(self, found: Iterable[Finding]) -> None:
+        """Unlike the plan's, these are in no report, so none is left out."""
+        errors: list[str] = []
+        warnings: list[str] = []
+        for group in group_findings(found):
+            lines = errors if group.severity == "error" else warnings
+            lines += [f"{some(hosts, 10)}: {text} [{group.code}]" for text, hosts in group.texts]
+        self.show(f"WARNING {line}" for line in warnings)
+        if errors:
+            raise AnsibleActionFail("\n".join(errors))
+
+    def _execute(self, command: Sequence[str]) -> Completed:
+        result = self._execute_module(
+            module_name="ansible.legacy.command",
+            module_args={"argv": list(command), "expand_argument_vars": False},
+            task_vars=self._variables,
+        )
+        if "stdout" not in result:
+            return Completed(127, "", f"{result.get('msg')} {result.get('module_stderr', '')}")
+        return Completed(result["rc"], result["stdout"], result["stderr"])

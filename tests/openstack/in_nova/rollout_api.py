@@ -1,0 +1,167 @@
+"""The playbook `rollout` against real Nova's API."""
+
+import signal
+from unittest import mock
+
+import yaml
+from nova import exception
+
+from tests.openstack.in_nova.rolling import MACHINE, Rolling
+from tests.support.machines import GIB, Machine
+
+NEW = "transparent_hugepage=never"
+
+
+class Whole(Rolling):
+    CHANGED = ("a1", "a2", "a3")
+    HOSTS = dict.fromkeys((*CHANGED, "spare"), MACHINE)
+
+    def test_the_hosts_go_through_in_turn(self):
+        group = self.api.post_server_groups({"name": "apart", "policy": "anti-affinity"})
+        apart = {"os:scheduler_hints": {"group": group["id"]}}
+        web = self.server_on("a1", "{{ 1 / 0 }}")
+        db, _ = (self.server_on(host, "db", **apart) for host in ("a2", "spare"))
+        mail = self.server_on("a3", "mail")
+        self.cloud.set("group_vars/all", novatune_rollout_batch=2)
+        output = self.roll("--check")
+        assert "1 a1 1 yes first of its kind 2 a2 1 yes 2 a3 1 yes" in output, output
+        assert (self.writes, self.log) == ([], [])
+
+        spare = self.computes["spare"].driver
+        unfit = exception.MigrationPreCheckError(reason="its CPU is too old")
+        spare.check_can_live_migrate_destination = mock.Mock(side_effect=unfit)
+        output = self.roll()
+        events = ("before", "reboot", "deploy", "after")
+        assert self.log[:4] == [f"{event} a1" for event in events]
+        assert sorted(self.log[4:]) == sorted(f"{e} {h}" for h in ("a2", "a3") for e in events)
+        assert list(map(self.where, (web, db, mail))) == [("a1", "ACTIVE")] * 3
+        assert f"Nova refused spare for {{{{ 1 / 0 }}}} ({web['id']})" in output, output
+        assert f"a1: drain: moving {{{{ 1 / 0 }}}} ({web['id']}) to a2, 1 of 1" in output, output
+        assert "guest-cpuset" not in output, output
+        assert self.disabled() == {}
+        for host in self.CHANGED:
+            assert "panic=10" in self.fakes[host].files.text("/proc/cmdline")
+            assert NEW in self.fakes[host].next_boot
+            assert "panic=10" not in self.fakes[host].next_boot
+        self.server_on("a2", "pinned", specs={"hw:cpu_policy": "dedicated"})
+
+        self.writes.clear()
+        assert "No host is to be rolled out" in self.roll()
+        assert self.writes == []
+
+
+class Killed(Rolling):
+    HOSTS = {"a1": MACHINE, "spare": MACHINE}  # noqa: RUF012
+    CHANGED = ("a1",)
+    CORE = "dev"
+
+    def test_a_run_that_is_killed_at_each_step_resumes(self):
+        servers = [self.server_on("a1", name) for name in ("web", "db")]
+        self.give_osds("a1")
+        self.cloud.set("host_vars/a1", novatune_rollout_allow_ceph=True)
+        kills = {
+            "rollout: before": "before",
+            "POST .*/action": "drain",
+            "rollout: tune": "tune",
+            "reboot a1": "reboot",
+            "rollout: configure": "configure",
+            "rollout: deploy": "deploy",
+            "rollout: verify": "verify",
+            "rollout: after": "after",
+        }
+        for moment, step in kills.items():
+            self.once(moment, self.kill)
+            self.roll("--limit", "a1", status=-signal.SIGKILL)
+            assert self.disabled()["a1"].startswith(f"novatune rollout: {step} ")
+            if step not in ("before", "drain", "tune"):
+                assert NEW not in self.fakes["a1"].next_boot
+        assert "resumes at verify" in self.roll("--limit", "a1")
+        assert self.log == ["before a1", "reboot a1", "deploy a1", "after a1"]
+        assert [self.where(server) for server in servers] == [("spare", "ACTIVE")] * 2
+        assert len(self.api.get_migrations()) == 2
+        calls = [call for call in self.ceph["calls"] if "ok-to-stop" in call or "noout" in call]
+        assert calls[-3:] == [
+            "osd ok-to-stop 3 4",
+            "osd set-group noout a1",
+            "osd unset-group noout a1",
+        ]
+        assert (self.disabled(), NEW in self.fakes["a1"].next_boot) == ({}, True)
+
+
+class Failures(Rolling):
+    def test_each_ends_safely(self):
+        web, db = self.server_on("a1", "web"), self.server_on("a2", "db")
+        before = self.fakes["a1"].next_boot
+        output = self.roll("-e", "novatune_allow_reboot=false", status=2)
+        assert "[rollout-no-consent]" in output
+        assert "Survey" not in output
+
+        self.migrations_fail = True
+        output = self.roll(status=2)
+        assert f"web ({web['id']}) to spare ended as" in output, output
+        assert list(self.disabled()) == ["a1"]
+        assert self.disabled()["a1"].startswith("novatune rollout: FAILED at drain ")
+        assert [self.where(web), self.where(db)] == [("a1", "ACTIVE"), ("a2", "ACTIVE")]
+        assert (self.log, self.fakes["a1"].next_boot) == (["before a1"], before)
+
+        self.mend_migrations()
+        self.trial_panics = True
+        self.set_service("a2", "a fan is broken")
+        output = self.roll(status=2)
+        assert "Someone else has disabled it (a fan is broken)" in output, output
+        assert "[trial-fell-back]" in output, output
+        assert self.disabled()["a1"].startswith("novatune rollout: FAILED at reboot ")
+        assert (self.log, self.fakes["a1"].next_boot) == (["before a1", "reboot a1"], before)
+        assert not self.cloud.overlay("a1")
+
+        # Going back is the same procedure, here from an operator's own play.
+        self.cloud.write({"group_vars/changed.yml": "{}"})
+        play = {"hosts": "changed", "serial": 1, "gather_facts": False}
+        self.cloud.write(
+            {"own.yml": yaml.safe_dump([play | {"roles": ["novatune.compute.rollout"]}])}
+        )
+        self.roll(playbook="own.yml")
+        assert self.log[2:] == ["deploy a1", "after a1"]
+        assert self.disabled() == {"a2": "a fan is broken"}
+        assert [self.where(web), self.where(db)] == [("spare", "ACTIVE"), ("a2", "ACTIVE")]
+
+
+class Guests(Rolling):
+    HOSTS = {  # noqa: RUF012
+        "a1": MACHINE,
+        "paged": Machine({0: 32, 1: 32}, 4, pools={(0, GIB): 26, (1, GIB): 26}),
+        "spare": MACHINE,
+    }
+    CHANGED = ("a1",)
+    CONF = {  # noqa: RUF012
+        "a1": "[compute]\ncpu_shared_set = 0,1\n",
+        "spare": "[compute]\ncpu_shared_set = 2,3\n",
+    }
+
+    def test_no_room_and_guests_that_cannot_move_live(self):
+        self.cloud.write({"group_vars/changed.yml": "novatune_transparent_hugepages: never"})
+        big, idle = self.server_on("a1", "big", 16384), self.server_on("a1", "idle")
+        self._stop_server(idle)
+        output = self.roll(status=2)
+        assert f"idle ({idle['id']}) is shut off" in output, output
+
+        # Placement has room on the host with the pages, and Nova would put the guest there.
+        self.cloud.set("group_vars/all", novatune_rollout_cold_migration=True)
+        self.set_service("spare", "spare")
+        output = self.roll(status=2)
+        assert f"room for big ({big['id']}), 16384 MiB" in output, output
+        assert "too little ordinary memory: 1" in output
+        assert (self.writes, self.log) == ([], [])
+
+        # As Nova 29: a guest keeps its CPU set. A colleague takes the host once it is empty.
+        self.set_service("spare")
+        self.stub_out("nova.virt.libvirt.migration._update_cpu_shared_set_xml", lambda xml, _: xml)
+        self.stub_out(
+            "nova.virt.libvirt.LibvirtDriver.migrate_disk_and_power_off", lambda *_, **__: "{}"
+        )
+        self.once("rollout: tune", lambda: self.set_service("a1", "mine now"))
+        output = self.roll(status=2)
+        assert "runs on CPUs 0-1, but unpinned guests belong on CPUs 2-3" in output, output
+        assert [self.where(big), self.where(idle)] == [("spare", "ACTIVE"), ("spare", "SHUTOFF")]
+        assert "[rollout-host-taken]" in output, output
+        assert (self.disabled(), self.log) == ({"a1": "mine now"}, ["before a1"])
