@@ -139,7 +139,7 @@ SUITES = [
     Suite("ruff", [[tool("dev", "ruff"), "check"], [tool("dev", "ruff"), "format", "--check"]]),
     Suite("mypy", [[tool("dev", "mypy")]]),
     Suite("ansible-lint", [[tool("dev", "ansible-lint"), "--offline", "--strict"]]),
-    Suite("unit", pytest("unit")),
+    Suite("unit", pytest("unit", "--numprocesses=2")),
     Suite("captures", pytest("captures"), lacks=captures),
     *on_both_cores("playbooks"),
     *on_both_cores("hosts", bubblewrap),
