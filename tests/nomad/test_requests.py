@@ -1,6 +1,7 @@
 """The modules' code against real Nomad, without Ansible's cost."""
 
 import random
+import re
 import subprocess
 
 import pytest
@@ -9,7 +10,7 @@ from plugins.module_utils import file_batch
 from plugins.module_utils.host import Completed, Host, HostError
 from plugins.module_utils.nomad import client, jobs
 from plugins.module_utils.nomad.api import Nomad, NomadError
-from plugins.module_utils.nomad.deploy import JOB, Deployment
+from plugins.module_utils.nomad.deploy import JOB, VARIABLE, Deployment
 from plugins.module_utils.sysroot import Sysroot
 from plugins.plugin_utils.nomad import hcl, render, request
 from tests.nomad.support.agent import ENVIRONMENT, eventually
@@ -45,13 +46,18 @@ def namespace(agent, request):
     for job in agent.api.get("jobs", namespace=name):
         agent.api.call("DELETE", f"job/{job['ID']}", namespace=name, purge="true")
     agent.api.call("DELETE", f"acl/policy/{JOB}")
+    agent.api.call("DELETE", f"var/{VARIABLE}", namespace=name)
 
 
 def deploy(agent, namespace, jobspec=JOBSPEC, **variables):
     binary = {"autoscaler_driver": "raw_exec", "autoscaler_binary": f"{agent.work}/bin/autoscaler"}
     wanted = settings(**{"namespace": namespace, **binary, **variables})
     deployment = Deployment(agent.api, namespace, check_mode=False)
-    deployment.run(file_batch.unpack(request.packed(wanted, {"web.hcl": jobspec})))
+    asked = file_batch.unpack(request.packed(wanted, {"web.hcl": jobspec}))
+    # Nomad's verdict on the job then takes seconds. The playbook's tests run it as it is.
+    hasty = re.sub(r'"[35]s"', '"1s"', asked["job"])
+    hasty = hasty.replace("update {", "restart {\nattempts = 0\n}\nupdate {")
+    deployment.run(asked | {"job": hasty})
     return deployment.done
 
 
@@ -126,6 +132,20 @@ def test_a_failed_deployment_is_reported_and_tried_again(agent, namespace):
         deploy(agent, namespace, **variables)
     binary.symlink_to("autoscaler")
     assert "started again" in deploy(agent, namespace, **variables)[-1]
+    assert deploy(agent, namespace, **variables) == []
+
+
+def test_a_move_to_another_namespace_leaves_nothing_behind(agent, namespace):
+    variables = {"cluster_policies": [POOL], "autoscaler_credentials": {"OS_PASSWORD": "s3cr3t"}}
+    old = f"{namespace}-old"
+    agent.api.call("POST", f"namespace/{old}", {"Name": old})
+    source = JOBSPEC.replace('"web"', f'"{JOB}"')
+    jobs.Job(agent.api, jobs.parse(agent.api, source, old)).register()
+    agent.api.call("PUT", f"var/{VARIABLE}", {"Items": {"OS_PASSWORD": "old"}}, namespace=old)
+    assert f"job {JOB}: stopped in the namespace {old}" in deploy(agent, namespace, **variables)
+    assert agent.api.get(f"job/{JOB}", namespace=old)["Stop"]
+    stored = agent.api.get("vars", namespace="*", prefix=VARIABLE)
+    assert [entry["Namespace"] for entry in stored] == [namespace]
     assert deploy(agent, namespace, **variables) == []
 
 

@@ -1,12 +1,18 @@
 """The audit of a cloud without any intent: the shapes of real files, and well-known recipes."""
 
+import itertools
 from dataclasses import replace
 
 import pytest
 
+from plugins.module_utils.hardware.deployed import PATH as DEPLOYED
 from plugins.plugin_utils.audit.fleet import audit_fleet
+from plugins.plugin_utils.audit.options import TUNING
 from plugins.plugin_utils.external.inputs import ExternalInputs
+from plugins.plugin_utils.external.options import WEIGHERS
+from plugins.plugin_utils.findings import Findings
 from plugins.plugin_utils.glue.templates import report_templates
+from plugins.plugin_utils.kolla.lists import ListWriter
 from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE, OverlayTree
 from plugins.plugin_utils.planner.fleet import plan_fleet
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
@@ -257,6 +263,13 @@ class TestWellKnownRecipes:
                 "rbd_user",
             ),
             ("[libvirt]\ncpu_models = EPYC\ncpu_mode = host-model", "nova-options-clash", "custom"),
+            ("[DEFAULT]\ncpu_allocation_ratio = 4.0 # ok", "nova-option-invalid", "a number"),
+            ("[DEFAULT]\nreserved_host_cpus = 72", "reserved-cpus-too-many", "72 of 72"),
+            ("[DEFAULT]\nreserved_host_memory_mb = {{ x }}", "overlay-value-unknown", "reserve"),
+            ("[DEFAULT]\nram_allocation_ratio = -1", "nova-option-invalid", "not negative"),
+            ("[libvirt]\ncpu_mode = host_model", "nova-option-invalid", "host-model"),
+            ("[libvirt]\nimages_type = ceph", "nova-option-invalid", "rbd"),
+            ("[libvirt]\ncpu_power_management = enabled", "nova-option-invalid", "true"),
             ("[libvirt]\ncpu_mode = custom", "nova-options-clash", "not set"),
             ("[libvirt]\ncpu_model = EPYC", "option-deprecated", "cpu_models"),
             ("[DEFAULT]\ncpu_dedicated_set = 2", "option-misplaced", "Move it to [compute]"),
@@ -278,6 +291,35 @@ class TestWellKnownRecipes:
         planned = audit(WITH_NUMA, Machine({0: 32, 1: 32}, cmdline=args, pools={(0, GIB): 24}))
         assert "0 of 32 on node 1" in planned.message("warning", "hugepages-short")
         assert "Node 1" in planned.message("warning", "hugepages-do-not-fit")
+
+    @pytest.mark.parametrize(
+        ("variable", "deployed", "fatal"),
+        [
+            (None, None, False),
+            (None, "", True),
+            (None, "cpu_mode = custom", False),
+            ("custom", "", False),
+            ("{{ mode }}", "", False),
+            ("host-passthrough", None, True),
+        ],
+    )
+    def test_models_without_a_mode(self, variable, deployed, fatal):
+        extra = {} if deployed is None else {DEPLOYED: f"[libvirt]\n{deployed}"}
+        variables = {"nova_libvirt_cpu_mode": variable} if variable else {}
+        overlays = {ALL: "[libvirt]\ncpu_models = EPYC"}
+        planned = audit(overlays, replace(XEON, extra=extra), variables)
+        assert found(planned) == ({"nova-options-clash"} if fatal else set())
+
+    def test_sound_values_of_the_other_options(self):
+        overlay = (
+            "[DEFAULT]\ncpu_allocation_ratio = 3\nram_allocation_ratio = 0.0\n[libvirt]\n"
+            "cpu_power_management = False\nimages_type =\n[filter_scheduler]\nhost_subset_size = 5"
+        )
+        assert not found(audit({"nova.conf": overlay}))
+
+    def test_pages_that_the_host_keeps_need_no_filter(self):
+        kept = {ALL: "[DEFAULT]\nreserved_huge_pages = node:0,size:1GB,count:4"}
+        assert "filter-missing" not in found(audit(kept, replace(XEON, pools={(0, GIB): 4})))
 
     def test_pages_without_care_for_other_flavors(self):
         machine = replace(XEON, pools={(0, GIB): 40, (1, GIB): 40})
@@ -338,6 +380,7 @@ class TestWellKnownRecipes:
             (f"available_filters = a.B\nenabled_filters = {DEFAULTS},B", "filter-unknown"),
             (f"enabled_filters = {DEFAULTS},a.b.NUMATopologyFilter", "filter-unknown"),
             ("weight_classes = a.Weigher", "weighers-dropped"),
+            ("host_subset_size = 0", "nova-option-invalid"),
             ("enable_filters = A", "option-unknown"),
         ],
     )
@@ -446,13 +489,57 @@ class TestNesting:
     ],
 )
 def test_a_host_that_differs_from_its_like(odd, many, words):
-    surveys = {f"like{n}": dump(Machine().survey()) for n in range(5)}
-    surveys |= {f"odd{n}": dump(odd.survey()) for n in range(many)}
+    said = differing(like=(Machine(), 5), odd=(odd, many))
+    assert [(f.subject[:3], words in f.text) for f in said] == [("odd", True)] * many * bool(words)
+
+
+def test_one_processor_with_two_sizes_of_memory():
+    large, small = (Machine({0: 256, 1: 256}), 9), (Machine({0: 192, 1: 192}), 5)
+    assert not differing(
+        large=large, small=small, drifted=(replace(small[0], drift_kb=-600_000), 1)
+    )
+    (said,) = differing(large=large, small=small, odd=(Machine({0: 192, 1: 160}), 1))
+    assert "such as small0, it has 346 GiB of memory, not 377" in said.text
+
+
+def differing(**kinds):
+    surveys = {
+        f"{name}{n}": dump(machine.survey())
+        for name, (machine, many) in kinds.items()
+        for n in range(many)
+    }
     hosts = [InventoryHost(name, {}) for name in surveys]
     repository = Repository(surveys, OverlayTree(SOUND))
     fleet = plan_fleet(hosts, [], repository)
     audit_fleet(fleet, hosts, [], list(surveys), repository)
-    said = [
+    return [
         f for host in fleet.hosts.values() for f in host.findings.items if f.code == "host-differs"
     ]
-    assert [(f.subject[:3], words in f.text) for f in said] == [("odd", True)] * many * bool(words)
+
+
+@pytest.mark.parametrize("glue", ["\n  ", "{% if true %}{% endif %}\n"])
+@pytest.mark.parametrize(
+    "line", ["url = rabbit://a:hunter2@b,a:hunter2@c,a:hunter2@c", "key: hunter2", "# hunter2"]
+)
+def test_a_secret_that_has_run_into_a_tuning_value_is_shown_nowhere(glue, line):
+    busy = Machine({0: 32, 1: 32}, 2, guests=(Domain(),))
+    intents = ({}, {"scheduler_filters": ["JsonFilter"], "local_storage": True})
+    for options, intent in itertools.product(TUNING.values(), intents):
+        overlay = "".join(
+            f"[{section}]\n{key} = 1{glue}{line}\n"
+            for key, section in options.items()
+            if not intent or key in ("images_type", "enabled_filters")
+        )
+        fleet = plan(busy, {"nova.conf": overlay}, audited=True, **intent).fleet
+        outputs = document.plan_json(fleet), page.report_html(fleet, report_templates())
+        assert "hunter2" not in "".join(outputs)
+
+    tree = OverlayTree({"nova.conf": f"[filter_scheduler]\nweight_classes = a.B{glue}{line}\n"})
+    findings, copied = Findings("ctl1"), []
+    writer = ListWriter(tree, tree.merge(["nova.conf"], {}), SCHEDULER_FILE, findings)
+    with findings.attempt():
+        copied.append(writer.extended(WEIGHERS, "", ["c.D"]))
+    with findings.attempt():
+        copied.append(writer.repeated(WEIGHERS, ""))
+    assert not copied
+    assert "hunter2" not in findings.errors[0].text

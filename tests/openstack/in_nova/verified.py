@@ -1,10 +1,11 @@
 """The playbook `verify`, against the inventories that real Nova has put into real Placement."""
 
+import os
 from pathlib import Path
 
 import fixtures
-from placement import deploy
 
+from plugins.module_utils.hardware.deployed import PATH
 from plugins.plugin_utils.verify.checks import NAMES
 from tests.openstack.in_nova.served import Served
 from tests.support import live
@@ -16,8 +17,6 @@ HOSTS = ("plain1", "plain2", "hci1", "hci2", "pin1", "pin3")
 
 class Verified(Served):
     def test_placement_is_held_to_the_plan(self):
-        app = deploy.loadapp(self.placement.fixture.conf_fixture.conf)
-        self.serve("placement", lambda env, reply: app(env | {"HTTP_X_AUTH_TOKEN": "admin"}, reply))
         folder = Path(self.useFixture(fixtures.TempDir()).path)
         hosts = {name: live.finished(self.cloud, name, folder / name) for name in HOSTS}
         self.deploy("plain1")
@@ -27,6 +26,7 @@ class Verified(Served):
         self.start(EXAMPLE["hci2"], "", "hci2")
         self.start(EXAMPLE["plain2"], "", "plain2")
         live.deploy(hosts["plain2"], "")
+        os.utime(hosts["plain2"].files.path(PATH), (1, 1))
         # What the driver reads of libvirt is what the check reads.
         capabilities = self.computes["pin1"].driver._host.get_connection().getCapabilities()
         hosts["pin1"].write({live.CAPABILITIES: capabilities})
