@@ -21,7 +21,6 @@ import fixtures
 import nova.conf
 import yaml
 from nova.tests.fixtures import libvirt as fake_libvirt
-from placement import deploy as placement_deploy
 
 from plugins.plugin_utils.surveys import model
 from tests.openstack.in_nova.served import Served
@@ -85,7 +84,6 @@ class Rolling(Served):
         super().setUp()
         self.flags(service_down_time=3600)
         self.flags(live_migration_wait_for_vif_plug=False, group="compute")
-        self.serve("placement", self._placement_app())
         self.migrations_fail = self.trial_panics = False
         self._process, self._triggers = None, {}
         self._mirror_domains()
@@ -212,10 +210,6 @@ class Rolling(Served):
         if environ["REQUEST_METHOD"] != "GET":
             self._trigger(f"{environ['REQUEST_METHOD']} {environ['PATH_INFO']} {body.decode()}")
         return [body]
-
-    def _placement_app(self):
-        app = placement_deploy.loadapp(self.placement.fixture.conf_fixture.conf)
-        return lambda environ, start: app(environ | {"HTTP_X_AUTH_TOKEN": "admin"}, start)
 
     def _keep_options(self, driver, online):
         """The destination reads its shared set while it checks a migration."""
