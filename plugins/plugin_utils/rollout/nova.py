@@ -9,12 +9,10 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
 
-from ...module_utils import placement
-from ...module_utils.placement import ApiError
-from ..surveys.guests import _printable
+from ...module_utils.api import ApiError
+from ..api import placement
+from ..surveys.guests import printable
 
-# From 2.68 on, a migration cannot be forced past the scheduler.
-MICROVERSION = "2.71"
 Request = Callable[[str, str, str, object], Any]
 """Takes the service, method, path and body. Returns the JSON, or raises ApiError."""
 
@@ -61,7 +59,7 @@ class Server:
 
     @property
     def label(self) -> str:
-        return f"{_printable(self.name)} ({self.id})"
+        return f"{printable(self.name)} ({self.id})"
 
 
 @dataclass(frozen=True)

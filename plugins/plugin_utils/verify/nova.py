@@ -11,7 +11,7 @@ from ...module_utils.cpuset import CpuSet, to_text
 from ...module_utils.hardware.deployed import PATH
 from ..planner import nova_options as nova
 from ..planner.state import HostState
-from ..planner.storage import IMAGES_TYPE
+from ..planner.storage_moves import IMAGES_TYPE
 from ..report.groups import some
 from ..surveys.guests import Guest
 from .checks import (
@@ -27,7 +27,10 @@ from .checks import (
 )
 from .reading import Subject
 
-PLACEMENT_REMEDY = "Set novatune_cloud to an admin's entry in clouds.yaml on the config host."
+PLACEMENT_REMEDY = (
+    "Check that novatune_cloud is an admin's entry in clouds.yaml on the config host, and that the "
+    "host is a hypervisor of that cloud."
+)
 
 
 def check_conf(host: Subject) -> Iterator[Check]:
