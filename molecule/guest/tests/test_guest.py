@@ -11,6 +11,8 @@ DROP_IN = "/etc/default/grub.d/zz-novatune.cfg"
 NESTED = "/sys/module/kvm_amd/parameters/nested"
 
 testinfra_hosts = TESTINFRA_HOSTS
+# Or else the tests that do not ask for the host would run last.
+pytestmark = pytest.mark.usefixtures("host")
 
 
 def tune(**variables):

@@ -19,6 +19,8 @@ NOVA = "kolla-nova_compute-container.service"
 DATA = "seq 100000 | cmp - /var/lib/nova/data"
 
 testinfra_hosts = TESTINFRA_HOSTS
+# Or else the tests that do not ask for the host would run last.
+pytestmark = pytest.mark.usefixtures("host")
 
 
 @pytest.fixture(scope="module")
