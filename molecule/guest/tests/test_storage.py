@@ -31,7 +31,8 @@ def job(host):
     subprocess.run(unpack, input=archive, check=True)
 
     def run(**arguments):
-        command = "cd /opt && python3 -m tests.support.storage_job %s"
+        # Without the exit, ssh would report a job that is killed as a fault of its own.
+        command = "cd /opt && python3 -m tests.support.storage_job %s; exit $?"
         result = host.run(command, json.dumps(arguments))
         assert (result.rc == 0) != ("die_at" in arguments), result
         return json.loads(result.stdout or "null")
