@@ -154,7 +154,8 @@ SUITES = [
     scheduler_plugin("34", "nova", "threads"),
     scheduler_plugin("34-eventlet", "nova", "eventlet"),
     Suite("openstack", pytest("openstack"), ("kolla", "nova")),
-    Suite("flavors", pytest("flavors"), ("api", "kolla", "nova")),
+    Suite("flavors", pytest("flavors", "--numprocesses=2"), ("api", "kolla", "nova")),
+    Suite("rollout", pytest("rollout", "--numprocesses=2"), ("api", "nova"), bubblewrap),
     Suite(
         "verify",
         pytest("verify", "--numprocesses=2"),

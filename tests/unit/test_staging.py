@@ -345,7 +345,7 @@ class TestImpact:
         [
             ("rbd", False, None, []),
             ("rbd", False, True, [("local storage", "off", "on")]),
-            ("rbd", True, True, [("images_type", "rbd", "raw")]),
+            ("rbd", True, True, [("local storage", "off", "on")]),
             ("raw", True, None, [("images_type", "raw", "none")]),
         ],
     )

@@ -13,7 +13,7 @@ from ..surveys.model import Kernel
 from . import nova_options as nova
 from .host import Tuning
 from .state import Capacity, HostState
-from .storage import IMAGES_TYPE
+from .storage_moves import IMAGES_TYPE
 
 Step = Literal["nothing", "restart", "drain", "reboot"]
 STEP_NAMES: dict[Step, str] = {
@@ -48,7 +48,7 @@ def assess(
         for key in after
         if before[key] != after[key] and key not in planned.unknown
     ]
-    options += _storage_changes(tuning, running, planned)
+    storage = _storage_changes(tuning, running, planned)
     kernel = _kernel_changes(tuning.survey.kernel, tuning.kernel_args)
     nested = tuning.survey.nested
     nesting = [Change("nested", _switch(nested), _switch(tuning.nested))] * (
@@ -57,11 +57,12 @@ def assess(
     takes: Step = "nothing"
     if kernel:
         takes = "reboot"
-    elif staged or (nesting and not empty):
+    elif staged or ((nesting or storage) and not empty):
         takes = "drain"
-    elif options or nesting:
+    elif options or nesting or storage:
         takes = "restart"
-    return Impact((*options, *kernel, *nesting), takes, running.capacity, planned.capacity)
+    changes = (*options, *storage, *kernel, *nesting)
+    return Impact(changes, takes, running.capacity, planned.capacity)
 
 
 def _nova_values(state: HostState) -> dict[str, str]:
@@ -82,14 +83,14 @@ def _nova_values(state: HostState) -> dict[str, str]:
 
 
 def _storage_changes(tuning: Tuning, running: HostState, planned: HostState) -> list[Change]:
+    was, will_be = tuning.storage.running, tuning.storage.planned
+    if was != will_be:
+        return [Change("local storage", _switch(was), _switch(will_be))]
     old, new = (state.merged.get(*IMAGES_TYPE) for state in (running, planned))
     # Where no overlay has the option, Kolla's own template may write rbd, and nothing else.
     if not new.unknown and old.value != new.value and (new.entries or old.value != "rbd"):
         before, after = (s.entries[-1].shown if s.entries else "none" for s in (old, new))
         return [Change(IMAGES_TYPE[1], "unknown" if old.unknown else before, after)]
-    if tuning.storage.disruption:
-        wanted = (tuning.storage.job or {}).get("state") == "present"
-        return [Change("local storage", _switch(not wanted), _switch(wanted))]
     return []
 
 

@@ -1,15 +1,18 @@
 """The playbook `flavors`, with real openstack.cloud, against real Nova's API."""
 
 import fixtures
+import yaml
 
 from tests.openstack.in_nova.served import Served
 from tests.support import tool
 from tests.support.cloud import recap
 from tests.support.glance import Glance
+from tests.support.storage import drained_and_mounted
 
 PINNED = "aggregate_instance_extra_specs:pinned"
 ROUTER = {"id": "r1", "name": "router", "visibility": "public", "status": "deactivated"}
 PROPERTIES = {"hw_vif_multiqueue_enabled": True, "hw_boot_menu": False, "hw_pmu": False}
+PRIVATE = {"os-flavor-access:is_public": False, "OS-FLV-EXT-DATA:ephemeral": 3, "swap": 64}
 
 
 class Flavors(Served):
@@ -20,10 +23,21 @@ class Flavors(Served):
             novatune_tag_existing_flavors=True,
             novatune_images=[image | {"properties": PROPERTIES}],
         )
+        self.cloud.set("host_vars/plain1", novatune_local_storage=True)
+        self.cloud.write(drained_and_mounted("plain1"))
+        declared = self.cloud.files("group_vars")["nova-scheduler.yml"]
+        flavors = yaml.safe_load(declared)["novatune_flavors"]
+        for name, local in (("scratch", True), ("lasting", False)):
+            flavors.append(
+                {"name": name, "vcpus": 1, "ram": 512, "disk": 1, "local_storage": local}
+            )
+        self.cloud.set("group_vars/nova-scheduler", novatune_flavors=flavors)
 
     def setUp(self):
         super().setUp()
-        self.glance = Glance(ROUTER | {"os_distro": "debian", "hw_cpu_thread_policy": "prefer"})
+        self.flags(instances=-1, group="quota")
+        former = {"hw_cpu_thread_policy": "prefer", "hw_vif_multiqueue_enabled": "false"}
+        self.glance = Glance(ROUTER | {"os_distro": "debian"} | former)
         self.serve("image", self.glance)
         self.deploy("plain1")
         self.deploy("hci1", "hci1.example.org")
@@ -75,7 +89,9 @@ class Flavors(Served):
             "novatune-pinned": ({"pin1", "hci1.example.org"}, {"pinned": "true"}),
             "novatune-unpinned": ({"plain1", "hci1.example.org"}, {"pinned": "false"}),
             "novatune-hugepages": ({"pin1"}, {"hugepages": "true"}),
-        }
+            "novatune-local-storage": ({"plain1"}, {"local_storage": "true"}),
+            "novatune-no-local-storage": ({"pin1", "hci1.example.org"}, {"local_storage": "false"}),
+        }, output
         specs = {"quota:cpu_shares": "512", PINNED: "false"}
         assert self.flavors()["m1.small"] == old | {"extra_specs": specs}
         assert not [write for write in self.writes if write.startswith("DELETE")]
@@ -103,15 +119,18 @@ class Flavors(Served):
         for _ in range(fits["m4.mixed"] - 1):
             assert self.host_of("m4.mixed") == "hci1.example.org"
         assert "No valid host" in self.server("m4.mixed", "ERROR")["fault"]["message"]
+        assert [self.host_of("scratch"), self.host_of("lasting")] == ["plain1", "hci1.example.org"]
 
     def test_what_is_there_is_kept_under_limit_and_refusal(self):
         # Kolla's environment has openstack.cloud with the oldest ansible-core, but no openstacksdk.
         self.useFixture(fixtures.EnvironmentVariable("NOVATUNE_TEST_ANSIBLE", "kolla"))
-        self.cloud.set("group_vars/all", ansible_python_interpreter=tool("api", "python"))
+        self.cloud.set("host_vars/localhost", ansible_python_interpreter=tool("api", "python"))
         everyone = ["plain1", "hci1.example.org", "pin1"]
         self.aggregate("novatune-pinned", everyone, owner="ops", availability_zone="nova")
         self.api.post_flavor({"flavor": {"name": "small", "vcpus": 1, "ram": 512, "disk": 1}})
-        self.api.post_flavor({"flavor": {"name": "kept", "vcpus": 2, "ram": 512, "disk": 7}})
+        self.api.post_flavor(
+            {"flavor": {"name": "kept", "vcpus": 2, "ram": 512, "disk": 7} | PRIVATE}
+        )
         stale = {"hw:numa_nodes": "2", "quota:cpu_shares": "512"}
         self.api.post_extra_spec(self.flavors()["kept"]["id"], {"extra_specs": stale})
         before = self.flavors()
@@ -130,9 +149,11 @@ class Flavors(Served):
         assert self.aggregates() == {
             "novatune-pinned": ({"hci1.example.org", "pin1"}, metadata),
             "novatune-unpinned": ({"plain1"}, {"pinned": "false"}),
-        }
+            "novatune-local-storage": ({"plain1"}, {"local_storage": "true"}),
+        }, output
         specs = {"quota:cpu_shares": "512", "hw:cpu_policy": "dedicated", PINNED: "true"}
         assert self.flavors() == before | {"kept": before["kept"] | {"extra_specs": specs}}
+        assert not [w for w in self.writes if w.startswith("DELETE") and "extra_specs" not in w]
         for line in (
             "ERROR flavor-differs: flavor small",
             "ERROR flavor-fits-nowhere: flavor whole",
