@@ -19,6 +19,8 @@ NOVA = "kolla-nova_compute-container.service"
 DATA = "seq 100000 | cmp - /var/lib/nova/data"
 
 testinfra_hosts = TESTINFRA_HOSTS
+# Or else the tests that do not ask for the host would run last.
+pytestmark = pytest.mark.usefixtures("host")
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +31,8 @@ def job(host):
     subprocess.run(unpack, input=archive, check=True)
 
     def run(**arguments):
-        command = "cd /opt && python3 -m tests.support.storage_job %s"
+        # Without the exit, ssh would report a job that is killed as a fault of its own.
+        command = "cd /opt && python3 -m tests.support.storage_job %s; exit $?"
         result = host.run(command, json.dumps(arguments))
         assert (result.rc == 0) != ("die_at" in arguments), result
         return json.loads(result.stdout or "null")
