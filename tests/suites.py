@@ -6,14 +6,18 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
+import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tests.support import CAPTURES, CHECKOUT, tool
 
 SYSTEM_DEPS = "run `make system-deps` as root on Debian"
+INSTALLING = threading.Lock()
 
 
 def nothing():
@@ -83,6 +87,10 @@ class Suite:
     environments: tuple = ()
     lacks: Callable = nothing
     variables: dict = field(default_factory=dict)
+
+    @property
+    def takes_two_cores(self):
+        return any("--numprocesses=2" in command for command in self.commands)
 
 
 def pytest(folder, *options):
@@ -169,7 +177,8 @@ SUITES = [
 ]
 
 
-def run(suite):
+def run(suite, output=None):
+    """Return whether it passed, and its seconds."""
     environment = {
         **os.environ,
         **suite.variables,
@@ -177,14 +186,41 @@ def run(suite):
         # Nothing may ask Galaxy. If something does, it finds a closed port on this machine.
         "ANSIBLE_GALAXY_SERVER": "http://127.0.0.1:9",
     }
-    installs = [["make", "--silent", f".venv/{name}/.installed"] for name in suite.environments]
-    for command in (*installs, *suite.commands):
-        process = subprocess.run(
-            command, cwd=CHECKOUT, env=environment, stdin=subprocess.DEVNULL, check=False
-        )
-        if process.returncode:
-            return False
-    return True
+
+    def passes(command):
+        streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+        process = subprocess.run(command, cwd=CHECKOUT, env=environment, check=False, **streams)
+        return process.returncode == 0
+
+    start = time.monotonic()
+    with INSTALLING:
+        ready = all(passes(["make", "-s", f".venv/{n}/.installed"]) for n in suite.environments)
+    return ready and all(map(passes, suite.commands)), time.monotonic() - start
+
+
+def run_beside_another(suite):
+    with tempfile.TemporaryFile("w+", errors="replace") as output:
+        result = run(suite, output)
+        output.seek(0)
+        print(f"\n=== {suite.name}\n{output.read()}", end="", flush=True)
+    return result
+
+
+def run_all(suites):
+    """Suites that keep one core busy go in pairs, and show their output when they end."""
+    paired = [suite for suite in suites if not suite.takes_two_cores]
+    if len(paired) < 2:
+        paired = []
+    results = {}
+    for suite in suites:
+        if suite not in paired:
+            print(f"\n=== {suite.name}", flush=True)
+            results[suite.name] = run(suite)
+    # The guest takes about as long as all the others together.
+    paired.sort(key=lambda suite: suite.name != "guest")
+    with ThreadPoolExecutor(2) as pool:
+        results |= zip((s.name for s in paired), pool.map(run_beside_another, paired), strict=True)
+    return {suite.name: results[suite.name] for suite in suites}
 
 
 def main():
@@ -198,16 +234,9 @@ def main():
     if arguments.require_all:
         os.environ["NOVATUNE_TEST_REQUIRE_ALL"] = "1"
 
-    results, skipped = {}, {}
-    for suite in SUITES:
-        if arguments.names and suite.name not in arguments.names:
-            continue
-        if reason := suite.lacks():
-            skipped[suite.name] = reason
-            continue
-        print(f"\n=== {suite.name}", flush=True)
-        start = time.monotonic()
-        results[suite.name] = run(suite), time.monotonic() - start
+    chosen = [suite for suite in SUITES if suite.name in arguments.names or not arguments.names]
+    skipped = {suite.name: reason for suite in chosen if (reason := suite.lacks())}
+    results = run_all([suite for suite in chosen if suite.name not in skipped])
 
     print("\n=== Suites")
     for name, (passed, seconds) in results.items():
