@@ -160,7 +160,7 @@ def test_an_image_may_be_wrong_by_itself(image, words):
     assert words in said(planned(flavor(), images=[{"name": "i", **image}]), "image-invalid")
 
 
-def test_case_1_the_pages_must_be_on_one_node():
+def test_the_pages_must_be_on_one_node():
     machine = Machine({0: 16, 1: 16}, 4)
     pages = [{"size": "2M", "pages": {0: 900, 1: 900}}]
     declared = [flavor(page_size=2048), flavor(name="split", page_size=2048, numa_nodes=2)]
@@ -174,7 +174,7 @@ def test_case_1_the_pages_must_be_on_one_node():
     ]
 
 
-def test_case_3_pinned_guests_without_a_page_size_have_the_small_pages_only():
+def test_pinned_guests_without_a_page_size_have_the_small_pages_only():
     host = HostShape((NodeShape(2048, 1024, (2, 2), pages=((GIB, 1),)),), smt=True)
     result = planned(flavor(vcpus=1, ram="1G", cpu_policy="dedicated"), hosts={"h": host})
     assert result.fits["h"] == (Fit("f", 1, "limited by ordinary memory per NUMA node"),)
@@ -182,7 +182,7 @@ def test_case_3_pinned_guests_without_a_page_size_have_the_small_pages_only():
     assert not planned(pinned()).findings
 
 
-def test_case_6_the_thread_policy_isolate_needs_a_host_without_smt():
+def test_the_thread_policy_isolate_needs_a_host_without_smt():
     result = planned(pinned(thread_policy="isolate"), hosts={"a": PLAIN, "b": MIXED, "c": MIXED})
     why = "No host qualifies. b, c: the thread policy isolate needs a host without SMT"
     assert why in said(result, "flavor-fits-nowhere")
@@ -191,7 +191,7 @@ def test_case_6_the_thread_policy_isolate_needs_a_host_without_smt():
     assert fit_of(pinned(thread_policy="isolate"), single).count == 2
 
 
-def test_case_18_the_aggregates_key_is_scoped_and_the_filter_is_on():
+def test_the_aggregates_key_is_scoped_and_the_filter_is_on():
     result = plan(dedicated_percent=50, flavors=[pinned(extra_specs={"pinned": True})])
     assert f"Write {SCOPE}pinned" in result.message("error", "flavor-spec-unscoped")
     result = plan(dedicated_percent=50, flavors=[pinned()])
