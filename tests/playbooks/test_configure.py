@@ -25,7 +25,7 @@ def test_the_example_converges_and_comes_apart_again(cloud):
 
     assert not recap(cloud.run("configure"), "changed")
 
-    for owner in ("compute", "plain", "pinned", "hyperconverged"):
+    for owner in ("compute", "plain", "pinned", "hyperconverged", "nova-scheduler"):
         (cloud.root / f"group_vars/{owner}.yml").unlink()
     (cloud.root / "host_vars/pin3.yml").unlink()
     cloud.run("configure")
@@ -33,8 +33,9 @@ def test_the_example_converges_and_comes_apart_again(cloud):
 
 
 def test_an_audit_needs_no_variable_and_fails_nothing(cloud):
-    for owner in ("group_vars/compute", "group_vars/plain", "group_vars/pinned", "host_vars/pin3"):
-        (cloud.root / f"{owner}.yml").unlink()
+    for group in ("compute", "plain", "pinned", "hyperconverged", "nova-scheduler"):
+        (cloud.root / f"group_vars/{group}.yml").unlink()
+    (cloud.root / "host_vars/pin3.yml").unlink()
     cloud.write(
         {
             "overlays/nova/pin1/nova.conf": "[compute]\ncpu_shared_set = {{ from_globals }}\n",

@@ -68,7 +68,8 @@ def test_neither_a_wrong_folder_nor_an_older_collection_costs_a_survey(cloud, co
     output = cloud.run("survey", "--limit", "hci1,plain1,pin1", status=2)
     assert recap(output, "failed") == {"hci1", "pin1"}
     assert "has neither sys nor proc" in output
-    assert cloud.files() == before
+    changed = {name for name, data in cloud.files().items() if before.pop(name, None) != data}
+    assert (changed, before) == ({"state/guests/plain1.json"}, {})
 
 
 def test_site_does_not_configure_a_host_that_it_could_not_survey(cloud, copies):

@@ -35,7 +35,9 @@ class Flavors(Served):
 
     def setUp(self):
         super().setUp()
-        self.flags(instances=-1, group="quota")
+        self.flags(instances=-1, cores=-1, ram=-1, group="quota")
+        # The fake libvirt has 128 GB of disk, and the plan does not count disks.
+        self.flags(disk_allocation_ratio=10.0)
         former = {"hw_cpu_thread_policy": "prefer", "hw_vif_multiqueue_enabled": "false"}
         self.glance = Glance(ROUTER | {"os_distro": "debian"} | former)
         self.serve("image", self.glance)
