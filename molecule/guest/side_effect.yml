@@ -35,6 +35,9 @@
       novatune.compute.boot_trial:
         state: accepted
 
-# The survey records the running kernel, so it is the one file that a reboot changes.
+# The survey records the running kernel, and the plan's impact follows from that.
 - name: Survey again
   ansible.builtin.import_playbook: novatune.compute.survey
+
+- name: Plan again
+  ansible.builtin.import_playbook: novatune.compute.plan

@@ -16,7 +16,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 WORK = HERE.parents[1] / ".cache" / "guest"
 RUN = WORK / "run"
-NODE_GIB = 4
+NODE_GIB = 6
 SSD_MIB = 384
 BOOT_SECONDS = 600
 

@@ -29,7 +29,7 @@ compute:
       novatune_ssd_wipe: [/dev/disk/by-id/nvme-QEMU_NVMe_Ctrl_ssd1]
       novatune_hugepages:
         # As many as the planner allows on these nodes, so the kernel tests that limit.
-        - {size: 1G, pages: {0: 1, 1: 2}, host_pages: {1: 1}}
+        - {size: 1G, pages: {0: 1, 1: 3}, host_pages: {1: 1}}
         - {size: 2M, pages: {1: 32}}
 nova-scheduler:
   hosts:

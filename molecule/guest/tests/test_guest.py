@@ -24,7 +24,7 @@ def read(host, name):
 
 
 @pytest.mark.parametrize(
-    ("node", "size_kb", "pages"), [(0, 1048576, 1), (1, 1048576, 2), (0, 2048, 0), (1, 2048, 32)]
+    ("node", "size_kb", "pages"), [(0, 1048576, 1), (1, 1048576, 3), (0, 2048, 0), (1, 2048, 32)]
 )
 def test_pages_per_node(host, node, size_kb, pages):
     pool = f"/sys/devices/system/node/node{node}/hugepages/hugepages-{size_kb}kB"
@@ -54,8 +54,13 @@ def test_kvm_amd_nests_and_libvirt_was_restarted_once(host):
     assert read(host, "/var/log/docker-calls").count("restart nova_libvirt") == 1
 
 
-def test_the_reboot_did_not_change_the_plan():
-    assert (RUN / "novatune/plan.json").read_text() == (RUN / "plan-before-reboot.json").read_text()
+def test_the_reboot_changed_the_impact_and_nothing_else_of_the_plan():
+    before, after = (
+        json.loads((RUN / name).read_text())["hosts"]["guest"]
+        for name in ("plan-before-reboot.json", "novatune/plan.json")
+    )
+    assert [plan.pop("impact")["takes"] for plan in (before, after)] == ["reboot", "restart"]
+    assert before == after
 
 
 def test_nothing_is_pending():

@@ -97,7 +97,8 @@ def floor_mb(context: Context, memory: MemoryPlan, node: int, sizes_kb: Sequence
     """
     least = 1024
     if max(sizes_kb) >= GIGANTIC_KB:
-        least = 2560 if node == min(context.survey.nodes) else 1536
+        # Each boot puts the kernel's image somewhere else, where it spoils one page or two.
+        least = 4096 if node == min(context.survey.nodes) else 2560
     return max(least, memory.node_mb[node] // 50)
 
 
