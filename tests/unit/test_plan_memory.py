@@ -97,7 +97,7 @@ def test_our_former_pages_do_not_count_against_the_new_ones():
             Machine({0: 32, 1: 32}),
             {"hugepages": gigantic({0: 24, 1: 32})},
             "hugepages-do-not-fit",
-            "at most 29 pages of 1G",
+            "at most 28 pages of 1G",
         ),
         (
             Machine({0: 3, 1: 3}),
@@ -143,8 +143,8 @@ def test_refusals(machine, intent, code, words):
 
 
 def test_the_most_that_a_refusal_names_does_fit():
-    assert not plan(Machine({0: 32, 1: 32}), hugepages=gigantic({0: 24, 1: 29})).refused
-    assert plan(Machine({0: 32, 1: 32}), hugepages=gigantic({0: 24, 1: 30})).refused
+    assert not plan(Machine({0: 32, 1: 32}), hugepages=gigantic({0: 24, 1: 28})).refused
+    assert plan(Machine({0: 32, 1: 32}), hugepages=gigantic({0: 24, 1: 29})).refused
 
 
 def test_ordinary_guests_could_be_placed_on_the_pages():
@@ -202,7 +202,7 @@ class TestTheOperatorsReservations:
 
 
 def test_without_a_reserve_pages_still_leave_the_osds_their_memory():
-    planned = plan(Machine(osds=12), hugepages=gigantic(244))
+    planned = plan(Machine(osds=12), hugepages=gigantic(240))
     assert "the 65536 that the host must keep" in planned.message("error", "ordinary-memory-short")
 
 

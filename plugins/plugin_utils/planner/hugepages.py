@@ -92,12 +92,11 @@ def _foreign_pools(survey: Survey, our_sizes: Sequence[int]) -> list[Pool]:
 def floor_mb(context: Context, memory: MemoryPlan, node: int, sizes_kb: Sequence[int]) -> int:
     """The ordinary memory that a node must keep, for page tables and whatever is bound to it.
 
-    1G pages must also be aligned and clear of what the kernel took at boot. That costs up to a
-    page on each node, and another on the first, which has the holes below 4 GiB.
+    1G pages must also be aligned and clear of what the kernel took at boot. Its image lands at a
+    random place, and can spoil two pages of any node. The first also has the holes below 4 GiB.
     """
     least = 1024
     if max(sizes_kb) >= GIGANTIC_KB:
-        # Each boot puts the kernel's image somewhere else, where it spoils one page or two.
         least = 4096 if node == min(context.survey.nodes) else 2560
     return max(least, memory.node_mb[node] // 50)
 
