@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from ..report.columns import aligned
 from ..report.groups import some
 from ..report.text import WIDTH
 from .hosts import RESOURCES
@@ -28,10 +29,7 @@ def document(advice: Sequence[Advice]) -> str:
 def table(advice: Sequence[Advice]) -> list[str]:
     if not advice:
         return ["Nova has no compute host to size, or none that --limit names."]
-    body = [_row(entry) for entry in advice]
-    widths = [max(map(len, column)) for column in zip(_HEADINGS, *body, strict=True)]
-    rows = [_HEADINGS, ["-" * width for width in widths], *body]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    lines = aligned([_HEADINGS, *map(_row, advice)])
     for entry in advice:
         if sentences := [*_steps(entry), *_notes(entry)]:
             lines += ["", f"{entry.pool.name}:", *map(_wrap, sentences)]

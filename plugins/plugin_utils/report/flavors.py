@@ -11,6 +11,7 @@ from ..flavors.aggregates import AGGREGATES
 from ..flavors.fit import Fit
 from ..flavors.model import Flavor
 from ..flavors.plan import FlavorPlan
+from .columns import aligned
 from .groups import some
 
 _MOST_KINDS = 5
@@ -89,10 +90,7 @@ def summary(plan: FlavorPlan, selected: Iterable[str]) -> list[str]:
     fits = plan.fits[kinds[0][1][0]]
     columns = [["Guests on an empty host", *(fit.flavor for fit in fits)]]
     columns += [[_heading(hosts), *counts] for counts, hosts in kinds[:_MOST_KINDS]]
-    widths = [max(map(len, column)) for column in columns]
-    head, *body = zip(*columns, strict=True)
-    rows = [head, ["-" * width for width in widths], *body]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    lines = aligned(list(zip(*columns, strict=True)))
 
     if any("(" in count for counts, _ in kinds[:_MOST_KINDS] for count in counts):
         lines.append("In brackets: how many the ordinary memory holds, where Nova admits more.")

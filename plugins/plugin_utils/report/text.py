@@ -17,6 +17,7 @@ from ..planner.memory import usable_mb
 from ..planner.nova_options import RESERVED_CPUS
 from ..planner.outcome import HostPlan
 from . import flavors
+from .columns import aligned
 from .groups import group_findings, group_hosts, some
 
 WIDTH = 110
@@ -168,9 +169,7 @@ def capacity_texts(impact: Impact) -> list[tuple[str, str]]:
 
 def table(headings: Sequence[str], body: Sequence[Sequence[str]]) -> list[str]:
     shown, rest = body[:_MOST_ROWS], len(body) - _MOST_ROWS
-    widths = [max(map(len, column)) for column in zip(headings, *shown, strict=True)]
-    rows = [headings, ["-" * width for width in widths], *shown]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    lines = aligned([headings, *shown])
     return lines + [f"and {rest} more kinds; see report.html"] * (rest > 0)
 
 

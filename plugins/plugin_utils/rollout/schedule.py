@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..findings import Finding, Findings
+from ..report.columns import aligned
 from . import mark
 from .members import Member
 from .nova import Service
@@ -102,8 +103,7 @@ def table(batches: Sequence[Sequence[Slot]]) -> list[str]:
         for number, batch in enumerate(batches, 1)
         for slot in batch
     ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return aligned(rows, ruled=False)
 
 
 def _is_taken(
