@@ -8,30 +8,10 @@
         name: novatune.compute.survey
         rolespec_validate: false
 
-    - name: Plan
+    - name: Tune
       ansible.builtin.import_role:
         name: novatune.compute.plan
-        tasks_from: host_jobs
-
-    - name: Set nested virtualisation
-      ansible.builtin.import_role:
-        name: novatune.compute.nested_kvm
-        tasks_from: apply
-
-    - name: Set the kernel arguments
-      ansible.builtin.import_role:
-        name: novatune.compute.kernel_cmdline
-        tasks_from: apply
-
-    - name: Set up local storage
-      ansible.builtin.import_role:
-        name: novatune.compute.local_ssd
-        tasks_from: apply
-
-    - name: Put the plugin on the schedulers
-      ansible.builtin.import_role:
-        name: novatune.compute.external_scheduler
-        tasks_from: apply
+        tasks_from: tune
 
     - name: Survey what changed
       ansible.builtin.import_role:

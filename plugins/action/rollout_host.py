@@ -74,8 +74,9 @@ class ActionModule(RolloutAction):
             )
         self.report(found)
 
-    def _confirm(self) -> None:
+    def _confirm(self) -> dict[str, Any]:
         self._passage.confirm(self.fleet[self.host])
+        return {"trial": "if_possible" if self._passage.settings.allow_no_trial else "required"}
 
     def _prepare(self) -> dict[str, Any]:
         boot = self._passage.prepare_boot(

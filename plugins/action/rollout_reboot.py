@@ -11,6 +11,6 @@ from ..plugin_utils.glue.progress import Progress
 
 class ActionModule(reboot.ActionModule):  # type: ignore[misc]
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        with Progress((task_vars or {})["inventory_hostname"], "reboot: waiting for the host"):
+        with Progress(self._task, task_vars or {}):
             result: dict[str, Any] = super().run(tmp, task_vars)
         return result

@@ -35,6 +35,15 @@ options:
     description: With O(surveyed_args), fail in the same way if the host has any guest now.
     type: bool
     default: false
+  trial:
+    description:
+      - Whether arguments that need a reboot arm a trial of M(novatune.compute.boot_trial), and so
+        stay out of the default entry until that is accepted.
+      - Where the host cannot have a trial, V(if_possible) changes the default entry, and
+        V(required) fails.
+    type: str
+    choices: [never, if_possible, required]
+    default: never
 attributes:
   check_mode:
     description: Finds conflicts and predicts the change, but generates no boot entry.
@@ -76,6 +85,11 @@ def main() -> None:
             "node_memory_mb": {"type": "dict"},
             "surveyed_args": {"type": "list", "elements": "str"},
             "surveyed_empty": {"type": "bool", "default": False},
+            "trial": {
+                "type": "str",
+                "choices": ["never", "if_possible", "required"],
+                "default": "never",
+            },
         },
         supports_check_mode=True,
     )

@@ -31,8 +31,8 @@ class Tuned(FakeHost):
         self.tune(old)
         self.reboot()
 
-    def tune(self, args):
-        return set_kernel_args(self.host(), args)
+    def tune(self, args, trial="never"):
+        return set_kernel_args(self.host(), args, trial=trial)
 
     def reach(self, state):
         """Ask twice, and in check mode first. Return the phase."""
@@ -49,6 +49,8 @@ class Tuned(FakeHost):
         for step in steps:
             if isinstance(step, list):
                 self.tune(step)
+            elif step == "tried":
+                self.tune(NEW, "required")
             elif step in ("boots", "panics"):
                 self.reboot(trial_panics=step == "panics")
             else:
@@ -80,7 +82,7 @@ def fake(tmp_path, request):
 
 
 @pytest.mark.parametrize(
-    "before", [[NEW], ["armed", NEW], [OTHER, NEW], [OTHER, "armed", NEW]], ids=str
+    "before", [[NEW], ["armed", NEW], [OTHER, NEW], [OTHER, "armed", NEW], ["tried"]], ids=str
 )
 def test_a_good_trial_wherever_tune_ran(fake, before):
     fake.go(*before)
@@ -106,6 +108,37 @@ def test_first_last_same_and_awkward_arguments(tmp_path, system, old, new):
     fake.go(new, "armed", "boots")
     assert (fake.default, fake.running, fake.tune(new).pending) == (old, new, None)
     assert (fake.reach("accepted"), fake.default, fake.traces) == ("none", new, [])
+
+
+@pytest.mark.parametrize("wanted", ["if_possible", "required"])
+@pytest.mark.parametrize("before", [[], [NEW], [OTHER]], ids=str)
+def test_tune_arms_the_trial_itself_if_asked(fake, before, wanted):
+    fake.go(*before)
+    state = fake.state()
+    assert set_kernel_args(fake.host(check_mode=True), NEW, trial=wanted).changed
+    assert fake.state() == state
+    assert "drain and reboot" in fake.tune(NEW, wanted).pending
+    assert (fake.phase, fake.default) == ("armed", OLD)
+    assert not fake.tune(NEW, wanted).changed
+    fake.reboot()
+    assert (fake.running, fake.tune(NEW, wanted).pending, fake.default) == (NEW, None, OLD)
+
+
+@pytest.mark.parametrize("before", [[], [NEW]], ids=str)
+def test_arguments_that_are_running_need_no_trial(fake, before):
+    fake.go(*before)
+    assert fake.tune(OLD, "required").pending is None
+    assert (fake.default, fake.traces) == (OLD, [])
+
+
+def test_untried_arguments_become_the_default_only_if_that_is_allowed(fake):
+    fake.set("boot-on-raid")
+    before = fake.state()
+    with pytest.raises(HostError, match="No entry can be booted just once"):
+        fake.tune(NEW, "required")
+    assert fake.state() == before
+    fake.tune(NEW, "if_possible")
+    assert (fake.default, fake.traces) == (NEW, [])
 
 
 def test_the_survey_shows_the_arguments_on_trial_until_they_fail(fake):
@@ -275,6 +308,7 @@ def power_cut(monkeypatch, after):
     [
         ([NEW], "armed"),
         (["armed"], NEW),
+        ([], "tried"),
         ([NEW, "armed", "boots"], "accepted"),
         ([NEW, "armed", "panics"], "abandoned"),
     ],

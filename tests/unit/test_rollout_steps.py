@@ -353,6 +353,8 @@ def test_the_reboot_and_its_trial(sim):
     assert passage.prepare_boot(new_args=False, pending=False, trial=TRIAL) == (False, False)
     assert passage.prepare_boot(new_args=False, pending=True, trial=impossible) == (True, False)
     assert passage.prepare_boot(new_args=True, pending=False, trial=TRIAL) == (True, True)
+    armed = TRIAL | {"phase": "armed"}
+    assert passage.prepare_boot(new_args=False, pending=False, trial=armed) == (True, True)
     with pytest.raises(HostError, match=r"on RAID.*allow_no_trial"):
         passage.prepare_boot(new_args=True, pending=False, trial=impossible)
     with pytest.raises(HostError, match="old kernel arguments"):

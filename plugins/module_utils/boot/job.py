@@ -8,7 +8,9 @@ from .. import cpuset
 from ..guests import census
 from ..hardware import topology
 from ..host import Host, HostError, Outcome
-from . import cmdline, default, grub, trial
+from . import cmdline, default, grub
+from . import trial as trials
+from .loader import Loader
 from .record import WITHDRAWN, Record, withdrawn_topics
 from .trial_record import PATH as TRIAL
 from .trial_record import Trial, own_args, running_args
@@ -21,6 +23,7 @@ def set_kernel_args(
     node_memory_mb: Mapping[str, int] | None = None,
     surveyed_args: Sequence[str] | None = None,
     surveyed_empty: bool = False,
+    trial: str = "never",
 ) -> Outcome:
     """No arguments means that ours are removed. The rest says what they were planned for."""
     files = host.files
@@ -40,19 +43,31 @@ def set_kernel_args(
 
     outcome, open_trial = Outcome(), Trial.load(files)
     if open_trial:
-        outcome = trial.redirect(host, loader, open_trial, args)
+        outcome = trials.redirect(host, loader, open_trial, args)
+    elif (
+        trial != "never"
+        and _stale_topics(host, loader, args, record)
+        and (trial == "required" or not trials.obstacle(host))
+    ):
+        trials.arm_with(host, loader, args, outcome)
     else:
         default.ensure(host, loader, args, outcome)
 
+    stale = _stale_topics(host, loader, args, record)
+    if stale and not outcome.pending:
+        outcome.pending = f"The running kernel differs in {', '.join(stale)}: drain and reboot."
+    return outcome
+
+
+def _stale_topics(host: Host, loader: Loader, args: Sequence[str], former: Record) -> list[str]:
+    """Name what a boot with these arguments would change, of what is or was ours."""
+    files = host.files
     wanted = [*default.foreign_args(host, loader), *args]
     entry = loader.entry()
     if entry and Record.load(files) == Record(tuple(args)):
         wanted = entry.command_lines[0]
-    topics = {*map(cmdline.topic, (*args, *record.ours)), *withdrawn_topics(files)}
-    stale = cmdline.differing(topics, wanted, running_args(files) or ())
-    if stale and not outcome.pending:
-        outcome.pending = f"The running kernel differs in {', '.join(stale)}: drain and reboot."
-    return outcome
+    topics = {*map(cmdline.topic, (*args, *former.ours)), *withdrawn_topics(files)}
+    return cmdline.differing(topics, wanted, running_args(files) or ())
 
 
 def _check_hardware(host: Host, cpus: str | None, node_memory_mb: Mapping[str, int]) -> None:

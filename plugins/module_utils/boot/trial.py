@@ -56,7 +56,7 @@ def arm(host: Host) -> Outcome:
     outcome = Outcome()
     if phase(host.files) not in (ON_TRIAL, FELL_BACK):
         args = (Trial.load(host.files) or Record.load(host.files)).args
-        _arm(host, default.find_loader(host), args, outcome)
+        arm_with(host, default.find_loader(host), args, outcome)
     return outcome
 
 
@@ -100,7 +100,7 @@ def redirect(host: Host, loader: Loader, trial: Trial, args: Sequence[str]) -> O
     """Take what `tune` would have put into the default entry."""
     now, outcome = phase(host.files), Outcome()
     if now == ARMED:
-        _arm(host, loader, args, outcome)
+        arm_with(host, loader, args, outcome)
         return outcome
     _check(host, loader, args)
     failed = trial.failed or now == FELL_BACK
@@ -120,7 +120,7 @@ def redirect(host: Host, loader: Loader, trial: Trial, args: Sequence[str]) -> O
     return outcome
 
 
-def _arm(host: Host, loader: Loader, args: Sequence[str], outcome: Outcome) -> None:
+def arm_with(host: Host, loader: Loader, args: Sequence[str], outcome: Outcome) -> None:
     files = host.files
     reason = obstacle(host)
     if reason:

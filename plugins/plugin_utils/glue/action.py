@@ -23,6 +23,7 @@ from ..surveys.model import NewerSurveyError
 from .bundle import Bundle, BundleError, gather
 from .config_host import ConfigHost
 from .inventory import Inventory, refuse_intent_on_the_play
+from .progress import Progress
 from .rendering import native
 
 SURVEY_RESULT = "__novatune_survey"
@@ -32,6 +33,7 @@ class FleetAction(ActionBase):  # type: ignore[misc]
     ARGUMENTS: ClassVar[dict[str, dict[str, Any]]] = {}
 
     inventory: Inventory
+    progress: Progress
 
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         raise NotImplementedError
@@ -42,9 +44,15 @@ class FleetAction(ActionBase):  # type: ignore[misc]
         self._variables = task_vars or {}
         self.inventory = Inventory(self._variables)
         try:
-            return result | {"changed": False} | self.act(arguments)
+            with Progress(self._task, self._variables) as self.progress:
+                return result | {"changed": False} | self.act(arguments)
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
+
+    @property
+    def host(self) -> str:
+        """Under `run_once`, the play's first."""
+        return str(self._variables["inventory_hostname"])
 
     @property
     def check_mode(self) -> bool:

@@ -1,18 +1,27 @@
-"""Keep talking during a long step, since `osism apply` stops following a silent run."""
+"""Keep talking during a long task, since `osism apply` stops following a silent run."""
 
 from __future__ import annotations
 
 import threading
 import time
+from collections.abc import Mapping
+from typing import Any
 
 from ansible.utils.display import Display
+
+from ..report.groups import some
 
 _EVERY = 30.0
 
 
 class Progress:
-    def __init__(self, host: str, text: str) -> None:
-        self._line, self._since = f"{host}: {text}", time.monotonic()
+    def __init__(self, task: Any, variables: Mapping[str, Any]) -> None:
+        hosts = (
+            variables["ansible_play_batch"] if task.run_once else [variables["inventory_hostname"]]
+        )
+        words = (some(hosts), variables.get("__novatune_step"), task.name or task.action)
+        self._line, self._since = ": ".join(map(str, filter(None, words))), time.monotonic()
+        self._every = float(variables.get("__novatune_progress_seconds", _EVERY))
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._repeat, daemon=True)
 
@@ -30,7 +39,7 @@ class Progress:
             _show(line)
 
     def _repeat(self) -> None:
-        while not self._done.wait(_EVERY):
+        while not self._done.wait(self._every):
             _show(f"{self._line} ({time.monotonic() - self._since:.0f} s)")
 
 

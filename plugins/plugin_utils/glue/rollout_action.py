@@ -22,7 +22,6 @@ from ..rollout.world import World
 from . import runs
 from .inventory import COMPUTE_GROUP
 from .optional_action import OptionalAction
-from .progress import Progress
 from .rendering import native
 from .sdk import Sdk
 
@@ -36,14 +35,9 @@ class RolloutAction(OptionalAction):
     def cloud(self) -> str | None:
         raise NotImplementedError
 
-    @property
-    def host(self) -> str:
-        return str(self._variables["inventory_hostname"])
-
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         try:
-            with Progress(self.host, arguments["step"]) as self._progress:
-                return self.take_step(arguments["step"]) or {}
+            return self.take_step(arguments["step"]) or {}
         except HostError as error:
             raise AnsibleActionFail(f"{self.host}: {error} [{error.code}]") from None
         except ApiError as error:
@@ -54,7 +48,7 @@ class RolloutAction(OptionalAction):
 
     @cached_property
     def world(self) -> World:
-        nova, say = Nova(Sdk(self.cloud())), self._progress.say
+        nova, say = Nova(Sdk(self.cloud())), self.progress.say
         return World(
             nova, runs.this_run(), runs.is_dead, self._execute, say, time.monotonic, time.sleep
         )

@@ -6,6 +6,7 @@
     node_memory_mb: "{{ __novatune_job.node_memory_mb }}"
     surveyed_args: "{{ __novatune_job.surveyed_args }}"
     surveyed_empty: "{{ __novatune_job.surveyed_empty }}"
+    trial: "{{ __novatune_trial_wanted | default(omit) }}"
   vars:
     __novatune_job: "{{ __novatune_work.jobs[__novatune_work.job_of[inventory_hostname]] }}"
   become: true

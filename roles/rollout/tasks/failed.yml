@@ -7,6 +7,14 @@
   failed_when: false
   register: __novatune_stopped
 
+- name: Look at the trial
+  novatune.compute.boot_trial:
+    state: probe
+  become: true
+  failed_when: false
+  ignore_unreachable: true
+  register: __novatune_trial
+
 - name: Clear away a trial that did not boot
   novatune.compute.boot_trial:
     state: abandoned

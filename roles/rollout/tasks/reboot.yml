@@ -1,4 +1,5 @@
 ---
+# After an earlier trial, `tune` has only held the new arguments back.
 - name: Arm the trial
   novatune.compute.boot_trial:
     state: armed

@@ -9,33 +9,16 @@
     step: confirm
   delegate_to: "{{ novatune_config_host | default('localhost', true) }}"
   become: false
+  register: __novatune_confirmed
 
-- name: Plan
+- name: Tune
   ansible.builtin.import_role:
     name: novatune.compute.plan
-    tasks_from: host_jobs
+    tasks_from: tune
+  vars:
+    __novatune_trial_wanted: "{{ __novatune_confirmed.trial }}"
 
-- name: Set nested virtualisation
-  ansible.builtin.import_role:
-    name: novatune.compute.nested_kvm
-    tasks_from: apply
-
-- name: Set the kernel arguments
-  ansible.builtin.import_role:
-    name: novatune.compute.kernel_cmdline
-    tasks_from: apply
-
-- name: Set up local storage
-  ansible.builtin.import_role:
-    name: novatune.compute.local_ssd
-    tasks_from: apply
-
-- name: Put the plugin on the schedulers
-  ansible.builtin.import_role:
-    name: novatune.compute.external_scheduler
-    tasks_from: apply
-
-- name: Look for an earlier trial
+- name: Look at the trial
   novatune.compute.boot_trial:
     state: probe
   become: true

@@ -63,6 +63,7 @@ class Killed(Rolling):
             "rollout: before": "before",
             "POST .*/action": "drain",
             "rollout: tune": "tune",
+            "rollout: tune .*noout": "tune",
             "reboot a1": "reboot",
             "rollout: configure": "configure",
             "rollout: deploy": "deploy",
@@ -73,8 +74,7 @@ class Killed(Rolling):
             self.once(moment, self.kill)
             self.roll("--limit", "a1", status=-signal.SIGKILL)
             assert self.disabled()["a1"].startswith(f"novatune rollout: {step} ")
-            if step not in ("before", "drain", "tune"):
-                assert NEW not in self.fakes["a1"].next_boot
+            assert NEW not in self.fakes["a1"].next_boot
         assert "resumes at verify" in self.roll("--limit", "a1")
         assert self.log == ["before a1", "reboot a1", "deploy a1", "after a1"]
         assert [self.where(server) for server in servers] == [("spare", "ACTIVE")] * 2
@@ -107,7 +107,9 @@ class Failures(Rolling):
         self.mend_migrations()
         self.trial_panics = True
         self.set_service("a2", "a fan is broken")
-        output = self.roll(status=2)
+        output = self.roll("-e", "__novatune_progress_seconds=0.05", status=2)
+        for task in ("Survey the host", "Set the kernel arguments", "Reboot the host"):
+            assert f"a1: tune: {task} (0 s)" in output, output
         assert "Someone else has disabled it (a fan is broken)" in output, output
         assert "[trial-fell-back]" in output, output
         assert self.disabled()["a1"].startswith("novatune rollout: FAILED at reboot ")
