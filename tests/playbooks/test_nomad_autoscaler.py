@@ -34,12 +34,15 @@ def test_render_writes_its_own_files_and_nothing_else(cloud):
 def test_all_that_is_wrong_is_said_at_once_and_without_secrets(cloud):
     cloud.set("host_vars/nomad2", novatune_nomad_nodeclass="x", novatune_nomad_namespace="other")
     cloud.set("group_vars/nomad", novatune_nomad_token="{{ missing ~ 's3cr3t' }}")
+    cloud.write({"host_vars/nomad3.yml": "---\nnovatune_nomad_node_class: 0123456\n"})
     before = cloud.files()
     output = " ".join(render(cloud, "-vvv", "--limit", "nomad1", status=2).split())
     assert "Did you mean novatune_nomad_node_class?" in output
     assert "novatune_nomad_namespace differs between nomad1 and nomad2" in output
     assert "novatune_nomad_token cannot be rendered" in output
+    assert "host_vars/nomad3.yml:2 that YAML misreads" in output
     assert "s3cr3t" not in output
+    assert "123456" not in output
     assert cloud.files() == before
 
 

@@ -1,6 +1,7 @@
 import pytest
 import yaml
 
+from plugins.plugin_utils.findings import Findings
 from plugins.plugin_utils.intent.parser import Unreadable
 from plugins.plugin_utils.intent.yaml_traps import Traps
 
@@ -38,3 +39,10 @@ def test_what_yaml_reads_as_meant_passes(value):
 def test_a_host_that_overrides_the_value_is_not_blamed():
     files = {"all.yml": "novatune_x: 1:32", "hosts.ini": "[compute]\na novatune_x=1:32\n[b]"}
     assert Traps(files).checked("novatune_x", 32) == 32
+
+
+@pytest.mark.parametrize(("values", "errors"), [([10, 8, 8], 1), ([10, "010", None], 0)])
+def test_a_variable_of_an_optional_role_is_blamed_once_if_any_host_has_it(values, errors):
+    name, findings = "novatune_rollout_batch", Findings("a")
+    Traps({"all.yml": f"{name}: 010"}).refuse([name], [{name: v} for v in values], findings)
+    assert ["at all.yml:1 " in error.text for error in findings.errors] == [True] * errors

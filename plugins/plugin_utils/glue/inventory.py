@@ -74,14 +74,18 @@ class Inventory:
     def hosts(self) -> dict[str, InventoryHost]:
         names = dict.fromkeys((*self.compute_names, *self.scheduler_names))
         written = {name: self._hostvars.raw_get(name) for name in names}
-        inventories = filter(None, (found.get("inventory_file") for found in written.values()))
-        traps = Traps(variable_files(self._hostvars._loader, inventories))
+        traps = self.traps(written.values())
         renderer, hosts = SettingsRenderer(self._hostvars), {}
         for name, variables in written.items():
             settings = renderer.settings(name, variables)
             checked = {key: traps.checked(key, value) for key, value in settings.items()}
             hosts[name] = InventoryHost(name, checked, variables)
         return hosts
+
+    def traps(self, written: Iterable[Mapping[str, Any]]) -> Traps:
+        """Ansible has loaded a host's files only once it was asked for these, its variables."""
+        inventories = filter(None, (variables.get("inventory_file") for variables in written))
+        return Traps(variable_files(self._hostvars._loader, inventories))
 
     def surveyed_live(self, hosts: Iterable[str]) -> list[str]:
         name = "novatune_sysroot"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, ClassVar
 
 from ansible.errors import AnsibleActionFail, AnsibleError
@@ -27,27 +27,20 @@ class OptionalAction(FleetAction):
     unpack = staticmethod(file_batch.unpack)
 
     def own_variables(
-        self, prefix: str, keys: Iterable[str], findings: Findings, others: Iterable[str] = ()
+        self, prefix: str, keys: Collection[str], findings: Findings, others: Iterable[str] = ()
     ) -> dict[str, object]:
         """`keys` must be the same for all hosts. `others` are known, and not read here."""
-        names = [prefix + key for key in keys]
-        hostvars, first = self._variables["hostvars"], self._variables["inventory_hostname"]
-        ours, seen = hostvars.raw_get(first), set(self._variables)
-        differing: dict[str, str] = {}
+        names, known = [prefix + key for key in keys], [*keys, *others]
         # The whole group, or --limit could pick a host that asks for something else, or nothing.
         group = self._variables["groups"].get(self.GROUP, ())
-        for host in dict.fromkeys([*self.inventory.selected, *(group if first in group else ())]):
-            theirs = hostvars.raw_get(host)
-            seen.update(theirs)
-            differing |= {name: host for name in names if theirs.get(name) != ours.get(name)}
-        for name, host in differing.items():
-            findings.error(
-                "variables-conflict",
-                f"{name} differs between {first} and {host}, but one run has one. Set it once, "
-                "for their group.",
-            )
-        known = [*(name.removeprefix(prefix) for name in names), *others]
-        fields.check_names(map(str, seen), known, findings, prefix=prefix)
+        hosts = dict.fromkeys([*self.inventory.selected, *(group if self.host in group else ())])
+        written = {host: self._variables["hostvars"].raw_get(host) for host in hosts}
+        fields.refuse_differences(names, self.host, written, findings)
+        everywhere = [self._variables, *written.values()]
+        seen = {str(name) for variables in everywhere for name in variables}
+        fields.check_names(seen, known, findings, prefix=prefix)
+        traps = self.inventory.traps(written.values())
+        traps.refuse([prefix + key for key in known], everywhere, findings)
         return self.rendered(names)
 
     def rendered(self, names: Iterable[str]) -> dict[str, object]:
@@ -65,7 +58,7 @@ class OptionalAction(FleetAction):
 
     def state_folder(self) -> ConfigHost:
         """Unlike `connect`, this needs no compute host, and reads no intent."""
-        settings = {self._variables["inventory_hostname"]: self.rendered(LOCATIONS)}
+        settings = {self.host: self.rendered(LOCATIONS)}
         try:
             return ConfigHost(find_locations(settings, os.getcwd()), self._call_config_files)
         except LocationError as error:

@@ -85,6 +85,27 @@ def check_names(
             )
 
 
+def refuse_differences(
+    names: Collection[str],
+    first: str,
+    written: Mapping[str, Mapping[str, object]],
+    findings: Findings,
+) -> None:
+    """`written` are the variables by host, before rendering."""
+    differing = {
+        name: host
+        for host, variables in written.items()
+        for name in names
+        if variables.get(name) != written[first].get(name)
+    }
+    for name, host in differing.items():
+        findings.error(
+            "variables-conflict",
+            f"{name} differs between {first} and {host}, but one run has one. Set it once, "
+            "for their group.",
+        )
+
+
 def refuse_repeats(names: Iterable[str], findings: Findings, *, place: str) -> None:
     seen = set()
     for name in names:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import yaml
 
+from ..findings import Findings
 from .parser import PREFIX, Unreadable
 
 _SUSPECT = re.compile(r"(?<![\w.-])(?:[1-9]\d*(?::[0-5]?\d)+|0+[1-7][0-7]+)(?![\w.-])")
@@ -46,6 +47,19 @@ class Traps:
                     "Put it in quotes",
                 )
         return value
+
+    def refuse(
+        self, names: Iterable[str], hosts: Sequence[Mapping[str, object]], findings: Findings
+    ) -> None:
+        """For the variables of optional roles. The number is not shown: it may be a password."""
+        for name in dict.fromkeys(names):
+            for place, _, number in self._by_variable.get(name, ()):
+                if any(_holds(variables.get(name), number) for variables in hosts):
+                    findings.error(
+                        "variable-invalid",
+                        f"{name} has a number at {place} that YAML misreads, as it takes 010 "
+                        "for 8 and 1:32 for 92. Put it in quotes.",
+                    )
 
 
 def _numbers(
