@@ -3,8 +3,8 @@ UV_VERSION := 0.13.15
 ENVS := dev ansible api kolla nova nova29
 # Nova 29 does not work with the newest releases of its dependencies.
 NOVA29_DATE := 2025-03-01T00:00:00Z
-DEBIAN_PACKAGES := bubblewrap chromium debian-archive-keyring e2fsprogs fakeroot git mmdebstrap \
-	openssh-client prometheus python3-venv qemu-system-x86 qemu-utils uidmap xfsprogs
+DEBIAN_PACKAGES := bubblewrap chromium debian-archive-keyring e2fsprogs fakeroot gcc git mmdebstrap \
+	openssh-client prometheus python3-dev python3-venv qemu-system-x86 qemu-utils uidmap xfsprogs
 
 UV := .venv/uv/bin/uv
 COLLECTION := .cache/collections/ansible_collections/novatune/compute

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import threading
 import time
@@ -44,6 +45,15 @@ def user_namespaces(*command):
 
 def bubblewrap():
     return programs("bwrap") or user_namespaces("bwrap", "--unshare-all", "--ro-bind", "/", "/")
+
+
+def compiler():
+    """Nova 29 needs netifaces, which has no wheel."""
+    if (CHECKOUT / ".venv/nova29/.installed").exists():
+        return None
+    if not Path(sysconfig.get_path("include"), "Python.h").exists():
+        return f"Python's headers not found; {SYSTEM_DEPS}"
+    return programs("gcc")
 
 
 def prometheus():
@@ -134,12 +144,13 @@ def real_nomad(core, environment, *options):
     return Suite(f"nomad-{core}", commands, (environment, "nomad"), nomad, variables)
 
 
-def scheduler_plugin(name, environment, backend):
+def scheduler_plugin(name, environment, backend, lacks=nothing):
     return Suite(
         f"scheduler-{name}",
         [[tool(environment, "pytest"), "-q", "--disable-warnings", "tests/scheduler"]],
         (environment,),
-        variables={"OS_NOVA_DISABLE_EVENTLET_PATCHING": str(backend == "threads")},
+        lacks,
+        {"OS_NOVA_DISABLE_EVENTLET_PATCHING": str(backend == "threads")},
     )
 
 
@@ -158,7 +169,7 @@ SUITES = [
     Suite("molecule-scheduler", molecule("scheduler"), lacks=bubblewrap),
     Suite("browser", pytest("browser"), lacks=chromium),
     Suite("rules", pytest("rules"), lacks=prometheus),
-    scheduler_plugin("29", "nova29", "eventlet"),
+    scheduler_plugin("29", "nova29", "eventlet", compiler),
     scheduler_plugin("34", "nova", "threads"),
     scheduler_plugin("34-eventlet", "nova", "eventlet"),
     Suite("openstack", pytest("openstack"), ("kolla", "nova")),
