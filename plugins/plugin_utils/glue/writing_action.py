@@ -18,7 +18,7 @@ from .templates import report_templates
 
 
 @dataclass
-class Outcome:
+class Changes:
     paths: list[str] = field(default_factory=list)
     """The files that changed."""
     owners: list[str] = field(default_factory=list)
@@ -31,7 +31,7 @@ class Outcome:
 
 
 class WritingAction(FleetAction):
-    def publish(self, config_host: ConfigHost, plan: FleetPlan) -> Outcome:
+    def publish(self, config_host: ConfigHost, plan: FleetPlan) -> Changes:
         """Print the plan, and write plan.json and report.html."""
         computes = self.inventory.selected_computes
         self.show(text.summary(plan, computes, datetime.now(UTC)))
@@ -54,7 +54,7 @@ class WritingAction(FleetAction):
                 f"{failed} cannot be written: {written.errors[failed]}. Check novatune_state_dir."
             )
         errors = self.blame_schedulers(work.refusal(plan.findings)) if plan.findings.errors else {}
-        return Outcome(
+        return Changes(
             # For the same plan, the report differs only in when the guests were read.
             paths=[] if written.changed == [report] else written.changed,
             refusals=errors | work.host_refusals(plan, computes),
@@ -63,8 +63,8 @@ class WritingAction(FleetAction):
     def batches(self, service: str, plan: FleetPlan) -> list[writes.Batch]:
         return writes.batches(service, plan, self.locations, self.inventory.selected_computes)
 
-    def write_service(self, config_host: ConfigHost, plan: FleetPlan, service: str) -> Outcome:
-        outcome = Outcome()
+    def write_service(self, config_host: ConfigHost, plan: FleetPlan, service: str) -> Changes:
+        done = Changes()
         failures: dict[str, str] = {}
         for batch in self.batches(service, plan):
             due = {owner: edit for owner, edit in batch.items() if owner not in failures}
@@ -74,20 +74,20 @@ class WritingAction(FleetAction):
             changed = set(written.changed)
             for owner, (path, edit) in due.items():
                 if path in changed:
-                    outcome.paths.append(path)
-                    outcome.owners.append(owner)
+                    done.paths.append(path)
+                    done.owners.append(owner)
                     # The block alone, since the operator's lines around it may hold secrets.
                     if self._task.diff:
-                        outcome.diffs.append(text.diff(path, edit.old_body, edit.new_body))
+                        done.diffs.append(text.diff(path, edit.old_body, edit.new_body))
 
         if service == writes.COMPUTE:
-            outcome.refusals = work.host_refusals(plan, self.inventory.selected_computes) | failures
+            done.refusals = work.host_refusals(plan, self.inventory.selected_computes) | failures
         elif failures:
-            outcome.refusals = self.blame_schedulers(" ".join(failures.values()))
+            done.refusals = self.blame_schedulers(" ".join(failures.values()))
         else:
-            outcome.refusals = self.scheduler_refusals(plan)
-        return outcome
+            done.refusals = self.scheduler_refusals(plan)
+        return done
 
-    def finish(self, outcome: Outcome) -> dict[str, Any]:
-        self.show(text.files_changed(outcome.paths, check_mode=self.check_mode))
-        return outcome.result()
+    def finish(self, done: Changes) -> dict[str, Any]:
+        self.show(text.files_changed(done.paths, check_mode=self.check_mode))
+        return done.result()

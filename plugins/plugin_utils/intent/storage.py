@@ -25,14 +25,14 @@ def devices(value: object) -> tuple[str, ...]:
 
 
 def filesystem(value: object) -> str:
-    name = str(value).strip().lower()
+    name = values.lowered(value)
     if name not in FILESYSTEMS:
         raise ValueError(f"write {' or '.join(FILESYSTEMS)}")
     return name
 
 
 def raid_level(value: object) -> int:
-    match = re.fullmatch(r"(?:raid[ -]?)?(\d+)", str(value).strip().lower())
+    match = re.fullmatch(r"(?:raid[ -]?)?(\d+)", values.lowered(value))
     if not match or int(match[1]) not in RAID_LEVELS:
         raise ValueError("write 1 or 10")
     return int(match[1])

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from ..intent.values import kibibytes
 from ..surveys.guests import Census
 from .nova import Nova, Server
 from .settings import PREFIX
@@ -20,7 +21,7 @@ _TIES = {
     r"hw:mem_encryption": "encrypted memory",
 }
 _ANY_LARGE = 0
-_UNITS_KB = {"": 1, "k": 1, "m": 1 << 10, "g": 1 << 20}
+_LARGEST_BASE_PAGE_KB = 64
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,7 @@ def page_kb(server: Server, census: Census) -> int | None:
         if guest.uuid == server.id:
             return guest.memory[0].page_kb
     size = server.specs.get("hw:mem_page_size", "").lower()
-    match = re.fullmatch(r"(\d+)([kmg]?)i?b?", size)
-    if match and (kb := int(match[1]) * _UNITS_KB[match[2]]) > 64:
+    if (kb := kibibytes(size, bare_unit="k") or 0) > _LARGEST_BASE_PAGE_KB:
         return kb
     return _ANY_LARGE if size == "large" else None
 
