@@ -30,6 +30,14 @@ def old_command_line():
         vm.stop()
 
 
+@pytest.mark.usefixtures("old_command_line")
+def test_arguments_that_ask_for_a_trial_never_reach_the_default_entry():
+    assert module("kernel_cmdline", args=FATAL, trial="required")["reboot_required"]
+    shell("grep rdinit /boot/grub/custom.cfg && ! grep -r rdinit /boot/grub/grub.cfg /etc/default")
+    shell("grub-editenv - list | grep next_entry=.")
+    assert module("boot_trial", state="abandoned")["phase"] == "none"
+
+
 def test_a_kernel_that_panics_comes_back_on_the_old_arguments(old_command_line):
     module("kernel_cmdline", args=FATAL)
     assert FATAL[1] in shell("cat /boot/grub/grub.cfg")
