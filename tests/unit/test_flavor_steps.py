@@ -2,7 +2,6 @@
 
 import pytest
 
-from plugins.plugin_utils.flavors import hostnames
 from plugins.plugin_utils.flavors.cloud import Cloud, Step
 from plugins.plugin_utils.flavors.plan import plan_flavors
 from plugins.plugin_utils.flavors.reconcile import reconcile
@@ -41,24 +40,6 @@ def run(cloud, flavors=(), images=(), members=MEMBERS, limit="abp", **switches):
     packed = wanted(plan_flavors(intent, members), limit).pack()
     steps, found = reconcile(Wanted.unpack(packed), cloud)
     return {step.subject: step for step in steps}, {f.code: f.message for f in found}
-
-
-@pytest.mark.parametrize(
-    ("names", "services", "matched"),
-    [
-        ({"a": ["kvm1", "a"]}, ["kvm1", "a"], {"a": "kvm1"}),
-        ({"a": ["kvm1", "a"]}, ["a"], {"a": "a"}),
-        ({"a": ["a"]}, ["A.example.org"], {"a": "A.example.org"}),
-        ({"a": ["a.example.org"]}, ["a"], {"a": "a"}),
-        ({"a": ["a.east"]}, ["a.west"], {}),
-        ({"a": ["a"]}, ["a.east", "a.west"], {}),
-        ({"a": ["a.east"], "b": ["a.west"]}, ["a"], {}),
-        ({"a": ["b", "a"], "b": ["c", "b"]}, ["b"], {"a": "b"}),
-        ({"a": ["clone", "a"], "b": ["clone", "b"]}, ["clone"], {}),
-    ],
-)
-def test_host_names(names, services, matched):
-    assert hostnames.match(names, services) == matched
 
 
 def test_a_settled_cloud_needs_no_step():

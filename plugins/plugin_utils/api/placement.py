@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from ...module_utils.api import ApiError, Get
+from .hostnames import short
 
 MICROVERSION = "1.28"
 # Within the ten connections that the SDK keeps open to a host.
@@ -36,14 +37,10 @@ def read_providers(
 
 def read_inventories(get: Get, hostnames: Collection[str]) -> dict[str, dict[str, Any]]:
     """Return, by name, the root providers that may be one of these hosts."""
-    labels = set(map(_label, hostnames))
+    labels = set(map(short, hostnames))
     names = {
         provider["uuid"]: provider["name"]
         for provider in get("/resource_providers")["resource_providers"]
-        if not provider["parent_provider_uuid"] and _label(provider["name"]) in labels
+        if not provider["parent_provider_uuid"] and short(provider["name"]) in labels
     }
     return {names[uuid]: found for uuid, found in read_providers(get, names).items()}
-
-
-def _label(name: str) -> str:
-    return name.lower().partition(".")[0]

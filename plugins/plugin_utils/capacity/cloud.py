@@ -6,8 +6,8 @@ import difflib
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
+from ..api import hostnames
 from ..findings import Findings
-from ..flavors import hostnames
 from . import hosts, sizing
 from .pool import Pool
 from .settings import PREFIX, Settings

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from ..api import hostnames
 from ..findings import Finding, Findings
 from ..report.groups import some
-from . import aggregates, hostnames
+from . import aggregates
 from .aggregates import AGGREGATES
 from .cloud import Cloud, Resource, Step, lines
 from .wanted import Wanted

@@ -29,6 +29,10 @@ def match(names: Mapping[str, Sequence[str]], services: Collection[str]) -> dict
     return matched
 
 
+def short(name: str) -> str:
+    return name.lower().partition(".")[0]
+
+
 def _exactly(services: Collection[str]) -> Callable[[str], list[str]]:
     known = set(services)
     return lambda name: [name] if name in known else []
@@ -37,11 +41,11 @@ def _exactly(services: Collection[str]) -> Callable[[str], list[str]]:
 def _loosely(services: Collection[str]) -> Callable[[str], list[str]]:
     by_label = defaultdict(list)
     for service in services:
-        by_label[service.lower().partition(".")[0]].append(service)
+        by_label[short(service)].append(service)
 
     def lookup(name: str) -> list[str]:
-        label, dot, _ = name.lower().partition(".")
+        label = short(name)
         # Two domains that differ are two hosts.
-        return [s for s in by_label[label] if not dot or s.lower() in (label, name.lower())]
+        return [s for s in by_label[label] if "." not in name or s.lower() in (label, name.lower())]
 
     return lookup
