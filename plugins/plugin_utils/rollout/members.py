@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from ...module_utils.cpuset import CpuSet
-from ..flavors import hostnames
+from ..api import hostnames
 from ..planner.fleet import FleetPlan
 from ..planner.outcome import HostPlan
 from ..planner.state import running_state

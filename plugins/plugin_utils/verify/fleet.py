@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from ...module_utils.boot import cmdline
-from ..flavors import hostnames
+from ..api import hostnames
 from ..kolla.overlays import compute_files
 from ..planner.fleet import FleetPlan
 from ..report import work
