@@ -13,8 +13,9 @@ from ..planner.inputs import InventoryHost
 from ..planner.memory import usable_mb
 from ..planner.outcome import HostPlan
 from ..planner.state import HostState
+from .landing import warn_of_other_flavors
 from .numa import SMALL_KB
-from .plan import FlavorPlan, is_wanted, plan_flavors, warn_of_other_flavors
+from .plan import FlavorPlan, is_wanted, plan_flavors
 from .shape import DEFAULT_CPU_RATIO, DEFAULT_RAM_RATIO, HostShape, Member, NodeShape
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from ..intent.model import FleetIntent
 from .model import AGGREGATE_SCOPE, Specs
 from .rules import Request
 from .shape import HostShape
@@ -23,10 +24,9 @@ class Aggregate(NamedTuple):
         return AGGREGATE_SCOPE + self.key
 
 
-PINNED, UNPINNED = "novatune-pinned", "novatune-unpinned"
 AGGREGATES = {
-    PINNED: Aggregate("pinned", "true"),
-    UNPINNED: Aggregate("pinned", "false"),
+    "novatune-pinned": Aggregate("pinned", "true"),
+    "novatune-unpinned": Aggregate("pinned", "false"),
     "novatune-hugepages": Aggregate("hugepages", "true"),
     "novatune-no-hugepages": Aggregate("hugepages", "false", on_demand=True),
     "novatune-local-storage": Aggregate("local_storage", "true"),
@@ -36,6 +36,17 @@ PINNED_SPEC = f"{AGGREGATE_SCOPE}pinned"
 HUGEPAGES_SPEC = f"{AGGREGATE_SCOPE}hugepages"
 LOCAL_STORAGE_SPEC = f"{AGGREGATE_SCOPE}local_storage"
 SPECS = (PINNED_SPEC, HUGEPAGES_SPEC, LOCAL_STORAGE_SPEC)
+
+
+def uses_aggregates(intent: FleetIntent) -> bool:
+    if intent.aggregates is None:
+        return bool(intent.flavors) or intent.tag_existing_flavors
+    return intent.aggregates
+
+
+def needs_aggregate_filter(intent: FleetIntent) -> bool:
+    scoped = (key.startswith(AGGREGATE_SCOPE) for flavor in intent.flavors for key in flavor.specs)
+    return uses_aggregates(intent) or any(scoped)
 
 
 def homes(host: HostShape) -> list[str]:

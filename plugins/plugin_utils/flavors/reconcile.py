@@ -9,11 +9,11 @@ from typing import Any
 from ..findings import Finding, Findings
 from ..report.groups import some
 from . import aggregates, rules
+from .checks import boots_with
 from .cloud import Cloud, Resource, Step, changes, image_properties, lines
 from .keys import UnbootableError
 from .membership import Membership, plan_membership
 from .model import AGGREGATE_SCOPE, FLAVOR_INTENT, Flavor, Image, Specs
-from .plan import boots_with
 from .wanted import Wanted
 
 # On a declared flavor these follow the declaration. Any other key that it lacks is left alone.

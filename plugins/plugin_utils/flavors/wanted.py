@@ -7,8 +7,9 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ...module_utils import file_batch
+from .aggregates import needs_aggregate_filter, uses_aggregates
 from .model import Flavor, Image
-from .plan import FlavorPlan, needs_aggregate_filter, uses_aggregates
+from .plan import FlavorPlan
 
 
 @dataclass(frozen=True)
