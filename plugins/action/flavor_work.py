@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..plugin_utils.findings import Findings
-from ..plugin_utils.flavors import aggregates
+from ..plugin_utils.flavors.adapter import warn_of_pending_filter
 from ..plugin_utils.flavors.plan import is_wanted
 from ..plugin_utils.flavors.wanted import wanted
 from ..plugin_utils.glue.action import FleetAction
@@ -25,17 +25,10 @@ class ActionModule(FleetAction):
             return {"refusals": refusals, "wanted": ""}
 
         findings = Findings("nova-scheduler", list(plan.flavors.findings))
-        edit = plan.scheduler.edit if plan.scheduler else None
-        if edit and aggregates.FILTER in edit.new_body and aggregates.FILTER not in edit.old_body:
-            findings.warning(
-                "aggregate-filter-pending",
-                f"{edit.file} does not enable {aggregates.FILTER} yet, so aggregates steer no "
-                "flavor. Run novatune.compute.configure, and deploy.",
-            )
+        if plan.scheduler:
+            warn_of_pending_filter(plan.scheduler.edit, findings)
         self.show([*flavors.summary(plan.flavors, computes), *text.finding_lines(findings.items)])
-        kept = [name for name in plan.hosts if plan.flavors.aggregates_of(name) is None]
-        left_out = sorted({*kept, *set(plan.hosts).difference(computes)})
         goal = wanted(plan.flavors, computes)
-        if left_out and goal.with_aggregates:
-            self.show([f"Left in the aggregates that they are in: {some(left_out, 10)}"])
+        if unmoved := goal.unmoved_hosts:
+            self.show([f"Left in the aggregates that they are in: {some(unmoved, 10)}"])
         return {"refusals": refusals, "wanted": goal.pack()}

@@ -71,6 +71,13 @@ def test_only_a_planned_host_within_the_limit_moves(change):
     assert run(cloud, aggregates=True, **change) == ({}, {})
 
 
+def test_the_hosts_that_do_not_move_are_named():
+    members = MEMBERS | {"a": Member(SHARED, ("a",), held=True)}
+    for aggregates, unmoved in ((True, ["a", "p"]), (False, [])):
+        plan = plan_flavors(FleetIntent(aggregates=aggregates), members)
+        assert wanted(plan, "ab").unmoved_hosts == unmoved
+
+
 def test_an_aggregate_of_the_other_hosts_is_made_only_for_a_flavor():
     cloud, name = Cloud("abp", SETTLED), "aggregate novatune-no-local-storage"
     assert name not in run(cloud, [FLAVOR])[0]

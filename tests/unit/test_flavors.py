@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from plugins.plugin_utils.findings import Findings
 from plugins.plugin_utils.flavors import plan as planning
+from plugins.plugin_utils.flavors.adapter import warn_of_pending_filter
 from plugins.plugin_utils.flavors.fit import Fit
 from plugins.plugin_utils.flavors.plan import plan_flavors
 from plugins.plugin_utils.flavors.shape import HostShape, Member, NodeShape
@@ -215,6 +217,15 @@ def test_the_aggregates_key_is_scoped_and_the_filter_is_on():
 )
 def test_filters_follow_the_intent(intent, filters):
     assert plan(**intent).fleet.scheduler.filters == filters
+
+
+def test_the_filter_is_pending_until_configure_has_written_it():
+    first = plan(aggregates=True)
+    second = plan(overlays=first.written, aggregates=True)
+    for result, codes in ((first, ["aggregate-filter-pending"]), (second, [])):
+        findings = Findings("")
+        warn_of_pending_filter(result.fleet.scheduler.edit, findings)
+        assert [finding.code for finding in findings.items] == codes
 
 
 def test_tagging_needs_the_aggregates():

@@ -1,4 +1,4 @@
-"""Describe a planned host for the flavors. Nothing else here knows the planner's types."""
+"""Read the fleet's plan for the flavors. Nothing else here knows the planner's types."""
 
 from __future__ import annotations
 
@@ -8,11 +8,13 @@ from collections.abc import Mapping, Sequence
 from ...module_utils.cpuset import CpuSet
 from ..findings import Findings
 from ..intent.parser import parse_fleet_intent
+from ..kolla.editor import Edit
 from ..kolla.overlays import Merged
 from ..planner.inputs import InventoryHost
 from ..planner.memory import usable_mb
 from ..planner.outcome import HostPlan
 from ..planner.state import HostState
+from .aggregates import FILTER
 from .landing import warn_of_other_flavors
 from .numa import SMALL_KB
 from .plan import FlavorPlan, is_wanted, plan_flavors
@@ -34,10 +36,19 @@ def plan_fleet_flavors(
             name for name, plan in plans.items() if plan.tuning and plan.tuning.storage.planned
         ]
         return FlavorPlan(findings=tuple(warn_of_other_flavors(intent, local, len(plans))))
-    return plan_flavors(intent, {h.name: member(h.name, plans[h.name]) for h in computes})
+    return plan_flavors(intent, {h.name: _member(h.name, plans[h.name]) for h in computes})
 
 
-def member(name: str, plan: HostPlan) -> Member:
+def warn_of_pending_filter(scheduler_edit: Edit, findings: Findings) -> None:
+    if FILTER in scheduler_edit.new_body and FILTER not in scheduler_edit.old_body:
+        findings.warning(
+            "aggregate-filter-pending",
+            f"{scheduler_edit.file} does not enable {FILTER} yet, so aggregates steer no flavor. "
+            "Run novatune.compute.configure, and deploy.",
+        )
+
+
+def _member(name: str, plan: HostPlan) -> Member:
     """Go by the merged overlays, which also covers the options that are not ours."""
     state = plan.effective
     if state is None:

@@ -33,6 +33,12 @@ class Wanted:
     declared: list[str]
     """The names of all flavors, the refused ones included."""
 
+    @property
+    def unmoved_hosts(self) -> list[str]:
+        """Those that stay in the aggregates that they are in, where we look after aggregates."""
+        hosts = self.hosts.items() if self.with_aggregates else ()
+        return sorted(name for name, host in hosts if host.aggregates is None or not host.selected)
+
     def pack(self) -> str:
         return file_batch.pack(asdict(self))
 
