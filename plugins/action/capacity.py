@@ -13,8 +13,6 @@ from ..plugin_utils.glue.config_host import Change
 from ..plugin_utils.glue.inventory import COMPUTE_GROUP
 from ..plugin_utils.glue.optional_action import OptionalAction
 from ..plugin_utils.glue.sdk import Sdk
-from ..plugin_utils.intent import fields
-from ..plugin_utils.intent.parser import PREFIX
 
 
 class ActionModule(OptionalAction):
@@ -24,7 +22,8 @@ class ActionModule(OptionalAction):
         findings = Findings(self._variables["inventory_hostname"])
         variables = self.own_variables(settings.PREFIX, settings.CONVERTERS, findings)
         wanted = settings.parse(variables, findings)
-        cloud_name = self._cloud_name(findings)
+        by_host = {name: host.settings for name, host in self.inventory.hosts.items()}
+        cloud_name = settings.cloud_name(by_host, self.rendered([settings.CLOUD]), findings)
         self.stop_on_errors(findings)
         config_host = self.state_folder()
 
@@ -42,29 +41,9 @@ class ActionModule(OptionalAction):
         advice = cloud.size(usage, wanted, findings, others)
         self.stop_on_errors(findings)
 
-        shown = advice
-        if self._variables.get("ansible_limit"):
-            selected = set(cloud.in_nova(self.inventory.selected, usage).values())
-            shown = [e for e in advice if any(host.name in selected for host in e.pool.hosts)]
+        limited = self._variables.get("ansible_limit")
+        shown = cloud.concerning(self.inventory.selected, advice, usage) if limited else advice
         self.show(report.table(shown))
         path = config_host.locations.state("capacity.json")
         written = self.save(config_host, [Change(path, report.document(advice), guarded=False)])
         return {"changed": bool(written.changed)}
-
-    def _cloud_name(self, findings: Findings) -> str | None:
-        """novatune_cloud holds for the whole cloud, on whichever hosts it is set."""
-        name = f"{PREFIX}cloud"
-        everywhere = [self.rendered([name]), *(h.settings for h in self.inventory.hosts.values())]
-        clouds = {
-            cloud
-            for variables in everywhere
-            for cloud in fields.read_variables(
-                variables, {"cloud": fields.text}, findings, prefix=PREFIX
-            ).values()
-        }
-        if len(clouds) > 1:
-            findings.error(
-                "variables-conflict",
-                f"{name} is {' and '.join(sorted(clouds))}. Set it once, in group_vars/all.",
-            )
-        return str(clouds.pop()) if clouds else None

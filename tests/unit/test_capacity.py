@@ -279,6 +279,12 @@ def test_hosts_in_no_aggregate_are_a_pool():
     }
 
 
+def test_a_limit_picks_the_pools_of_its_hosts():
+    fleet = {"a.example.org": host(), "b": host()}
+    advice = advise(fleet, {"one": ["a.example.org"], "other": ["b"]})
+    assert cloud.concerning(["a", "absent"], advice, {"services": fleet}) == advice[:1]
+
+
 def test_the_advice_is_safe_on_random_clouds():
     rng, drains = random.Random(2), 0
     for _ in range(200):
@@ -338,3 +344,21 @@ def test_bad_variables_are_explained(variables, message):
     wanted = settings.parse({settings.PREFIX + k: v for k, v in variables.items()}, findings)
     cloud.size({"hosts": {}, "services": [], "aggregates": {"pool": []}}, wanted, findings)
     assert message in findings.errors[0].message
+
+
+@pytest.mark.parametrize(
+    ("of_host", "of_play", "name"),
+    [(None, None, None), ("admin ", None, "admin"), (None, "admin", "admin"), ("a", " a", "a")],
+)
+def test_the_clouds_name_is_read_as_the_other_playbooks_read_it(of_host, of_play, name):
+    findings = Findings("compute1")
+    by_host = {"compute1": {"novatune_flavors": "bad"}, "ctl1": {settings.CLOUD: of_host}}
+    assert settings.cloud_name(by_host, {settings.CLOUD: of_play}, findings) == name
+    assert not findings.errors
+
+
+def test_two_names_for_the_cloud_are_traced_to_their_places():
+    findings = Findings("compute1")
+    settings.cloud_name({"ctl1": {settings.CLOUD: "a"}}, {settings.CLOUD: "b"}, findings)
+    (error,) = findings.errors
+    assert error.message.startswith("the play: novatune_cloud is b, but a for ctl1")

@@ -39,10 +39,18 @@ def size(
         Pool(name, settings.aggregates.get(name, settings.policy), [known[h] for h in sorted(its)])
         for name, its in members.items()
     ]
-    kept = in_nova(settings.keep, usage)
+    kept = _in_nova(settings.keep, usage)
     unknown = [name for name in settings.keep if name not in kept and name not in others]
     return sizing.advise(pools, set(kept.values()), unknown)
 
 
-def in_nova(names: Iterable[str], usage: Mapping[str, Any]) -> dict[str, str]:
+def concerning(
+    names: Iterable[str], advice: Iterable[sizing.Advice], usage: Mapping[str, Any]
+) -> list[sizing.Advice]:
+    """Pick the pools that have one of these hosts of the inventory."""
+    wanted = set(_in_nova(names, usage).values())
+    return [entry for entry in advice if any(host.name in wanted for host in entry.pool.hosts)]
+
+
+def _in_nova(names: Iterable[str], usage: Mapping[str, Any]) -> dict[str, str]:
     return hostnames.match({name: [name] for name in names}, usage["services"])

@@ -8,8 +8,10 @@ from fractions import Fraction
 
 from ..findings import Findings
 from ..intent import fields, values
+from ..intent.parser import parse_fleet_intent
 
 PREFIX = "novatune_capacity_"
+CLOUD = "novatune_cloud"
 _MOST_HOSTS = 100_000
 _MOST_FAILURES = 1000
 
@@ -81,3 +83,12 @@ def parse(variables: Mapping[str, object], findings: Findings) -> Settings:
         fields.refuse_crossed_bounds(merged.min, merged.max, findings, place=place)
     fields.refuse_repeats((name for name, _ in aggregates), findings, place=f"{PREFIX}aggregates")
     return Settings(policy, dict(aggregates), **keys)
+
+
+def cloud_name(
+    by_host: Mapping[str, Mapping[str, object]], of_play: Mapping[str, object], findings: Findings
+) -> str | None:
+    """Read as the planner reads it. But a play may set it, and other intent may be at fault."""
+    places = {**by_host, "the play": of_play}
+    alone = {place: {CLOUD: variables.get(CLOUD)} for place, variables in places.items()}
+    return parse_fleet_intent(alone, findings).cloud
