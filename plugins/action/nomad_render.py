@@ -6,7 +6,7 @@ from typing import Any
 
 from ..plugin_utils.glue.config_host import Change
 from ..plugin_utils.glue.nomad_action import NomadAction
-from ..plugin_utils.nomad import render
+from ..plugin_utils.nomad import review
 from ..plugin_utils.report import text
 
 
@@ -15,19 +15,12 @@ class ActionModule(NomadAction):
         settings, config_host = self.read_settings(), self.state_folder()
         folder = config_host.locations.state("nomad/")
         found = {path: file["text"] for path, file in config_host.read([folder]).items()}
-        ours = {path for path, old in found.items() if old and old.startswith(render.HEADER)}
-        wanted = {folder + name: new for name, new in render.files(settings).items()}
-        changes = [
-            Change(path, wanted.get(path), found[path] if path in ours else None)
-            for path in sorted(ours | wanted.keys())
-            if wanted.get(path) != found.get(path)
-        ]
-        for change in changes:
-            if change.was != found.get(change.path):
-                return {
-                    "failed": True,
-                    "msg": f"{change.path} is not ours, and is in the way. Move it. [write-failed]",
-                }
+        try:
+            updates = review.updates(settings, folder, found)
+        except review.InTheWayError as error:
+            message = f"{error} is not ours, and is in the way. Move it. [write-failed]"
+            return {"failed": True, "msg": message}
+        changes = [Change(path, new, found.get(path)) for path, new in updates.items()]
         written = self.save(config_host, changes)
         return {
             "changed": bool(written.changed),

@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from plugins.plugin_utils.nomad import render, request
+from plugins.plugin_utils.nomad import render, request, review
 from tests.support import CHECKOUT
 from tests.support.nomad import NOVA_POOL, NOVA_SETTINGS, POOL, parsed, settings
 
@@ -96,6 +96,18 @@ def test_the_rights_follow_the_policies():
     jobs_only = rights(job_policies=[WEB | {"namespace": "shop"}])
     assert jobs_only.startswith('namespace "shop"')
     assert (jobs_only.count("namespace"), "node" in jobs_only) == (1, False)
+
+
+def test_only_our_own_files_for_review_are_replaced_or_removed():
+    wanted = settings(job_policies=[WEB])
+    written = review.updates(wanted, "nomad/", {"nomad/": None})
+    assert written == {f"nomad/{name}": text for name, text in render.files(wanted).items()}
+    found = written | {"nomad/": "", "nomad/notes.txt": "theirs"}
+    assert review.updates(wanted, "nomad/", found) == {}
+    assert review.updates(settings(), "nomad/", found) == dict.fromkeys(written)
+    for theirs in ("theirs", ""):
+        with pytest.raises(review.InTheWayError, match=r"^nomad/agent\.hcl$"):
+            review.updates(wanted, "nomad/", found | {"nomad/agent.hcl": theirs})
 
 
 def test_a_policy_without_a_jobspec_says_what_is_left_to_do():

@@ -16,10 +16,17 @@ def packed(settings: Settings, jobspecs: Mapping[str, str]) -> str:
     jobs: dict[tuple[str, str], dict[str, Any]] = {}
     for policy in settings.job_policies:
         if policy.jobspec:
-            job = {"id": policy.job, "namespace": policy.namespace, "path": policy.jobspec}
-            job["source"] = jobspecs[policy.jobspec]
-            scaling = jobs.setdefault((policy.namespace, policy.job), {**job, "scaling": {}})
-            scaling["scaling"][policy.group] = render.scaling_block(policy)
+            job = jobs.setdefault(
+                (policy.namespace, policy.job),
+                {
+                    "id": policy.job,
+                    "namespace": policy.namespace,
+                    "path": policy.jobspec,
+                    "source": jobspecs[policy.jobspec],
+                    "scaling": {},
+                },
+            )
+            job["scaling"][policy.group] = render.scaling_block(policy)
     files = render.files(settings)
     return file_batch.pack(
         {
