@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..host import Host, HostError
-from ..sysroot import Sysroot
 from . import disks, record
 from .record import Record
 
@@ -140,16 +139,6 @@ def assemble(host: Host, names: list[str], ours: Record) -> None:
     elif host.files.text(f"{disks.SYS}/{arrays[0]}/md/array_state") == "inactive":
         must(host, "mdadm", "--run", f"/dev/{arrays[0]}")
     _settle(host)
-
-
-def array_file(files: Sysroot) -> str:
-    debian = files.exists("/etc/mdadm/mdadm.conf")
-    return f"/etc/{'mdadm/' * debian}mdadm.conf.d/novatune.conf"
-
-
-def array_line(ours: Record) -> bytes | None:
-    line = f"ARRAY {ours.array_path} UUID={ours.array_uuid}\n"
-    return line.encode() if ours.raid_level else None
 
 
 def _require_programs(host: Host, layout: Layout) -> None:
