@@ -26,6 +26,11 @@ class Host:
     has_program: Callable[[str], bool]
     check_mode: bool = False
 
+    @property
+    def engines(self) -> list[str]:
+        """The container engines that are installed, of those that Kolla can use."""
+        return list(filter(self.has_program, ("docker", "podman")))
+
 
 @dataclass
 class Outcome:

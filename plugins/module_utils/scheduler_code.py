@@ -121,7 +121,7 @@ def _remove_if_empty(files: Sysroot) -> None:
 def deployed_versions(host: Host) -> list[str] | None:
     """Return what the container mounts, running or not. None if any version may be needed."""
     mounted = []
-    for engine in filter(host.has_program, ("docker", "podman")):
+    for engine in host.engines:
         sources = "{{range .Mounts}}{{.Source}} {{end}}"
         result = host.run([engine, "inspect", "--format", sources, "nova_scheduler"])
         if result.status and not re.search(r"no such (object|container)", result.stderr.lower()):

@@ -24,7 +24,7 @@ def qemu_pids(files: Sysroot) -> list[int]:
 
 def restart(host: Host) -> None:
     """The container keeps the /dev/kvm and the capabilities of the module that it started with."""
-    for engine in filter(host.has_program, ("docker", "podman")):
+    for engine in host.engines:
         state = host.run([engine, "inspect", "--format", "{{.State.Running}}", CONTAINER])
         if state.stdout.strip() != "true":
             continue

@@ -34,7 +34,7 @@ class EngineError(Exception):
 
 def inspect(host: Host) -> Deployment:
     folder, users = None, {}
-    engines = list(filter(host.has_program, ("docker", "podman")))
+    engines = host.engines
     for engine in engines:
         for container in CONTAINERS:
             answer = _ask(host, engine, "container", _FORMAT, container)
