@@ -1,1 +1,1 @@
-"""Measurements of the scheduler plugin. docs/benchmarks.md has the method."""
+"""Measurements of `configure` and the scheduler plugin. docs/benchmarks.md has the method."""

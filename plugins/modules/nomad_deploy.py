@@ -27,7 +27,11 @@ done:
   description: What changed, by name and without values.
   type: list
   elements: str
-  returned: success
+  returned: always
+code:
+  description: The finding code.
+  type: str
+  returned: failure
 """
 
 from ansible.module_utils.basic import AnsibleModule

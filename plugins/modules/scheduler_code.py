@@ -35,6 +35,10 @@ pending:
   description: Whether a former version had to stay.
   type: bool
   returned: success
+code:
+  description: The finding code.
+  type: str
+  returned: failure
 """
 
 from ansible.module_utils.basic import AnsibleModule
