@@ -9,7 +9,7 @@ from tests.scheduler.support.server import NOW, SAMPLED
 
 # isort: split
 from novatune_scheduler.cpu_samples import RAW_SAMPLED
-from novatune_scheduler.monitoring import UNAME
+from novatune_scheduler.vectors import UNAME
 
 ENABLED = "[global]\nenabled_filters = CpuLoadFilter\nenabled_weighers = CpuLoadWeight\n"
 SHIPPED = "[cpu_load]\nexclude_alloc = 0.85\nload = 0.85\ndegree = 2.0\n"

@@ -11,7 +11,7 @@ from tests.scheduler.support.server import wait_for
 
 # isort: split
 from novatune_scheduler.cpu_samples import RAW_SAMPLED
-from novatune_scheduler.monitoring import UNAME
+from novatune_scheduler.vectors import UNAME
 
 pytestmark = pytest.mark.skipif(not shutil.which("prometheus"), reason="prometheus not found")
 

@@ -15,8 +15,8 @@ from tests.scheduler.support.cloud import host, spec
 from tests.scheduler.support.server import wait_for
 
 # isort: split
-from novatune_scheduler.monitoring import UNAME
 from novatune_scheduler.runtime import BUILT_IN
+from novatune_scheduler.vectors import UNAME
 
 if sys.version_info >= (3, 11):
     import tomllib

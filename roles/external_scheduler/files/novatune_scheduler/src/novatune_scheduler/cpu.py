@@ -10,9 +10,9 @@ from .aggregates import PerAggregate
 from .base import BaseExternalFilter, BaseExternalWeigher, HostState, RequestSpec
 from .cpu_samples import CpuSamples, Snapshot
 from .ledger import Ledger, shared_vcpus
-from .monitoring import NodeNames
 from .options import LIMIT, Settings
 from .refresher import Feed
+from .vectors import NodeNames
 
 OCCUPIED = 0.999
 """The highest weight of a host with shared guests. Only an empty one reaches 1."""

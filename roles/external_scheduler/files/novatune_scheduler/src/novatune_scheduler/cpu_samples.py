@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from . import process
-from .monitoring import NodeNames
 from .names import Directories, Directory
 from .options import Settings
 from .prometheus import Series
 from .refresher import Ask
 from .transport import FetchError
+from .vectors import NodeNames
 
 BUSY = "novatune:shared_cpu_busy:ratio"
 PEAK = "novatune:shared_cpu_busy:quantile"

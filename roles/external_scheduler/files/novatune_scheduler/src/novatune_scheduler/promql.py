@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from . import process
 from .aggregates import PerAggregate
 from .base import BaseExternalFilter, BaseExternalWeigher, HostState, RequestSpec
-from .monitoring import NodeNames, Vector
 from .options import FILTER_OPTIONS, GROUP, WEIGHER_OPTIONS, ConfigError, Settings, read_section
 from .refresher import Feed
+from .vectors import NodeNames, Vector
 
 
 class _Expression:

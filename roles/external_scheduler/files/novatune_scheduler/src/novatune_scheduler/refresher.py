@@ -64,7 +64,7 @@ class Refresher:
         self._client = client
         self._endpoints = endpoints
         self._own: tuple[Feed[Any], ...] = ()
-        self._guests: tuple[Feed[Any], ...] = ()
+        self._third_party: tuple[Feed[Any], ...] = ()
         self._lock = process.Lock()
         self._wake = threading.Event()
         self._pid: int | None = None
@@ -73,9 +73,9 @@ class Refresher:
     def add(self, feed: Feed[Any]) -> None:
         self._own += (feed,)
 
-    def set_guests(self, feeds: Sequence[Feed[Any]]) -> None:
+    def set_third_party(self, feeds: Sequence[Feed[Any]]) -> None:
         """Replace third parties' feeds, which wait whenever one of ours is due."""
-        self._guests = tuple(feeds)
+        self._third_party = tuple(feeds)
         if self._pid == os.getpid():
             self._wake.set()
 
@@ -98,7 +98,7 @@ class Refresher:
 
     def refresh_all(self) -> None:
         """Refresh in the caller's thread, for tools that replay time."""
-        for feed in (*self._own, *self._guests):
+        for feed in (*self._own, *self._third_party):
             self._refresh(feed)
 
     def _run(self, pid: int) -> None:
@@ -114,13 +114,14 @@ class Refresher:
     def _step(self) -> float:
         """Refresh one feed if any is due, and return how long to wait."""
         now = time.monotonic()
-        guests = self._guests
-        for feeds in (self._own, guests):
+        third_party = self._third_party
+        for feeds in (self._own, third_party):
             feed = min(feeds, key=lambda feed: feed.due, default=None)
             if feed and feed.due <= now:
                 self._refresh(feed)
                 return 0.001  # Lets requests run between two replies under eventlet.
-        return min((feed.due - now for feed in (*self._own, *guests)), default=self._interval)
+        waits = (feed.due - now for feed in (*self._own, *third_party))
+        return min(waits, default=self._interval)
 
     def _refresh(self, feed: Feed[Any]) -> None:
         endpoints = [feed.endpoint] if feed.endpoint else self._endpoints

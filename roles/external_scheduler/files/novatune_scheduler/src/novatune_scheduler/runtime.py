@@ -12,13 +12,14 @@ from . import cpu, discovery, hooks, plugin_conf, process
 from .aggregates import PerAggregate
 from .base import HostState, RequestSpec
 from .chain import FilterChain, Link, WeigherChain
-from .monitoring import Monitoring, NodeNames, QueryCache
+from .monitoring import Monitoring, QueryCache
 from .options import ConfigError, Settings, read_settings
 from .process import LOG
 from .prometheus import Client
 from .promql import PromqlFilter, PromqlWeigher
 from .refresher import Refresher
 from .transport import Endpoint
+from .vectors import NodeNames
 
 # Found without entry points, since Kolla gets a folder and no installed distribution. They also
 # win over nova-ext-sched's classes of the same names, should that still be installed.
