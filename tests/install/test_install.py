@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import sys
 import tarfile
 from pathlib import PurePosixPath
@@ -11,6 +10,7 @@ import pytest
 
 from tests.support import CHECKOUT, tool, write_tree
 from tests.support.cloud import Cloud, ansible_tool, recap
+from tests.support.commands import output_of
 from tests.support.hosts import FakeHost, sandbox
 from tests.support.machines import EXAMPLE
 
@@ -32,17 +32,7 @@ LITTER = [
 
 
 def run(*command, cwd, **variables):
-    process = subprocess.run(
-        command,
-        cwd=cwd,
-        env={**os.environ, **variables},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert process.returncode == 0, process.stdout + process.stderr
-    return process.stdout
+    return output_of(command, cwd=cwd, env={**os.environ, **variables})
 
 
 @pytest.fixture(scope="module")

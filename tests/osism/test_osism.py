@@ -8,7 +8,6 @@ import json
 import os
 import shlex
 import shutil
-import subprocess
 import sys
 
 import pytest
@@ -17,6 +16,7 @@ import yaml
 from scripts import vendor
 from tests.support import CHECKOUT, read_tree, tool, write_tree
 from tests.support.cloud import recap
+from tests.support.commands import output_of
 from tests.support.machines import EXAMPLE
 
 OVERLAYS = "environments/kolla/files/overlays"
@@ -28,15 +28,8 @@ class Osism:
     def __init__(self, root):
         self.root, self.repository = root, root / "repository"
         # The manager sees the same path as the container, and can write there.
-        manager = [
-            "bwrap",
-            "--dev-bind",
-            "/",
-            "/",
-            "--bind",
-            self.repository,
-            root / "configuration",
-        ]
+        manager = ["bwrap", "--dev-bind", "/", "/"]
+        manager += ["--bind", self.repository, root / "configuration"]
         local = {"ansible_connection": "local", "ansible_become_exe": "/bin/false"}
         hosts = {
             "all": {"vars": local | {"ansible_python_interpreter": tool("dev", "python")}},
@@ -62,11 +55,7 @@ class Osism:
         self.sync_inventory()
 
     def vendor(self, script=CHECKOUT / "scripts/vendor.py", status=0):
-        process = subprocess.run(
-            [sys.executable, script, self.repository], capture_output=True, text=True, check=False
-        )
-        assert process.returncode == status, process.stderr
-        return process.stdout + process.stderr
+        return output_of([sys.executable, script, self.repository], status=status)
 
     def sync_inventory(self):
         shutil.copytree(self.repository / "inventory", self.root / "inventory", dirs_exist_ok=True)
@@ -81,7 +70,7 @@ class Osism:
         command += ["-i", self.root / "inventory/hosts.yml"]
         command += [f"--extra-vars=@{mounted}/environments/{file}" for file in EXTRA_VARS]
         write_tree(self.root, {"passwd": f"dragon:x:45000:45000::{self.root}/home:/bin/sh\n"})
-        process = subprocess.run(
+        return output_of(
             [*command, *options, f"playbook-{name}.yml"],
             env={
                 "PATH": os.environ["PATH"],
@@ -92,14 +81,8 @@ class Osism:
                 "ANSIBLE_GATHERING": "smart",
                 "ANSIBLE_PIPELINING": "1",
             },
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            check=False,
+            status=status,
         )
-        assert process.returncode == status, process.stdout
-        return process.stdout
 
 
 @pytest.fixture

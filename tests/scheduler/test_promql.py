@@ -4,10 +4,12 @@ import pytest
 
 from tests.scheduler.support.cloud import aggregate, host, spec
 
+# isort: split
+from novatune_scheduler.vectors import UNAME
+
 ONLY = "enabled_filters =\nenabled_weighers =\nweight_multiplier = 1\n"
 FILTER = "promql_filters = heat\n[external_scheduler_filter_heat]\nquery = heat\n"
 WEIGHER = "promql_weighers = heat\n[external_scheduler_weigher_heat]\nquery = heat\n"
-UNAME = "max by (instance, nodename) (node_uname_info)"
 
 
 @pytest.fixture

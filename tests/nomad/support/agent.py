@@ -11,6 +11,7 @@ from urllib.request import ProxyHandler, build_opener
 
 from plugins.module_utils.nomad.api import Nomad, NomadError
 from tests.support import tool, write_tree
+from tests.support.commands import output_of
 
 CONFIGURATION = """\
 data_dir                    = "WORK/data"
@@ -125,12 +126,7 @@ class Agent:
         }
 
     def cli(self, *arguments):
-        command = [self.work / "bin/nomad", *arguments]
-        process = subprocess.run(
-            command, cwd=self.work, env=ENVIRONMENT, capture_output=True, text=True, check=False
-        )
-        assert process.returncode == 0, process.stdout + process.stderr
-        return process.stdout
+        return output_of([self.work / "bin/nomad", *arguments], cwd=self.work, env=ENVIRONMENT)
 
     def start(self):
         command = [self.work / "bin/run"]
