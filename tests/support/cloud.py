@@ -3,11 +3,11 @@
 import json
 import os
 import shutil
-import subprocess
 
 import yaml
 
 from tests.support import CHECKOUT, read_tree, tool, write_tree
+from tests.support.commands import output_of
 
 
 def ansible_tool(name):
@@ -54,7 +54,7 @@ class Cloud:
         if isinstance(playbook, list):
             self.write({"own.yml": yaml.safe_dump(playbook)})
         name = "own.yml" if isinstance(playbook, list) else f"novatune.compute.{playbook}"
-        process = subprocess.run(
+        output = output_of(
             [ansible_tool("ansible-playbook"), "-i", inventory, name, *options],
             cwd=self.root,
             env={
@@ -63,15 +63,10 @@ class Cloud:
                 "ANSIBLE_NOCOLOR": "1",
                 "ANSIBLE_PIPELINING": "1",
             },
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            check=False,
+            status=status,
         )
-        assert process.returncode == status, process.stdout
-        assert "DEPRECATION" not in process.stdout, process.stdout
-        return process.stdout
+        assert "DEPRECATION" not in output, output
+        return output
 
 
 def recap(output, counter):
