@@ -82,14 +82,18 @@ def copied_host(files: Sysroot) -> Host:
     return Host(files, lambda _: Completed(127, "", "the host is a copy"), lambda _: False)
 
 
+def failure(error: HostError | OSError) -> dict[str, Any]:
+    if isinstance(error, HostError):
+        return {"msg": str(error), "code": error.code, "changed": error.changed}
+    return {"msg": f"{error}. Mend that and run again.", "code": "host-write-failed"}
+
+
 def run_job(module: Any, job: Callable[[Host], Outcome], pending_flag: str) -> None:
     """Run a job on the live host, and end the AnsibleModule with its result."""
     try:
         outcome = job(live_host(module))
-    except HostError as error:
-        module.fail_json(msg=str(error), code=error.code, changed=error.changed)
-    except OSError as error:
-        module.fail_json(msg=f"{error}. Mend that and run again.", code="host-write-failed")
+    except (HostError, OSError) as error:
+        module.fail_json(**failure(error))
     else:
         module.exit_json(
             changed=outcome.changed,

@@ -75,7 +75,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.boot.trial import report
 from ..module_utils.boot.trial_record import phase
-from ..module_utils.host import HostError, live_host
+from ..module_utils.host import HostError, failure, live_host
 
 
 def main() -> None:
@@ -86,11 +86,8 @@ def main() -> None:
     host = live_host(module)
     try:
         module.exit_json(**report(host, module.params["state"]))
-    except HostError as error:
-        failure = {"msg": str(error), "code": error.code, "changed": error.changed}
-    except OSError as error:
-        failure = {"msg": f"{error}. Mend that and run again.", "code": "host-write-failed"}
-    module.fail_json(**failure, phase=phase(host.files))
+    except (HostError, OSError) as error:
+        module.fail_json(**failure(error), phase=phase(host.files))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,12 @@
 import os
+import re
 import subprocess
 import threading
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
+import yaml
 
 from plugins.plugin_utils.findings import Findings
 from plugins.plugin_utils.glue import progress, runs
@@ -13,6 +16,7 @@ from plugins.plugin_utils.rollout.members import Member
 from plugins.plugin_utils.rollout.nova import Nova, Service
 from plugins.plugin_utils.rollout.schedule import Candidate
 from plugins.plugin_utils.surveys.guests import Census
+from tests.support import CHECKOUT
 from tests.support.guests import Domain
 from tests.support.machines import GIB, Machine
 from tests.support.planning import HOST, plan
@@ -202,6 +206,15 @@ def test_a_long_step_keeps_talking(monkeypatch):
     repeated = threading.Event()
     monkeypatch.setattr(progress, "_EVERY", 0.001)
     monkeypatch.setattr(progress, "_show", lambda line: "a: moving (" in line and repeated.set())
-    with progress.Progress("a", "drain") as shown:
+    task = SimpleNamespace(run_once=False, name="Move the guests away")
+    with progress.Progress(task, {"inventory_hostname": "a"}) as shown:
         shown.say("a", "moving")
         assert repeated.wait(60)
+
+
+def test_every_module_that_a_rollout_runs_on_a_host_shows_its_progress():
+    routed = yaml.safe_load((CHECKOUT / "meta/runtime.yml").read_text())["plugin_routing"]
+    tasks = "".join(path.read_text() for path in CHECKOUT.glob("roles/*/tasks/*.yml"))
+    used = set(re.findall(r"^ +novatune\.compute\.(\w+):", tasks, re.MULTILINE))
+    actions = {path.stem for path in CHECKOUT.glob("plugins/action/*.py")}
+    assert used - actions == set(routed["modules"])

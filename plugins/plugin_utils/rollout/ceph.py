@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from ...module_utils.host import Completed, HostError
+from ..api.hostnames import short
 from .settings import PREFIX, Settings
 from .world import World
 
@@ -96,7 +97,7 @@ class Ceph:
         return sorted(self._bucket.get("children", ())) if self._bucket else []
 
     def _is_ours(self, name: str) -> bool:
-        return name.lower().partition(".")[0] in {n.lower().partition(".")[0] for n in self.names}
+        return short(name) in map(short, self.names)
 
     def _ask(self, *words: str) -> Any:
         try:

@@ -175,7 +175,7 @@ class Passage:
         # A run that died during the reboot has not seen how the trial ended.
         if trial["phase"] == "fell-back":
             raise _fell_back()
-        # What is armed was planned before, and may since have been taken back. It still has to boot.
+        # An earlier run may have armed it for a change that has since been taken back.
         new_args = new_args or trial["phase"] == "armed"
         if not (new_args or pending):
             return Boot(reboot=False, arm=False)
