@@ -8,6 +8,7 @@ import pytest
 from plugins.module_utils.boot.record import PATH as RECORD
 from plugins.module_utils.cpuset import parse, to_text
 from plugins.module_utils.hardware.deployed import PATH as DEPLOYED
+from plugins.module_utils.kvm import options as kvm
 from plugins.plugin_utils.report import work
 from tests.support.generate import random_intent
 from tests.support.guests import READ_AT, Domain
@@ -295,6 +296,86 @@ def test_whatever_is_accepted_keeps_every_guest_whole():
         assert not broken or planned.host.staged, (old, new, guests)
         outcomes.append(planned.host.staged)
     assert 30 < sum(outcomes) < 130
+
+
+class TestNesting:
+    HARM = "take nested virtualisation from guests"
+    NESTS = replace(FLOATING, cpu_feature="vmx")
+    CANNOT_NEST = replace(FLOATING, number=2, title="plain", cpu_feature="x2apic")
+
+    def host(self, *guests, running="Y", ours=None, theirs=None, arg=None):
+        files = {"/sys/module/kvm_intel/parameters/nested": running}
+        if ours is not None:
+            files[kvm.OUR_FILE] = kvm.our_file("kvm_intel", ours).decode()
+        if theirs is not None:
+            files["/etc/modprobe.d/kvm.conf"] = f"options kvm-intel nested={theirs}"
+        if arg:
+            files[RECORD] = json.dumps({"args": [arg], "replacing": None})
+        return replace(SMALL, guests=guests, extra=files)
+
+    @pytest.mark.parametrize(
+        ("before", "intent"),
+        [
+            ({}, {"nested": False}),
+            ({"ours": True}, {"nested": False}),
+            ({"ours": True, "theirs": 0}, {"nested": False}),
+            ({"ours": True, "theirs": 0}, {}),
+            ({}, {"kernel_args": "kvm-intel.nested=0"}),
+            ({"arg": "kvm_intel.nested=1"}, {"kernel_args": "kvm_intel.nested=N"}),
+            ({"arg": "kvm_intel.nested=1", "theirs": 0}, {}),
+        ],
+    )
+    def test_every_way_of_switching_it_off_is_staged(self, before, intent):
+        planned = plan(self.host(self.NESTS, self.CANNOT_NEST, **before), **intent)
+        message = planned.message("warning", "host-staged")
+        assert f"{self.HARM} that may use it: {self.NESTS.name} (anywhere). Drain" in message
+        assert work.host_jobs(planned.fleet, [HOST])["job_of"] == {}
+        assert plan(self.host(**before), **intent).host.status == "ok"
+        assert plan(self.host(self.CANNOT_NEST, **before), **intent).host.status == "ok"
+
+    @pytest.mark.parametrize(
+        ("guests", "given"),
+        [([FLOATING], {}), ([replace(CANNOT_NEST, running=False)], {}), ([], UNKNOWN)],
+        ids=["the host's own model", "shut off", "unknown"],
+    )
+    def test_a_guest_whose_cpu_cannot_be_seen_counts(self, guests, given):
+        planned = plan(self.host(*guests), given=given, nested=False)
+        assert self.HARM in planned.message("warning", "host-staged")
+
+    @pytest.mark.parametrize(
+        ("before", "intent"),
+        [
+            ({"running": "N"}, {"nested": False}),
+            ({"running": "N", "ours": True}, {"nested": False}),
+            ({"running": "N", "theirs": 0}, {"nested": True}),
+            ({"theirs": 0}, {"nested": True}),
+            ({"ours": True}, {}),
+            ({"ours": False}, {}),
+            ({}, {"kernel_args": "kvm_amd.nested=0"}),
+        ],
+    )
+    def test_what_takes_nothing_from_a_guest_goes_through(self, before, intent):
+        planned = plan(self.host(FLOATING, **before), audited=True, **intent)
+        assert planned.host.status == "ok"
+        assert "guests-at-risk" not in planned.codes("warning")
+
+    @pytest.mark.parametrize(
+        ("before", "intent"),
+        [
+            ({"ours": False}, {"nested": False}),
+            ({"theirs": 0}, {}),
+            ({"arg": "kvm-intel.nested=0"}, {"kernel_args": "kvm-intel.nested=0"}),
+        ],
+    )
+    def test_what_is_written_already_is_a_risk_and_holds_nothing_back(self, before, intent):
+        planned = plan(self.host(self.NESTS, **before), audited=True, **intent)
+        assert planned.host.status == "ok"
+        assert self.HARM in planned.message("warning", "guests-at-risk")
+
+    def test_a_survey_that_lacks_our_option_still_opens(self):
+        survey = self.host().survey()
+        del survey["nesting"]["own_option"]
+        assert plan(survey, given=UNKNOWN, nested=False).host.staged
 
 
 class TestImpact:

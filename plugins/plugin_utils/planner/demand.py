@@ -11,7 +11,9 @@ from ...module_utils.cpuset import CpuSet
 from ..surveys.guests import Guest
 from .state import HostState
 
-Kind = Literal["unpinned", "pin", "undedicated", "unisolated", "vcpus", "pages", "memory"]
+Kind = Literal[
+    "unpinned", "pin", "undedicated", "unisolated", "vcpus", "pages", "memory", "nesting"
+]
 FLOATS: tuple[Kind, ...] = ("undedicated", "unisolated")
 """What a guest needs of the CPUs over which it floats."""
 
@@ -25,7 +27,7 @@ class Need(NamedTuple):
 
 class Demand:
     def __init__(self, pasts: Sequence[HostState], guests: Iterable[Guest]) -> None:
-        """`pasts` are the states under which the guests may have been started."""
+        """`pasts` are the states under which the guests may have been started, running first."""
         self._pasts = pasts
         self._floating = cpuset.union(past.floating for past in pasts if past.sets_known)
         # A shared guest with a NUMA topology has pins too: to all of its node's shared CPUs.
@@ -40,7 +42,8 @@ class Demand:
         # Unpinned guests of one flavor are alike, so each shape is gone through once.
         by_shape: dict[object, list[Guest]] = defaultdict(list)
         for guest in guests:
-            by_shape[guest.vcpus, guest.emulator, guest.memory, guest.running].append(guest)
+            shape = guest.vcpus, guest.emulator, guest.memory, guest.running, guest.sees_nesting
+            by_shape[shape].append(guest)
         for alike in by_shape.values():
             needs, floats, pinned_vcpus = self._needs_of(alike[0])
             self._by_floats[floats] += alike
@@ -71,6 +74,8 @@ class Demand:
         needs = Counter(Need("pin", cpu) for cpu in pins)
         needs[Need("unpinned")] = min(floating_vcpus, 1)
         needs[Need("vcpus")] = floating_vcpus if self._has_pcpus else len(guest.vcpus)
+        # Whether a guest uses the flag cannot be seen from outside.
+        needs[Need("nesting")] = int(self._pasts[0].nests and guest.sees_nesting is not False)
         for part in guest.memory:
             for node in {None, part.node}:
                 if part.page_kb:
@@ -81,6 +86,7 @@ class Demand:
 
     def add_unseen(self) -> None:
         """Guests that cannot be read may use all that the host has offered."""
+        self.amounts |= Counter({Need("nesting"): int(self._pasts[0].nests)})
         for past in self._pasts:
             pinnable = past.dedicated | past.legacy if past.sets_known else past.survey.cpus
             floating = past.floating if past.sets_known else past.survey.cpus
@@ -116,6 +122,8 @@ class Demand:
             return sum(state.guest_pages(node, size_kb) for node in nodes)
         if kind == "memory":
             return state.ordinary_mb if at is None else state.node_ordinary_mb(at)
+        if kind == "nesting":
+            return None if state.nests else 0
         if not state.sets_known:
             return None
         if kind == "vcpus":

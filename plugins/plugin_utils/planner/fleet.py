@@ -57,7 +57,8 @@ def _plan_compute(host: InventoryHost, repository: Repository) -> HostPlan:
     with findings.attempt():
         survey = _load_survey(host.name, repository, findings)
         merged = repository.tree.merge(overlays.compute_files(host.name), host.variables)
-        plan = replace(plan, written=next_state(survey, merged, survey.kernel.own_boot_args))
+        written = next_state(survey, merged, survey.kernel.own_boot_args, survey.own_nested_option)
+        plan = replace(plan, written=written)
         findings.stop_if_refused()
         tuning = plan_host(
             host.name,
@@ -95,7 +96,9 @@ def _hold_to_guests(
     assert plan.written
     survey, files = tuning.survey, overlays.compute_files(host.name)
     editor = BlockEditor(repository.tree, tuning.edit.file, host.variables, plan.findings)
-    planned = next_state(survey, editor.after(tuning.edit, files), tuning.kernel_args)
+    planned = next_state(
+        survey, editor.after(tuning.edit, files), tuning.kernel_args, tuning.nested
+    )
     running = running_state(survey, plan.written.merged)
     moves = list(filter(None, [tuning.storage.disruption]))
     staged = is_staged(plan.census, running, plan.written, planned, moves, plan.findings)

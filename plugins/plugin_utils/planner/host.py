@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ...module_utils.kvm.options import MODULES
 from ..external.inputs import ExternalInputs
 from ..findings import Findings
 from ..intent.model import Intent
@@ -20,6 +19,7 @@ from .hugepages import Pool, plan_hugepages
 from .kernel import plan_kernel_args
 from .memory import MemoryPlan, plan_memory
 from .memory_checks import check_memory
+from .nesting import plan_nested
 from .storage import StoragePlan, plan_storage
 
 
@@ -65,7 +65,7 @@ def plan_host(
     pools = plan_hugepages(context, cpus, memory)
     ordinary_mb = check_memory(context, cpus, memory, pools)
     kernel_args = plan_kernel_args(context, cpus, pools)
-    nested = _plan_nested(context)
+    nested = plan_nested(context)
     options = memory.options | cpus.options | reserved_page_options(context, pools, our_file)
     storage = plan_storage(context, name, variables, tree, inputs)
     options |= storage.options
@@ -88,23 +88,3 @@ def plan_host(
         scheduler_filters=(*["NUMATopologyFilter"] * bool(numa_guests), *intent.scheduler_filters),
         arithmetic=tuple(context.arithmetic),
     )
-
-
-def _plan_nested(context: Context) -> bool | None:
-    nested, processor = context.intent.nested, context.survey.processor
-    if nested is None:
-        return None
-    if processor.vendor is not None and processor.vendor not in MODULES:
-        context.findings.warning(
-            "nested-unsupported",
-            f"Nesting can be set for Intel and AMD only, so novatune_nested is not applied to this "
-            f"{processor.family or processor.vendor} processor. Set it to null for this host.",
-        )
-        return None
-    if processor.can_virtualize is False:
-        context.findings.warning(
-            "nested-unsupported",
-            "The processor offers neither VMX nor SVM, so KVM cannot load and novatune_nested has "
-            "no effect yet. Enable virtualisation in the firmware.",
-        )
-    return nested

@@ -82,6 +82,8 @@ def _harm(needs: Sequence[Need], demand: Demand, state: HostState, unseen: bool)
     kind, places = needs[0].kind, [need.at for need in needs if need.at is not None]
     if kind == "unpinned":
         return "the host would take pinned guests only, and Nova does not start under unpinned ones"
+    if kind == "nesting":
+        return "the next boot would take nested virtualisation from guests that may use it"
     if kind == "pin":
         return (
             f"guests {'may be' if unseen else 'are'} pinned to CPUs {to_text(places)}, which would "

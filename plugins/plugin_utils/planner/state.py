@@ -17,6 +17,7 @@ from ..surveys.model import Survey
 from . import nova_options as nova
 from .hugepages import boot_pools
 from .memory import VCPUS_PER_SHARED_THREAD, home_nodes
+from .nesting import nests_after_boot
 
 Pages = dict[tuple[int, int], int]
 """Counts by node and size in KiB."""
@@ -61,6 +62,7 @@ class HostState:
     """The options that cannot be rendered or read. Their fields are as if they were unset."""
     isolated: CpuSet
     pages: Pages
+    nests: bool
     lost: CpuSet = _NONE
     """The threads that the boot takes away, by switching SMT off."""
     reshaping: frozenset[str] = frozenset()
@@ -117,8 +119,10 @@ class HostState:
         )
 
 
-def next_state(survey: Survey, merged: Merged, own_args: Sequence[str]) -> HostState:
-    """The host after a deploy of these overlays, and a boot with these arguments of ours."""
+def next_state(
+    survey: Survey, merged: Merged, own_args: Sequence[str], nested: bool | None
+) -> HostState:
+    """The host after a deploy of these overlays, and a boot with our arguments and KVM option."""
     args = [*survey.kernel.foreign_boot_args, *own_args]
     pools = boot_pools(survey, own_args)
     pages = {(node, pool.size_kb): count for pool in pools for node, count in pool.pages.items()}
@@ -126,7 +130,8 @@ def next_state(survey: Survey, merged: Merged, own_args: Sequence[str]) -> HostS
     as_now = not cmdline.differing(["hugepages"], args, survey.kernel.running_args or ())
     if as_now and not cmdline.hugepages(own_args).pages:
         pages = _running_pages(survey)
-    state = _read(survey, merged, _isolated(survey, args), pages)
+    nests = nests_after_boot(survey, nested, own_args)
+    state = _read(survey, merged, _isolated(survey, args), pages, nests)
 
     new = set(filter(cmdline.changes_topology, args)) - set(survey.kernel.running_args or ())
     if not new:
@@ -140,7 +145,7 @@ def running_state(survey: Survey, overlays: Merged) -> HostState:
     """`overlays` stand in for the deployed nova.conf where the survey found none."""
     merged = overlays if survey.deployed is None else _deployed(survey.deployed)
     isolated = _isolated(survey, survey.kernel.running_args or ())
-    return _read(survey, merged, isolated, _running_pages(survey))
+    return _read(survey, merged, isolated, _running_pages(survey), bool(survey.nested))
 
 
 def _deployed(options: dict[tuple[str, str], tuple[str | None, ...]]) -> Merged:
@@ -165,7 +170,7 @@ def _isolated(survey: Survey, args: Sequence[str]) -> CpuSet:
     return cmdline.isolated_cpus(args, max(survey.online | survey.offline, default=0))
 
 
-def _read(survey: Survey, merged: Merged, isolated: CpuSet, pages: Pages) -> HostState:
+def _read(survey: Survey, merged: Merged, isolated: CpuSet, pages: Pages, nests: bool) -> HostState:
     unknown = set()
 
     def read(option: tuple[str, str], convert: Callable[[str], _T], default: _T) -> _T:
@@ -208,6 +213,7 @@ def _read(survey: Survey, merged: Merged, isolated: CpuSet, pages: Pages) -> Hos
         unknown=frozenset(unknown),
         isolated=isolated,
         pages=pages,
+        nests=nests,
     )
 
 

@@ -71,6 +71,7 @@ class Survey:
     kernel: Kernel
     nested: bool | None
     """None while the module is not loaded."""
+    own_nested_option: bool | None
     nested_options: tuple[NestedOption, ...]
     """Those of others."""
     deployed: dict[tuple[str, str], tuple[str | None, ...]] | None
@@ -149,6 +150,7 @@ def from_document(document: dict[str, Any]) -> Survey:
             hugepage_sysctl_files=_words(kernel["hugepage_sysctl_files"]),
         ),
         nested=optional(document["nesting"]["running"], bool),
+        own_nested_option=optional(document["nesting"].get("own_option"), bool),
         nested_options=tuple(
             NestedOption(
                 str(option["place"]), str(option["text"]), optional(option["enables"], bool)
