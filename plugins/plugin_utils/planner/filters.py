@@ -5,6 +5,7 @@ from __future__ import annotations
 ENABLED = ("filter_scheduler", "enabled_filters")
 AVAILABLE = ("filter_scheduler", "available_filters")
 ALL_FILTERS = "nova.scheduler.filters.all_filters"
+NUMA = "NUMATopologyFilter"
 
 DEFAULT = (
     "ComputeFilter",
@@ -31,7 +32,7 @@ BUILT_IN = (
     "IsolatedHostsFilter",
     "JsonFilter",
     "MetricsFilter",
-    "NUMATopologyFilter",
+    NUMA,
     "NumInstancesFilter",
     "PciPassthroughFilter",
     "SameHostFilter",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
-from ..findings import Findings
+from ..findings import Finding, Findings
 from ..flavors.adapter import plan_fleet_flavors
 from ..flavors.plan import FlavorPlan
 from ..intent.parser import parse_intent
@@ -32,6 +32,10 @@ class FleetPlan:
     findings: Findings
     """Those of no one compute host."""
     flavors: FlavorPlan
+
+    @property
+    def notices(self) -> tuple[Finding, ...]:
+        return self.scheduler.notices if self.scheduler else ()
 
 
 def plan_fleet(

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from ...module_utils import scheduler_code
 from ..external import rules, volumes
-from ..findings import Findings
-from ..flavors.plan import scheduler_filters
+from ..findings import Finding, Findings
+from ..flavors import aggregates
+from ..flavors.plan import needs_aggregate_filter, scheduler_filters
 from ..intent.model import FleetIntent
 from ..intent.parser import parse_fleet_intent, parse_intent
 from ..kolla.editor import Edit
@@ -16,7 +17,7 @@ from ..surveys import model
 from .inputs import InventoryHost, Repository, is_safe_name
 from .nova_options import SHARED_SET
 from .outcome import HostPlan
-from .scheduler_overlay import plan_overlay
+from .scheduler_overlay import Overlay, plan_overlay
 from .state import HostState
 
 
@@ -32,6 +33,8 @@ class SchedulerPlan:
     """Of the plugin's code, if that is wanted."""
     versions_in_use: dict[str, list[str]]
     """For each scheduler host whose code we look after: what Kolla's variables refer to."""
+    notices: tuple[Finding, ...]
+    """About the write itself. They are only printed, or a second run would change plan.json."""
 
 
 def plan_scheduler(
@@ -71,7 +74,7 @@ def plan_scheduler(
             "so the plugin is not taken away. Mend that name.",
         )
 
-    filters, overlay = plan_overlay(
+    overlay = plan_overlay(
         wanted,
         intent if any(edit.new_body for edit in edits.values()) else None,
         [host.name for host in schedulers],
@@ -79,14 +82,15 @@ def plan_scheduler(
         findings,
         keep_present=not plans or not all(plan.approved for plan in plans.values()),
     )
-    repository.require_own_file(overlay, findings)
+    repository.require_own_file(overlay.edit, findings)
     return SchedulerPlan(
-        filters=filters,
-        edit=overlay,
+        filters=overlay.filters,
+        edit=overlay.edit,
         rules=_plan_rules(intent, plans, repository, findings),
         volumes=edits,
         version=repository.external.version,
         versions_in_use=in_use,
+        notices=_notices(overlay, intent, findings.subject),
     )
 
 
@@ -125,6 +129,25 @@ def _check_plugin(
         )
     volumes.check_extra_vars(inputs, findings)
     rules.check_delivery(inputs, repository.tree.text(rules.OWN_CONFIGURATION), findings)
+
+
+def _notices(overlay: Overlay, intent: FleetIntent, subject: str) -> tuple[Finding, ...]:
+    """The cloud's flavors cannot be seen from here, so the filter cannot be held to them."""
+    notices = Findings(subject)
+    if aggregates.FILTER in overlay.new_filters:
+        remedy = (
+            "run novatune.compute.flavors with --check, which names them"
+            if needs_aggregate_filter(intent)
+            else "look for them in `openstack flavor list --all --long`"
+        )
+        notices.warning(
+            "aggregate-filter-new",
+            f"Our block in {overlay.edit.file} newly enables {aggregates.FILTER}. Once that is "
+            "deployed, a flavor with an unscoped extra spec that no aggregate has, such as "
+            "group_policy, finds no host, for migrations and evacuations too. Before you commit or "
+            f"deploy it, {remedy}.",
+        )
+    return tuple(notices.items)
 
 
 def _plan_rules(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..external import options as external
 from ..findings import Findings
@@ -18,6 +19,14 @@ from .filters import AVAILABLE, ENABLED
 _ADDED = "# Added: "
 
 
+class Overlay(NamedTuple):
+    edit: Edit
+    filters: tuple[str, ...] = ()
+    """Those that we ask for."""
+    new_filters: tuple[str, ...] = ()
+    """Those of them that no overlay enables before the edit."""
+
+
 def plan_overlay(
     wanted: Sequence[str],
     plugin: FleetIntent | None,
@@ -26,17 +35,18 @@ def plan_overlay(
     findings: Findings,
     *,
     keep_present: bool,
-) -> tuple[tuple[str, ...], Edit]:
-    """Return the filters that we add, and the edit. With `plugin`, that is switched on too.
+) -> Overlay:
+    """With `plugin`, that is switched on too.
 
     `keep_present` is for when a host is held back, or none is seen: they may need what we added.
     """
     editor = BlockEditor(tree, SCHEDULER_FILE, {}, findings)
-    present = re.search(rf"^{_ADDED}(.*)$", editor.old_body, re.MULTILINE)
-    kept = names_in(present[1]) if present and keep_present else []
-    ours = tuple(sorted({*wanted, *kept}, key=lambda name: (name != "NUMATopologyFilter", name)))
+    added = re.search(rf"^{_ADDED}(.*)$", editor.old_body, re.MULTILINE)
+    present = names_in(added[1]) if added else []
+    kept = present if keep_present else []
+    ours = tuple(sorted({*wanted, *kept}, key=lambda name: (name != filters.NUMA, name)))
     if not ours and not plugin:
-        return (), editor.edit("")
+        return Overlay(editor.edit(""))
 
     operators = editor.without_block(scheduler_files(None))
     editor.require_readable(operators)
@@ -62,7 +72,13 @@ def plan_overlay(
                         f"Move that line into {SCHEDULER_FILE}, under [{option[0]}].",
                     )
     findings.stop_if_refused()
-    return ours, edit
+    new = (name for name in ours if name not in present and not _is_theirs(name, writer))
+    return Overlay(edit, ours, tuple(new))
+
+
+def _is_theirs(name: str, writer: ListWriter) -> bool:
+    lines = writer.operators.get(*ENABLED).candidates
+    return all(writer.lists(line, [name]) for line in lines) if lines else name in filters.DEFAULT
 
 
 def _filter_lines(ours: Sequence[str], writer: ListWriter, findings: Findings) -> str:

@@ -17,7 +17,7 @@ CODES = {
         "reserved-cpus-too-many",
         "reserved-memory-too-large",
     ),
-    "hurts guests": ("guests-at-risk", "host-staged"),
+    "hurts guests": ("aggregate-filter-new", "guests-at-risk", "host-staged"),
     "out of memory": (
         "hugepages-do-not-fit",
         "memory-overcommitted",
