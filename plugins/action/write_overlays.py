@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from ..plugin_utils.glue.writing_action import WritingAction
+from ..plugin_utils.planner.fleet import SCHEDULER
 from ..plugin_utils.planner.writes import SERVICES
+from ..plugin_utils.report import text
 
 
 class ActionModule(WritingAction):
@@ -16,4 +18,6 @@ class ActionModule(WritingAction):
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         config_host = self.connect()
         plan = self.plan(config_host)
+        if arguments["service"] == SCHEDULER:
+            self.show(text.finding_lines(plan.notices))
         return self.finish(self.write_service(config_host, plan, arguments["service"]))
