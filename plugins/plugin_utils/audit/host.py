@@ -12,11 +12,11 @@ from ..planner import nova_options as nova
 from ..planner.context import Context
 from ..planner.cpu_checks import check_division
 from ..planner.cpus import CpuPlan
-from ..planner.hugepages import Pool, boot_pools
 from ..planner.memory import plan_memory
 from ..planner.memory_checks import check_memory
 from ..planner.nova_checks import check_startup
 from ..planner.outcome import HostPlan
+from ..planner.pools import Pool, boot_pools
 from ..planner.staging import lasting_harms
 from ..planner.state import HostState, running_state
 from .kernel import audit_kernel

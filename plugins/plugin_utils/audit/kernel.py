@@ -8,8 +8,8 @@ from ...module_utils.boot import cmdline
 from ...module_utils.boot.cmdline import size_text
 from ...module_utils.cpuset import to_text
 from ..findings import Findings
-from ..planner.hugepages import asked_pools
 from ..planner.kernel_checks import cpu_list_problem
+from ..planner.pools import asked_pools
 from ..planner.state import HostState
 from ..surveys.model import Survey
 

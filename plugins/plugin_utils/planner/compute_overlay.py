@@ -11,9 +11,9 @@ from ..kolla.overlays import Merged
 from ..kolla.template import is_template
 from . import nova_options
 from .context import Context
-from .hugepages import Pool
 from .nova_checks import check_startup
 from .nova_options import PIN_SET, RESERVED_CPUS, RESERVED_PAGES
+from .pools import Pool
 
 
 def reserved_page_options(context: Context, pools: Sequence[Pool], our_file: str) -> Options:

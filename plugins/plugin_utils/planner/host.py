@@ -15,11 +15,12 @@ from ..surveys.model import Survey
 from .compute_overlay import plan_block, reserved_page_options
 from .context import Context
 from .cpus import CpuPlan, plan_cpus
-from .hugepages import Pool, plan_hugepages
+from .hugepages import plan_hugepages
 from .kernel import plan_kernel_args
 from .memory import MemoryPlan, plan_memory
 from .memory_checks import check_memory
 from .nesting import plan_nested
+from .pools import Pool
 from .storage import StoragePlan, plan_storage
 
 

@@ -3,32 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from ...module_utils.boot import cmdline
 from ...module_utils.boot.cmdline import size_text
 from ..intent.model import PageRequest, PerNode
-from ..surveys.model import Survey
 from . import topology
 from .context import Context
 from .cpus import CpuPlan
 from .memory import MemoryPlan
+from .pools import Pool, apportion, foreign_pools
 
 GIGANTIC_KB = 1 << 20
-
-
-@dataclass(frozen=True)
-class Pool:
-    size_kb: int
-    pages: PerNode
-    """Nodes without pages are left out."""
-    host_pages: PerNode
-
-    def mb(self, node: int) -> int:
-        return -(-self.pages.get(node, 0) * self.size_kb // 1024)
-
-    def host_mb(self, node: int) -> int:
-        return self.host_pages.get(node, 0) * self.size_kb // 1024
 
 
 def plan_hugepages(context: Context, cpus: CpuPlan, memory: MemoryPlan) -> list[Pool]:
@@ -51,44 +35,6 @@ def plan_hugepages(context: Context, cpus: CpuPlan, memory: MemoryPlan) -> list[
     return [pools[request.size_kb] for request in requests]
 
 
-def foreign_pools(context: Context) -> list[Pool]:
-    """Return the pages that someone else sets up, as they will be after a reboot."""
-    return _foreign_pools(context.survey, [request.size_kb for request in context.intent.hugepages])
-
-
-def boot_pools(survey: Survey, own_args: Sequence[str]) -> list[Pool]:
-    """Return all pages that a boot with these arguments of ours asks for."""
-    own = asked_pools(survey, own_args)
-    return [*own, *_foreign_pools(survey, [pool.size_kb for pool in own])]
-
-
-def asked_pools(survey: Survey, args: Sequence[str]) -> list[Pool]:
-    with_memory = {node: 1 for node, about in survey.nodes.items() if about.mem_kb} or {0: 1}
-    pools = []
-    for size, counts in sorted(_requested(args).items()):
-        by_node = {node: count for node, count in counts.items() if node is not None}
-        pages = by_node or _apportion(counts[None], with_memory)
-        # One node that the host lacks makes the kernel drop the whole argument.
-        if pages.keys() <= survey.nodes.keys():
-            pools.append(Pool(size, {node: count for node, count in pages.items() if count}, {}))
-    return pools
-
-
-def _foreign_pools(survey: Survey, our_sizes: Sequence[int]) -> list[Pool]:
-    from_this_boot = _requested(survey.kernel.running_args or ())
-    pages = {
-        size: {
-            node: about.pages[size] for node, about in survey.nodes.items() if about.pages.get(size)
-        }
-        for size in survey.page_sizes_kb or ()
-        if size not in from_this_boot and size not in our_sizes
-    }
-    # Once we manage hugepages, `tune` lets nobody else have any on the command line.
-    for pool in [] if our_sizes else asked_pools(survey, survey.kernel.foreign_boot_args):
-        pages[pool.size_kb] = pool.pages
-    return [Pool(size, counts, {}) for size, counts in sorted(pages.items()) if counts]
-
-
 def floor_mb(context: Context, memory: MemoryPlan, node: int, sizes_kb: Sequence[int]) -> int:
     """The ordinary memory that a node must keep, for page tables and whatever is bound to it.
 
@@ -99,10 +45,6 @@ def floor_mb(context: Context, memory: MemoryPlan, node: int, sizes_kb: Sequence
     if max(sizes_kb) >= GIGANTIC_KB:
         least = 4096 if node == min(context.survey.nodes) else 2560
     return max(least, memory.node_mb[node] // 50)
-
-
-def _requested(args: Sequence[str]) -> dict[int, dict[int | None, int]]:
-    return {size or 2048: counts for size, counts in cmdline.hugepages(args).pages.items()}
 
 
 def _pool(request: PageRequest, pages: PerNode) -> Pool:
@@ -159,16 +101,7 @@ def _given_pages(
         weights, basis = dict.fromkeys(memory.home_nodes, 1), "evenly"
     total = int(request.pages)
     context.explain(f"{size_text(request.size_kb)} pages: {total}, divided {basis}")
-    return _apportion(total, weights)
-
-
-def _apportion(total: int, weights: PerNode) -> PerNode:
-    """By largest remainder. Ties go to later nodes, as the first has the least memory to spare."""
-    whole = sum(weights.values())
-    shares = {node: divmod(total * weight, whole) for node, weight in weights.items()}
-    left_over = total - sum(count for count, _ in shares.values())
-    lucky = sorted(shares, key=lambda node: (shares[node][1], node), reverse=True)[:left_over]
-    return {node: count + (node in lucky) for node, (count, _) in shares.items()}
+    return apportion(total, weights)
 
 
 def _derive_pages(
@@ -182,8 +115,8 @@ def _derive_pages(
             "Set novatune_dedicated_percent, or give the number of pages.",
         )
     _require_node_members(context)
-    foreign = foreign_pools(context)
     sizes = [request.size_kb for request in context.intent.hugepages]
+    foreign = foreign_pools(context.survey, sizes)
     own = Pool(request.size_kb, {}, request.host_pages)
 
     pages = dict(request.host_pages)

@@ -10,8 +10,8 @@ from ...module_utils.boot.cmdline import size_text
 from ...module_utils.cpuset import to_text
 from .context import Context
 from .cpus import CpuPlan
-from .hugepages import Pool
 from .kernel_checks import check_extra_args, check_isolation, check_next_topology
+from .pools import Pool
 
 PAGES_PER_NODE_SINCE = (5, 16)
 # Until then, the kernel took the number of nodes for the highest node id.

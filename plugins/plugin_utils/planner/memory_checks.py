@@ -7,13 +7,15 @@ from collections.abc import Sequence
 from ...module_utils.boot.cmdline import size_text
 from .context import Context
 from .cpus import CpuPlan
-from .hugepages import Pool, floor_mb, foreign_pools
+from .hugepages import floor_mb
 from .memory import MemoryPlan
+from .pools import Pool, foreign_pools
 
 
 def check_memory(context: Context, cpus: CpuPlan, memory: MemoryPlan, pools: Sequence[Pool]) -> int:
     """Return the ordinary memory in MiB."""
-    foreign = foreign_pools(context) if memory.node_mb else []
+    our_sizes = [request.size_kb for request in context.intent.hugepages]
+    foreign = foreign_pools(context.survey, our_sizes) if memory.node_mb else []
     for pool in foreign:
         context.explain(f"{size_text(pool.size_kb)} pages set up by others: {_by_node(pool)}")
     for pool in pools:

@@ -15,9 +15,9 @@ from ..kolla.ini import Entry, Parsed
 from ..kolla.overlays import Merged
 from ..surveys.model import Survey
 from . import nova_options as nova
-from .hugepages import boot_pools
 from .memory import VCPUS_PER_SHARED_THREAD, home_nodes
 from .nesting import nests_after_boot
+from .pools import boot_pools
 
 Pages = dict[tuple[int, int], int]
 """Counts by node and size in KiB."""
