@@ -84,8 +84,7 @@ def _check_granted_pages(survey: Survey, running: Sequence[str], findings: Findi
 
 def _check_isolation(state: HostState, findings: Findings) -> None:
     survey = state.survey
-    last_cpu = max(survey.online | survey.offline, default=0)
-    running = cmdline.isolated_cpus(survey.kernel.running_args or (), last_cpu)
+    running = survey.isolated_by(survey.kernel.running_args or ())
     where = ", ".join(survey.kernel.isolcpus_files) or "the kernel command line"
     isolated = state.isolated or running
     if 0 in isolated:

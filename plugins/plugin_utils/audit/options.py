@@ -92,7 +92,7 @@ def check_rbd_download(merged: Merged, findings: Findings) -> None:
     switch = merged.get("glance", "enable_rbd_download")
     needed = ("rbd_user", "rbd_pool", "rbd_ceph_conf")
     missing = [key for key in needed if not merged.get("glance", key).entries]
-    if (switch.value or "").lower() in ("true", "1", "on", "yes") and missing:
+    if switch.is_on and missing:
         findings.warning(
             "rbd-download-incomplete",
             f"{switch.place} sets enable_rbd_download without {', '.join(missing)}, so Nova falls "

@@ -12,6 +12,7 @@ from ..findings import Finding, Findings
 from ..intent.parser import OUR_VOLUMES
 from ..kolla.overlays import compute_file
 from ..planner.inputs import InventoryHost
+from ..planner.storage import KOLLA_VARIABLES
 from ..report.groups import some
 
 _COMPUTE, _SCHEDULER, _ALL = "nova-compute.conf", "nova-scheduler.conf", "nova.conf"
@@ -25,7 +26,7 @@ _OTHER_SERVICES = (
     "nova-spicehtml5proxy.conf",
     "nova-super-conductor.conf",
 )
-_WRITTEN_BY_US = (KOLLA_VOLUMES, "nova_instance_datadir_volume", "nova_backend")
+_WRITTEN_BY_US = (KOLLA_VOLUMES, *KOLLA_VARIABLES)
 _OF_MASKING = ("storage-variable-masked", "rbd-download-unavailable")
 
 

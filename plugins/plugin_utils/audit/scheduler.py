@@ -6,10 +6,10 @@ import difflib
 from collections import Counter
 from collections.abc import Sequence
 
-from ..external.options import WEIGHERS
+from ..external.options import ALL_WEIGHERS, WEIGHERS
 from ..findings import Findings
 from ..kolla.editor import BlockEditor, check_readable
-from ..kolla.ini import Entry
+from ..kolla.ini import Entry, shown_value
 from ..kolla.lists import ListWriter, names_in
 from ..kolla.overlays import SCHEDULER_FILE, Merged, OverlayTree, scheduler_files
 from ..planner import filters
@@ -17,9 +17,6 @@ from ..planner.fleet import FleetPlan
 from ..planner.inputs import InventoryHost
 from ..report.groups import some
 from .options import SCHEDULER, check_option_names, check_values
-
-_NUMA = "NUMATopologyFilter"
-_ALL_WEIGHERS = "nova.scheduler.weights.all_weighers"
 
 
 def audit_scheduler(
@@ -30,7 +27,7 @@ def audit_scheduler(
         for name, host in plan.hosts.items()
         if (state := host.effective) and (state.dedicated or state.capacity.hugepages_mb)
     ]
-    for host in (None, *hosts)[bool(hosts) :]:
+    for host in hosts or [None]:
         with findings.attempt():
             editor = BlockEditor(tree, SCHEDULER_FILE, host.variables if host else {}, findings)
             # Our block repeats their lists, and a finding must point at the line that they edit.
@@ -41,7 +38,7 @@ def audit_scheduler(
             check_values(merged, SCHEDULER, findings)
             _check_classes(merged, findings)
             lists = ListWriter(tree, merged, SCHEDULER_FILE, findings)
-            _check_enabled(lists, [] if _NUMA in ours else numa_hosts, findings)
+            _check_enabled(lists, [] if filters.NUMA in ours else numa_hosts, findings)
 
 
 def _check_classes(merged: Merged, findings: Findings) -> None:
@@ -57,7 +54,7 @@ def _check_classes(merged: Merged, findings: Findings) -> None:
         findings.warning(
             "weighers-dropped",
             f"weight_classes ({weighers.place}) has none of Nova's own, which switches them all "
-            f"off without a word. Add {_ALL_WEIGHERS}, on the same line.",
+            f"off without a word. Add {ALL_WEIGHERS}, on the same line.",
         )
 
 
@@ -69,10 +66,10 @@ def _check_enabled(lists: ListWriter, numa_hosts: Sequence[str], findings: Findi
     if setting.unknown:
         return
     enabled = names_in(setting.value or "") if setting.entries else filters.DEFAULT
-    if numa_hosts and _NUMA not in enabled:
+    if numa_hosts and filters.NUMA not in enabled:
         findings.warning(
             "filter-missing",
-            f"enabled_filters ({setting.place}) lacks {_NUMA}, so pinned and hugepage guests are "
+            f"enabled_filters ({setting.place}) lacks {filters.NUMA}, so pinned and hugepage guests are "
             f"sent to hosts that cannot hold them, such as {some(numa_hosts)}. Add it, or put it "
             "into novatune_scheduler_filters.",
         )
@@ -87,15 +84,11 @@ def _check_enabled(lists: ListWriter, numa_hosts: Sequence[str], findings: Findi
 def _check_names(entry: Entry, names: Sequence[str], merged: Merged, findings: Findings) -> None:
     available = merged.get(*filters.AVAILABLE).entries
     paths = [line.value for line in available] or [filters.ALL_FILTERS]
-    classes = {(path or "").rpartition(".")[2] for path in paths} | {"BlazarFilter"}
-    # A function of theirs, or a line that only Kolla can render, may bring any class.
-    anything = any(
-        path is None or (path.rpartition(".")[2].islower() and path != filters.ALL_FILTERS)
-        for path in paths
-    )
+    classes = {filters.class_name(path or "") for path in paths} | {"BlazarFilter"}
+    anything = any(path is None or filters.may_bring_any_class(path) for path in paths)
     for name, times in Counter(names).items():
-        close = difflib.get_close_matches(name.rpartition(".")[2], filters.BUILT_IN, 1, 0.8)
-        shown = Entry(None, None, name, "", 0).shown
+        close = difflib.get_close_matches(filters.class_name(name), filters.BUILT_IN, 1, 0.8)
+        shown = shown_value(name)
         if times > 1:
             findings.note(
                 "filter-repeated", f"{entry.place} lists {shown} twice, so it runs twice. Drop one."

@@ -14,8 +14,8 @@ SECTION = "external_scheduler"
 FILTER = "novatune_scheduler.ExternalFilter"
 WEIGHER = "novatune_scheduler.ExternalWeigher"
 WEIGHERS = ("filter_scheduler", "weight_classes")
+ALL_WEIGHERS = "nova.scheduler.weights.all_weighers"
 
-_ALL_WEIGHERS = "nova.scheduler.weights.all_weighers"
 _BLAZAR = (
     "{% if enable_blazar | default(false) | bool %}\n"
     "available_filters = blazarnova.scheduler.filters.blazar_filter.BlazarFilter\n"
@@ -46,7 +46,7 @@ def plugin_lines(intent: FleetIntent, added_filters: Sequence[str], writer: List
         )
         + f"available_filters = {FILTER}\n"
         + writer.extended(filters.ENABLED, filters.KOLLAS, added_filters, last="ExternalFilter")
-        + writer.extended(WEIGHERS, _ALL_WEIGHERS, [WEIGHER])
+        + writer.extended(WEIGHERS, ALL_WEIGHERS, [WEIGHER])
         + f"[{SECTION}]\n"
         + _settings(intent, writer)
         + "{% endif %}\n"

@@ -18,6 +18,12 @@ def own_part(value: str) -> str:
     return _FOREIGN.sub(r"\1...", value)
 
 
+def shown_value(value: str) -> str:
+    """For messages. An indented line may be another option, and that a secret."""
+    first, continued, _ = own_part(value).partition("\n")
+    return f"{first} (and the indented line after it)" if continued else first or "nothing"
+
+
 @dataclass(frozen=True)
 class Entry:
     """An assignment. None is a part that cannot be known here, and so could be anything."""
@@ -32,11 +38,7 @@ class Entry:
 
     @property
     def shown(self) -> str:
-        """For messages. An indented line may be another option, and that a secret."""
-        if self.value is None:
-            return "(a template)"
-        first, continued, _ = own_part(self.value).partition("\n")
-        return f"{first} (and the indented line after it)" if continued else first or "nothing"
+        return "(a template)" if self.value is None else shown_value(self.value)
 
     @property
     def place(self) -> str:

@@ -67,6 +67,11 @@ class Setting:
         return self.entries[-1].value if self.entries and self.entries[-1].certain else None
 
     @property
+    def is_on(self) -> bool:
+        """As oslo.config reads a switch."""
+        return (self.value or "").lower() in ("true", "1", "on", "yes")
+
+    @property
     def place(self) -> str:
         return self.entries[-1].place if self.entries else "Nova's default"
 

@@ -66,6 +66,7 @@ def render(
         return [Piece(file, 1, mark="unknown")]
 
     tree = _parse(text)
+    # An expression can raise anything. Without the variables, the plain lines are still read.
     for known in (variables, {}):
         body = _Rewriter(file, include, {*known, "range"}).statements(tree.body)
         template = nodes.Template(body, lineno=1)

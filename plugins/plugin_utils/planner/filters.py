@@ -48,3 +48,12 @@ REMOVED = (
     "RamFilter",
     "RetryFilter",
 )
+
+
+def class_name(path: str) -> str:
+    return path.rpartition(".")[2]
+
+
+def may_bring_any_class(path: str) -> bool:
+    """Whether an entry of available_filters is a function like all_filters, but not Nova's."""
+    return class_name(path).islower() and path != ALL_FILTERS

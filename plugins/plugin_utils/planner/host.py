@@ -15,6 +15,7 @@ from ..surveys.model import Survey
 from .compute_overlay import plan_block, reserved_page_options
 from .context import Context
 from .cpus import CpuPlan, plan_cpus
+from .filters import NUMA
 from .hugepages import plan_hugepages
 from .kernel import plan_kernel_args
 from .memory import MemoryPlan, plan_memory
@@ -86,6 +87,6 @@ def plan_host(
         kernel_args=tuple(kernel_args),
         nested=nested,
         storage=storage,
-        scheduler_filters=(*["NUMATopologyFilter"] * bool(numa_guests), *intent.scheduler_filters),
+        scheduler_filters=(*[NUMA] * bool(numa_guests), *intent.scheduler_filters),
         arithmetic=tuple(context.arithmetic),
     )

@@ -60,10 +60,9 @@ def check_next_topology(context: Context, cpus: CpuPlan) -> None:
 def check_isolation(context: Context, cpus: CpuPlan, args: Sequence[str]) -> None:
     """The kernel balances nothing across isolated CPUs, so shared guests pile up on one."""
     survey, findings = context.survey, context.findings
-    last_cpu = max(survey.online | survey.offline, default=0)
-    ours = cmdline.isolated_cpus(args, last_cpu)
-    foreign = cmdline.isolated_cpus(survey.kernel.foreign_boot_args, last_cpu)
-    running = cmdline.isolated_cpus(survey.kernel.running_args or (), last_cpu)
+    ours = survey.isolated_by(args)
+    foreign = survey.isolated_by(survey.kernel.foreign_boot_args)
+    running = survey.isolated_by(survey.kernel.running_args or ())
     if 0 in ours:
         findings.error(
             "cpu-zero-taken",
@@ -100,7 +99,7 @@ def check_isolation(context: Context, cpus: CpuPlan, args: Sequence[str]) -> Non
 def cpu_list_problem(survey: Survey, arg: str) -> str:
     if cmdline.key(arg) not in cmdline.CPU_LIST_KEYS:
         return ""
-    present = survey.online | survey.offline
+    present = survey.present
     try:
         flags, cpus = cmdline.cpu_list(arg, max(present, default=0))
     except ValueError as error:

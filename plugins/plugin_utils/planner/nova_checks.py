@@ -79,8 +79,7 @@ def _check_power_management(
     merged: Merged, dedicated: CpuSet, survey: Survey, findings: Findings
 ) -> None:
     switch, strategy = merged.get(*nova.POWER_MANAGEMENT), merged.get(*nova.POWER_STRATEGY)
-    managed = (switch.value or "").lower() in ("true", "1", "on", "yes")
-    by_state = managed and not strategy.unknown and strategy.value in (None, "", "cpu_state")
+    by_state = switch.is_on and not strategy.unknown and strategy.value in (None, "", "cpu_state")
     offline = dedicated - survey.online
     if offline and not by_state:
         findings.error(

@@ -127,11 +127,8 @@ def _check_loadable(merged: Merged, ours: Sequence[str], findings: Findings) -> 
         paths = None
     else:
         paths = [entry.value or "" for entry in available.entries] or [filters.ALL_FILTERS]
-    classes = {path.rpartition(".")[2] for path in paths or ()}
-    # A function such as all_filters may bring any class.
-    anything = paths is None or any(
-        path.rpartition(".")[2].islower() and path != filters.ALL_FILTERS for path in paths
-    )
+    classes = set(map(filters.class_name, paths or ()))
+    anything = paths is None or any(map(filters.may_bring_any_class, paths))
     for name in ours:
         if name in filters.REMOVED:
             findings.error(

@@ -131,7 +131,7 @@ def next_state(
     if as_now and not cmdline.hugepages(own_args).pages:
         pages = _running_pages(survey)
     nests = nests_after_boot(survey, nested, own_args)
-    state = _read(survey, merged, _isolated(survey, args), pages, nests)
+    state = _read(survey, merged, survey.isolated_by(args), pages, nests)
 
     new = set(filter(cmdline.changes_topology, args)) - set(survey.kernel.running_args or ())
     if not new:
@@ -144,7 +144,7 @@ def next_state(
 def running_state(survey: Survey, overlays: Merged) -> HostState:
     """`overlays` stand in for the deployed nova.conf where the survey found none."""
     merged = overlays if survey.deployed is None else _deployed(survey.deployed)
-    isolated = _isolated(survey, survey.kernel.running_args or ())
+    isolated = survey.isolated_by(survey.kernel.running_args or ())
     return _read(survey, merged, isolated, _running_pages(survey), bool(survey.nested))
 
 
@@ -164,10 +164,6 @@ def _running_pages(survey: Survey) -> Pages:
         for size, count in about.pages.items()
         if count
     }
-
-
-def _isolated(survey: Survey, args: Sequence[str]) -> CpuSet:
-    return cmdline.isolated_cpus(args, max(survey.online | survey.offline, default=0))
 
 
 def _read(survey: Survey, merged: Merged, isolated: CpuSet, pages: Pages, nests: bool) -> HostState:

@@ -18,7 +18,7 @@ from ..surveys.guests import time_text
 from . import drawing, flavors
 from .groups import group_findings, group_hosts, without_host
 from .settings import Line, effective_lines
-from .text import CAPACITY_HEADINGS, capacity_texts
+from .text import CAPACITY_HEADINGS, CAPACITY_UNITS, capacity_texts
 
 
 class _Kind(NamedTuple):
@@ -114,7 +114,7 @@ def _totals(hosts: Mapping[str, HostPlan]) -> list[tuple[str, str]]:
     """Summed over the hosts for which both figures are known."""
     impacts = [host.impact for host in hosts.values() if host.impact]
     totals = []
-    for index, unit in enumerate((1, 1, 1024, 1024)):
+    for index, unit in enumerate(CAPACITY_UNITS):
         pairs = [(impact.before[index], impact.after[index]) for impact in impacts]
         known = [(a, b) for a, b in pairs if a is not None and b is not None]
         before, after = (f"{sum(pair[side] for pair in known) / unit:,.0f}" for side in (0, 1))

@@ -26,6 +26,7 @@ _MOST_OF_ONE_CODE = 5
 _MOST_FILES = 20
 _MOST_ROWS = 30
 CAPACITY_HEADINGS = ("VCPU", "PCPU", "Ordinary GiB", "Hugepage GiB")
+CAPACITY_UNITS = (1, 1, 1024, 1024)
 _HEADINGS = ("Hosts", "Hardware", "Host", "Shared", "Dedicated", "Reserve", "Hugepages", "Nested")
 
 
@@ -160,7 +161,7 @@ def capacity_texts(impact: Impact) -> list[tuple[str, str]]:
     before, after = (
         [
             "?" if value is None else f"{value / unit:.0f}"
-            for value, unit in zip(capacity, (1, 1, 1024, 1024), strict=True)
+            for value, unit in zip(capacity, CAPACITY_UNITS, strict=True)
         ]
         for capacity in (impact.before, impact.after)
     )

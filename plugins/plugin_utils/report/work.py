@@ -49,7 +49,7 @@ def _job(tuning: Tuning) -> dict[str, Any]:
         "storage": tuning.storage.job,
         "kernel_args": tuning.kernel_args,
         "surveyed_args": survey.kernel.own_boot_args,
-        "cpus": to_text(survey.online | survey.offline) if uses_cpu_numbers else None,
+        "cpus": to_text(survey.present) if uses_cpu_numbers else None,
         "node_memory_mb": {node: tuning.memory.node_mb[node] for node in paged_nodes},
     }
     # Before ansible-core 2.19, a null turns into an empty string on its way to a module.

@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any, TypeVar
 
 _T = TypeVar("_T")
 _LARGEST = 1 << 60
+
+
+def read_json(text: str) -> Any:
+    """An editor may have added a byte-order mark."""
+    return json.loads(text.removeprefix("\ufeff"))
 
 
 def typed(value: Any, kind: type[_T]) -> _T:

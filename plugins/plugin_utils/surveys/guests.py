@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ...module_utils import cpuset
 from ...module_utils.cpuset import CpuSet
 from ...module_utils.guests.census import FORMAT
-from .checks import count, optional, optional_count, typed
+from .checks import count, optional, optional_count, read_json, typed
 
 _TIME = "%Y-%m-%dT%H:%M:%SZ"
 
@@ -73,7 +73,7 @@ def load(text: str | None) -> Census:
     if text is None:
         return Census(gaps=("no list of them is saved here",))
     try:
-        document = json.loads(text.removeprefix("\ufeff"))
+        document = read_json(text)
         if count(document["format"]) > FORMAT:
             return Census(gaps=("their list is of a newer format",))
         return Census(

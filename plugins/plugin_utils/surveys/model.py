@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from ...module_utils import cpuset
+from ...module_utils.boot import cmdline
 from ...module_utils.cpuset import CpuSet
 from ...module_utils.hardware.processor import Processor
 from ...module_utils.hardware.survey import FORMAT
 from ...module_utils.storage.survey import Storage
-from .checks import count, optional, optional_count, typed
+from .checks import count, optional, optional_count, read_json, typed
 
 
 class SurveyError(ValueError):
@@ -86,7 +88,15 @@ class Survey:
         """The CPUs that can run a guest, now or once they are online."""
         if self.complete:
             return self.online | cpuset.union(self.cores or ())
+        return self.present
+
+    @property
+    def present(self) -> CpuSet:
+        """All CPUs that the kernel numbers, the threads that SMT has switched off among them."""
         return self.online | self.offline
+
+    def isolated_by(self, args: Iterable[str]) -> CpuSet:
+        return cmdline.isolated_cpus(args, max(self.present, default=0))
 
 
 def dump(document: dict[str, Any]) -> str:
@@ -95,7 +105,7 @@ def dump(document: dict[str, Any]) -> str:
 
 def load(text: str) -> Survey:
     try:
-        document = json.loads(text.removeprefix("\ufeff"))
+        document = read_json(text)
         if count(document["format"]) > FORMAT:
             raise NewerSurveyError(
                 f"has format {document['format']}, and this version reads up to {FORMAT}. "

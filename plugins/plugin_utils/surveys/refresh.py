@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import copy
-import json
 from typing import Any
 
 from . import model
+from .checks import read_json
 from .model import Survey
 
 # A node's MemTotal moves by tens of MiB, as each boot puts the kernel's image on a random node. It
@@ -33,7 +33,7 @@ def refreshed(fresh: dict[str, Any], saved_text: str | None) -> str:
             document["nodes"][str(node_id)]["mem_kb"] = old_kb
 
     if _hides_saved_topology(now, saved):
-        old = json.loads((saved_text or "").removeprefix("\ufeff"))
+        old = read_json(saved_text or "")
         for name in ("complete", "cores", "sockets"):
             document["cpus"][name] = old["cpus"].get(name)
         for name, about in document["nodes"].items():
@@ -51,7 +51,7 @@ def _hides_saved_topology(now: Survey, saved: Survey) -> bool:
         return False
     visible_cores = {core & now.online for core in saved.cores} - {frozenset()}
     return (
-        now.online | now.offline == saved.online | saved.offline
+        now.present == saved.present
         and (now.smt_disabled, now.processor) == (saved.smt_disabled, saved.processor)
         and visible_cores == set(now.cores)
         and {node: about.cpus for node, about in now.nodes.items()}
