@@ -4,7 +4,7 @@ import yaml
 
 from plugins.module_utils import scheduler_code
 from plugins.plugin_utils.intent.values import boolean
-from plugins.plugin_utils.planner.storage import BACKEND, DATA_DIR, KOLLA_VARIABLES
+from plugins.plugin_utils.planner.storage_variables import BACKEND, DATA_DIR, KOLLA_VARIABLES
 from tests.support.planning import HOST, OUR_FILE
 from tests.support.repository import BARE, GLOBALS, VERSION, Repo
 from tests.support.storage import mounted

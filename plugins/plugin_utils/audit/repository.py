@@ -12,7 +12,7 @@ from ..findings import Finding, Findings
 from ..intent.parser import OUR_VOLUMES
 from ..kolla.overlays import compute_file
 from ..planner.inputs import InventoryHost
-from ..planner.storage import KOLLA_VARIABLES
+from ..planner.storage_variables import KOLLA_VARIABLES
 from ..report.groups import some
 
 _COMPUTE, _SCHEDULER, _ALL = "nova-compute.conf", "nova-scheduler.conf", "nova.conf"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,18 +13,11 @@ from ..kolla import block, overlays
 from ..kolla.block import Options
 from ..kolla.editor import Edit
 from ..kolla.host_vars import HostVars
-from ..kolla.overlays import Merged, OverlayTree
+from ..kolla.overlays import OverlayTree
 from . import storage_ceph, storage_moves
 from .context import Context
-from .storage_ceph import is_true
-from .storage_moves import IMAGES_TYPE, LOCAL, Place
-
-DATA_DIR, BACKEND = "nova_instance_datadir_volume", "nova_backend"
-KOLLA_VARIABLES = (DATA_DIR, BACKEND)
-"""All that we write into a compute host's host_vars."""
-
-_KOLLAS_VOLUME = "nova_compute"
-_SWITCHES = ("glance_backend_ceph", "nova_backend_ceph", "enable_nova_libvirt_container")
+from .storage_moves import IMAGES_TYPE, LOCAL
+from .storage_variables import DATA_DIR, KOLLA_VARIABLES, Operators, folder_of, our_variables
 
 
 @dataclass(frozen=True)
@@ -73,7 +65,7 @@ def plan_storage(
             "folder that has those, on novatune_config_host.",
         )
 
-    theirs = _Operators(context, variables, host_vars, inputs)
+    theirs = Operators(context, variables, host_vars, inputs)
     operators = theirs.place(context.operators)
     before = theirs.place(tree.merge(overlays.compute_files(host), variables))
     before = before._replace(folder=FOLDER) if host_vars.old_body else before
@@ -91,11 +83,11 @@ def plan_storage(
     plan = replace(unwritten, hazard=storage_moves.hazard(after, deployed))
     if not wanted:
         # The inventory of this run may be an older copy of the repository's, as in OSISM.
-        referred_to = written or FOLDER in (theirs.folder, _folder(variables.get(DATA_DIR)))
+        referred_to = written or FOLDER in (theirs.folder, folder_of(variables.get(DATA_DIR)))
         job = {"state": "leaving" if referred_to else "absent"}
         return replace(plan, edit=host_vars.edit({}), job=job)
 
-    values = _kolla_variables(context, host_vars, inputs)
+    values = our_variables(context, host_vars, inputs)
     edit = host_vars.edit(values)
     storage_ceph.check_download(context, theirs.switches, inputs, tree)
     if not _check_mount(context, written=written, moves=before.folder != FOLDER):
@@ -104,58 +96,6 @@ def plan_storage(
     return replace(
         plan, options=options, variables=values, edit=edit, job=_job(context), local=True
     )
-
-
-class _Operators:
-    """What Kolla makes of the host without our variables, as far as that can be seen."""
-
-    def __init__(
-        self,
-        context: Context,
-        variables: Mapping[str, object],
-        host_vars: HostVars,
-        inputs: ExternalInputs,
-    ) -> None:
-        def surely(name: str) -> object:
-            found = inputs.extra_var(name) or host_vars.operators.get(name)
-            return found[1] if found else None
-
-        def likely(name: str) -> object:
-            # Our own block hides what the host's groups say.
-            hidden = name in KOLLA_VARIABLES and host_vars.old_body
-            return variables.get(name) if surely(name) is None and not hidden else surely(name)
-
-        self.switches = {name: likely(name) for name in _SWITCHES}
-        self._backend = likely(BACKEND)
-
-        host_libvirt = is_true(self.switches["enable_nova_libvirt_container"]) is False
-        self.folder = _folder(likely(DATA_DIR)) or (FOLDER if host_libvirt else _KOLLAS_VOLUME)
-        # Kolla's own defaults beat the inventory's group `all`, so the host must bear it out.
-        if self.folder == FOLDER and not (surely(DATA_DIR) or context.survey.storage.used_by_nova):
-            self.folder = _KOLLAS_VOLUME
-
-    def place(self, merged: Merged) -> Place:
-        setting = merged.get(*IMAGES_TYPE)
-        if setting.unknown:
-            return Place(self.folder, f"what {setting.place} sets", is_certain=False)
-        name = setting.value and setting.entries[-1].shown
-        return Place(self.folder, self._images_type(name, merged))
-
-    def _images_type(self, name: str | None, merged: Merged) -> str:
-        if not name:
-            on_ceph = is_true(self.switches["nova_backend_ceph"])
-            if self._backend == "rbd" or (self._backend != "default" and on_ceph):
-                return "rbd"
-            if self._backend != "default" and on_ceph is None:
-                return "Kolla's default"
-        if not name or name == "default":
-            flat = is_true(merged.get("DEFAULT", "use_cow_images").value) is False
-            return "raw" if flat else "qcow2"
-        return "raw" if name == "flat" else name
-
-
-def _folder(value: object) -> str | None:
-    return posixpath.normpath(str(value)) if value else None
 
 
 def _check_intent(context: Context) -> bool:
@@ -183,40 +123,6 @@ def _check_intent(context: Context) -> bool:
         )
     findings.stop_if_refused()
     return bool(devices or intent.local_storage)
-
-
-def _kolla_variables(
-    context: Context, host_vars: HostVars, inputs: ExternalInputs
-) -> dict[str, str]:
-    findings, our_file = context.findings, host_vars.file
-    owner = our_file if our_file.count("/") == 1 else posixpath.dirname(our_file)
-    for other in inputs.aliases(owner):
-        findings.refuse(
-            "overlay-shared",
-            f"Through a symlink, {owner} is the same as {other}, so our block would reach another "
-            "host. Replace the link with a copy.",
-        )
-
-    values = {DATA_DIR: FOLDER, BACKEND: storage_ceph.BACKEND}
-    for name in KOLLA_VARIABLES:
-        file, value = host_vars.operators.get(name, ("", None))
-        later = (file, value) if file > our_file else None
-        masking = inputs.extra_var(name) or later
-        if name == DATA_DIR and masking and _folder(masking[1]) != FOLDER:
-            findings.refuse(
-                "storage-variable-masked",
-                f"{masking[0]} sets {name}, which would mask ours, so raw disks would fill "
-                "another folder. Take it out there, and set it in group_vars for the other hosts.",
-            )
-        if file == our_file and _folder(value) == values[name]:
-            del values[name]
-        elif file == our_file or (later and name == BACKEND):
-            findings.note(
-                "storage-variable-repeated",
-                f"{file} sets {name}, and so does our block, of which the later wins. Remove "
-                "yours once our block is written.",
-            )
-    return values
 
 
 def _check_mount(context: Context, *, written: bool, moves: bool) -> bool:
