@@ -5,6 +5,7 @@ import yaml
 from plugins.plugin_utils.audit.fleet import audit_fleet
 from plugins.plugin_utils.external.inputs import ExternalInputs
 from plugins.plugin_utils.kolla.overlays import OverlayTree
+from plugins.plugin_utils.kolla.variables import VariableFiles
 from plugins.plugin_utils.planner.fleet import plan_fleet
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.surveys.model import dump
@@ -31,9 +32,13 @@ class Repo:
         settings = {f"novatune_{name}": value for name, value in intent.items()}
         host = InventoryHost(HOST, settings, self.variables)
         version = VERSION if intent.get("external_scheduler") else None
-        inputs = ExternalInputs(**{"version": version, "host_vars": self.files} | self.inputs)
-        surveys = {HOST: dump(self.survey)}
-        repository = Repository(surveys, OverlayTree(self.files), {}, inputs, self.guests)
+        repository = Repository(
+            {HOST: dump(self.survey)},
+            OverlayTree(self.files),
+            variable_files=VariableFiles(**{"host_vars": self.files} | self.inputs),
+            external=ExternalInputs(version=version),
+            guests=self.guests,
+        )
         fleet = plan_fleet([host], [host], repository)
         if audited:
             audit_fleet(fleet, [host], [host], [HOST], repository)

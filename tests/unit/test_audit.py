@@ -8,12 +8,12 @@ import pytest
 from plugins.module_utils.hardware.deployed import PATH as DEPLOYED
 from plugins.plugin_utils.audit.fleet import audit_fleet
 from plugins.plugin_utils.audit.options import TUNING
-from plugins.plugin_utils.external.inputs import ExternalInputs
 from plugins.plugin_utils.external.options import WEIGHERS
 from plugins.plugin_utils.findings import Findings
 from plugins.plugin_utils.glue.templates import report_templates
 from plugins.plugin_utils.kolla.lists import ListWriter
 from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE, OverlayTree
+from plugins.plugin_utils.kolla.variables import VariableFiles
 from plugins.plugin_utils.planner.fleet import plan_fleet
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.report import document, page, text
@@ -143,10 +143,10 @@ class TestShapesOfRealFiles:
         assert found(audit(overlays)) == {"filter-removed", "option-removed"}
 
     def test_an_instance_disk_from_a_variable_that_globals_masks(self):
-        extra = ExternalInputs(extra_vars={"globals.yml": "nova_instance_datadir_volume: /srv"})
+        extra = VariableFiles(extra_vars={"globals.yml": "nova_instance_datadir_volume: /srv"})
         planned = audit(
             variables={"nova_instance_datadir_volume": "{{ disk_mount }}"},
-            given={"external": extra},
+            given={"variable_files": extra},
         )
         assert (
             "globals.yml sets nova_instance_datadir_volume as an extra var, "
@@ -410,9 +410,11 @@ class TestWhoIsRefused:
 
 
 def test_extra_vars_beat_the_inventory_in_an_overlay():
-    extra = ExternalInputs(extra_vars={"globals.yml": "a: 4\nb: !vault x\n"})
+    extra = VariableFiles(extra_vars={"globals.yml": "a: 4\nb: !vault x\n"})
     overlay = "[DEFAULT]\nreserved_host_cpus = {{ a }}\ncpu_allocation_ratio = {{ b }}\n"
-    seen = values(audit({ALL: overlay}, variables={"a": 2, "b": 2}, given={"external": extra}))
+    seen = values(
+        audit({ALL: overlay}, variables={"a": 2, "b": 2}, given={"variable_files": extra})
+    )
     assert (seen["reserved_host_cpus"][0], seen["cpu_allocation_ratio"][0]) == ("4", None)
 
 

@@ -30,18 +30,24 @@ KOLLA = {
 }
 
 
-def plan(overlays=None, installed=(NEW,), compute=None, scheduler=None, on=True, **inputs):
+def plan(
+    overlays=None, installed=(NEW,), compute=None, scheduler=None, on=True, inherited=None, **files
+):
     surveys = {"cmp1": dump(SURVEY)}
     if installed is not None:
         surveys["ctl1"] = dump(SURVEY | {"scheduler_code": installed})
     settings = {"novatune_external_scheduler": on, **(scheduler or {})}
-    external = ExternalInputs(version=NEW if on else None, **inputs)
+    external = ExternalInputs(version=NEW if on else None, inherited_volumes=inherited or {})
     return Planned(
         plan_fleet(
             [InventoryHost("cmp1", compute or {})],
             [InventoryHost("ctl1", settings)],
             Repository(
-                surveys, OverlayTree(overlays or {}), external=external, guests={"cmp1": NO_GUESTS}
+                surveys,
+                OverlayTree(overlays or {}),
+                variable_files=variables.VariableFiles(**files),
+                external=external,
+                guests={"cmp1": NO_GUESTS},
             ),
         )
     )
@@ -146,8 +152,8 @@ class TestVolumes:
     def test_the_operators_volumes_stay_wherever_they_are_set(self):
         own = f"{KEY}: ['/b:/b']\n"
         for inputs in (
-            {"inherited_volumes": {"ctl1": ["/b:/b"]}},
-            {"inherited_volumes": {"ctl1": ["/x:/x"]}, "host_vars": {FILE: own}},
+            {"inherited": {"ctl1": ["/b:/b"]}},
+            {"inherited": {"ctl1": ["/x:/x"]}, "host_vars": {FILE: own}},
             {"host_vars": {"host_vars/ctl1/": "", "host_vars/ctl1/kolla.yml": own, FILE: "hidden"}},
         ):
             assert evaluated(host_vars(plan(**inputs)).after) == ["/b:/b", volume(NEW)]

@@ -35,4 +35,4 @@ def audit_fleet(
     members = {host.name for host in (*computes, *schedulers)}
     check_departed(repository.surveyed, members, repository.listing, findings)
     said = [finding for host in plan.hosts.values() for finding in host.findings.items]
-    check_extra_vars(repository.external, [*computes, *schedulers], said, Remarks(findings))
+    check_extra_vars(repository.variable_files, [*computes, *schedulers], said, Remarks(findings))

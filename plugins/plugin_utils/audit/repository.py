@@ -6,11 +6,11 @@ import difflib
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
-from ..external.inputs import ExternalInputs
 from ..external.volumes import KOLLA_VOLUMES
 from ..findings import Finding, Findings
 from ..intent.parser import OUR_VOLUMES
 from ..kolla.overlays import compute_file
+from ..kolla.variables import VariableFiles
 from ..planner.inputs import InventoryHost
 from ..planner.storage_variables import KOLLA_VARIABLES
 from ..report.groups import some
@@ -94,14 +94,14 @@ def _outside_nova(folders: Sequence[str], name: str, meant: str) -> str | None:
 
 
 def check_extra_vars(
-    inputs: ExternalInputs,
+    variable_files: VariableFiles,
     hosts: Sequence[InventoryHost],
     said: Sequence[Finding],
     findings: Findings,
 ) -> None:
     """`said` are the planner's findings, which come first."""
     for variable in _WRITTEN_BY_US:
-        file, value = inputs.extra_var(variable) or (None, None)
+        file, value = variable_files.extra_var(variable) or (None, None)
         if file is None or OUR_VOLUMES in str(value):
             continue
         told = {

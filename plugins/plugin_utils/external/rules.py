@@ -13,7 +13,7 @@ from ...module_utils.cpuset import CpuSet
 from ..findings import Findings
 from ..intent.model import FleetIntent
 from ..kolla.editor import Edit
-from .inputs import ExternalInputs
+from ..kolla.variables import VariableFiles
 
 FILE = "prometheus/novatune.rules"
 OWN_CONFIGURATION = "prometheus/prometheus.yml"
@@ -59,7 +59,7 @@ def plan_rules(
 
 
 def check_delivery(
-    inputs: ExternalInputs, own_configuration: str | None, findings: Findings
+    variable_files: VariableFiles, own_configuration: str | None, findings: Findings
 ) -> None:
     """Kolla drops the file without a word in each of these cases."""
 
@@ -71,11 +71,11 @@ def check_delivery(
         )
 
     for name in ("enable_prometheus", "enable_prometheus_alertmanager"):
-        found = inputs.extra_var(name)
+        found = variable_files.extra_var(name)
         if found and str(found[1]).lower() in ("false", "no", "off", "0"):
             warn(f"{found[0]} switches {name} off", "Switch it on, or load the file yourself.")
-    plain_kolla = any(file.endswith("/globals.yml") for file in inputs.extra_vars)
-    if plain_kolla and not inputs.extra_var("enable_prometheus"):
+    plain_kolla = any(file.endswith("/globals.yml") for file in variable_files.extra_vars)
+    if plain_kolla and not variable_files.extra_var("enable_prometheus"):
         warn("globals.yml leaves enable_prometheus off", "Switch it on, or load the file yourself.")
     if own_configuration and not re.search(r"novatune\.rules|\*\.rules|_rules", own_configuration):
         warn(

@@ -14,14 +14,15 @@ from ..findings import Findings
 from ..intent.parser import OPERATOR_VOLUMES, OUR_VOLUMES
 from ..kolla.editor import Edit
 from ..kolla.host_vars import HostVars
+from ..kolla.variables import VariableFiles
 from .inputs import ExternalInputs
 
 KOLLA_VOLUMES = "nova_scheduler_extra_volumes"
 VARIABLES = (KOLLA_VOLUMES, OUR_VOLUMES)
 
 
-def check_extra_vars(inputs: ExternalInputs, findings: Findings) -> None:
-    found = inputs.extra_var(KOLLA_VOLUMES)
+def check_extra_vars(variable_files: VariableFiles, findings: Findings) -> None:
+    found = variable_files.extra_var(KOLLA_VOLUMES)
     if found and not _includes_ours(found[1]):
         findings.refuse(
             "scheduler-volume-masked",
@@ -31,10 +32,15 @@ def check_extra_vars(inputs: ExternalInputs, findings: Findings) -> None:
 
 
 def plan_volume(
-    host: str, installed: Sequence[str] | None, inputs: ExternalInputs, findings: Findings
+    host: str,
+    installed: Sequence[str] | None,
+    inputs: ExternalInputs,
+    variable_files: VariableFiles,
+    findings: Findings,
 ) -> Edit:
     """`installed` is what the host's survey shows, or None without one."""
-    host_vars = HostVars(host, inputs.host_vars or {}, (*VARIABLES, OPERATOR_VOLUMES), findings)
+    names = (*VARIABLES, OPERATOR_VOLUMES)
+    host_vars = HostVars(host, variable_files.host_vars or {}, names, findings)
     version = _choose_version(host, host_vars.old_body, installed, inputs, findings)
     if version is None:
         return host_vars.edit({})

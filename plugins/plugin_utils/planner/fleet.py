@@ -70,7 +70,7 @@ def _plan_compute(host: InventoryHost, repository: Repository) -> HostPlan:
             survey,
             repository.tree,
             host.variables,
-            repository.external,
+            repository.variable_files,
             findings,
         )
         repository.require_own_file(tuning.edit, findings)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ..external.inputs import ExternalInputs
 from ..findings import Findings
 from ..intent.model import Intent
 from ..kolla import overlays
 from ..kolla.block import Options
 from ..kolla.editor import BlockEditor, Edit
+from ..kolla.variables import VariableFiles
 from ..surveys.model import Survey
 from .compute_overlay import plan_block, reserved_page_options
 from .context import Context
@@ -49,7 +49,7 @@ def plan_host(
     survey: Survey,
     tree: overlays.OverlayTree,
     variables: Mapping[str, object],
-    inputs: ExternalInputs,
+    variable_files: VariableFiles,
     findings: Findings,
 ) -> Tuning:
     """Call this within `findings.attempt()`, which it leaves if the host is refused."""
@@ -69,7 +69,7 @@ def plan_host(
     kernel_args = plan_kernel_args(context, cpus, pools)
     nested = plan_nested(context)
     options = memory.options | cpus.options | reserved_page_options(context, pools, our_file)
-    storage = plan_storage(context, name, variables, tree, inputs)
+    storage = plan_storage(context, name, variables, tree, variable_files)
     options |= storage.options
     edit = plan_block(context, editor, files, options)
     findings.stop_if_refused()

@@ -12,9 +12,9 @@ from typing import Any
 
 from ..external.inputs import ExternalInputs
 from ..findings import Findings
-from ..kolla import variables
 from ..kolla.editor import Edit
 from ..kolla.overlays import OverlayTree
+from ..kolla.variables import VariableFiles
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Repository:
     tree: OverlayTree
     targets: Mapping[str, str] = field(default_factory=dict)
     """Where each overlay really is, once symlinks are followed."""
+    variable_files: VariableFiles = field(default_factory=VariableFiles)
     external: ExternalInputs = field(default_factory=ExternalInputs)
     guests: Mapping[str, str] = field(default_factory=dict)
     """The saved text, by host."""
@@ -44,13 +45,9 @@ class Repository:
 
     def as_kolla_sees(self, host: InventoryHost) -> InventoryHost:
         """Extra vars beat the inventory when Kolla renders an overlay."""
-        layers: list[Any] = [self._extra_vars, host.variables]
-        return replace(host, variables=ChainMap(*layers)) if self._extra_vars else host
-
-    @cached_property
-    def _extra_vars(self) -> dict[str, object]:
-        files = (variables.read(text) or {} for text in self.external.extra_vars.values())
-        return {name: value for found in files for name, value in found.items()}
+        extra = self.variable_files.extra_values
+        layers: list[Any] = [extra, host.variables]
+        return replace(host, variables=ChainMap(*layers)) if extra else host
 
     def require_own_file(self, edit: Edit, findings: Findings) -> None:
         aliases = self._aliases[self.targets.get(edit.file, "")]

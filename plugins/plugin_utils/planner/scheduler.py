@@ -58,7 +58,9 @@ def plan_scheduler(
     edits, in_use = {}, {}
     for host in schedulers:
         installed = installed_versions(repository.surveys.get(host.name))
-        edit = volumes.plan_volume(host.name, installed, repository.external, findings)
+        edit = volumes.plan_volume(
+            host.name, installed, repository.external, repository.variable_files, findings
+        )
         edits[host.name] = edit
         if intent.external_scheduler or installed:
             # The inventory of this run may be an older copy of the repository's, as in OSISM.
@@ -112,23 +114,23 @@ def _filters_of_scheduler(host: InventoryHost, findings: Findings) -> tuple[str,
 def _check_plugin(
     schedulers: Sequence[InventoryHost], repository: Repository, findings: Findings
 ) -> None:
-    inputs = repository.external
-    if inputs.bundle_error:
-        findings.error("scheduler-plugin-invalid", inputs.bundle_error)
+    files = repository.variable_files
+    if error := repository.external.bundle_error:
+        findings.error("scheduler-plugin-invalid", error)
     if not schedulers:
         findings.error(
             "variables-conflict",
             "novatune_external_scheduler is true, but the group nova-scheduler has no host. "
             "Use the inventory that Kolla uses.",
         )
-    elif inputs.host_vars is None:
+    elif files.host_vars is None:
         findings.error(
             "variables-conflict",
             "novatune_external_scheduler is true, and its volume goes into host_vars. Set "
             "novatune_inventory_dir to the folder that has those, on novatune_config_host.",
         )
-    volumes.check_extra_vars(inputs, findings)
-    rules.check_delivery(inputs, repository.tree.text(rules.OWN_CONFIGURATION), findings)
+    volumes.check_extra_vars(files, findings)
+    rules.check_delivery(files, repository.tree.text(rules.OWN_CONFIGURATION), findings)
 
 
 def _notices(overlay: Overlay, intent: FleetIntent, subject: str) -> tuple[Finding, ...]:

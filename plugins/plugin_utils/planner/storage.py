@@ -8,12 +8,12 @@ from typing import Any
 
 from ...module_utils.storage.build import Layout
 from ...module_utils.storage.mounts import FOLDER
-from ..external.inputs import ExternalInputs
 from ..kolla import block, overlays
 from ..kolla.block import Options
 from ..kolla.editor import Edit
 from ..kolla.host_vars import HostVars
 from ..kolla.overlays import OverlayTree
+from ..kolla.variables import VariableFiles
 from . import storage_ceph, storage_moves
 from .context import Context
 from .storage_moves import IMAGES_TYPE, LOCAL
@@ -48,24 +48,24 @@ def plan_storage(
     host: str,
     variables: Mapping[str, object],
     tree: OverlayTree,
-    inputs: ExternalInputs,
+    variable_files: VariableFiles,
 ) -> StoragePlan:
     """`variables` are the host's, as written."""
     findings, storage = context.findings, context.survey.storage
     wanted = _check_intent(context)
-    host_vars = HostVars(host, inputs.host_vars or {}, KOLLA_VARIABLES, findings)
+    host_vars = HostVars(host, variable_files.host_vars or {}, KOLLA_VARIABLES, findings)
     in_overlay = "images_type" in block.split(tree.text(overlays.compute_file(host)) or "").body
     written = in_overlay or bool(host_vars.old_body)
     if not (wanted or written or storage.managed):
         return StoragePlan()
-    if inputs.host_vars is None and (wanted or written):
+    if variable_files.host_vars is None and (wanted or written):
         findings.refuse(
             "variables-conflict",
             "Local storage needs Kolla variables in host_vars. Set novatune_inventory_dir to the "
             "folder that has those, on novatune_config_host.",
         )
 
-    theirs = Operators(context, variables, host_vars, inputs)
+    theirs = Operators(context, variables, host_vars, variable_files)
     operators = theirs.place(context.operators)
     before = theirs.place(tree.merge(overlays.compute_files(host), variables))
     before = before._replace(folder=FOLDER) if host_vars.old_body else before
@@ -87,9 +87,9 @@ def plan_storage(
         job = {"state": "leaving" if referred_to else "absent"}
         return replace(plan, edit=host_vars.edit({}), job=job)
 
-    values = our_variables(context, host_vars, inputs)
+    values = our_variables(context, host_vars, variable_files)
     edit = host_vars.edit(values)
-    storage_ceph.check_download(context, theirs.switches, inputs, tree)
+    storage_ceph.check_download(context, theirs.switches, variable_files, tree)
     if not _check_mount(context, written=written, moves=before.folder != FOLDER):
         return replace(unwritten, job=_job(context))
     options = {IMAGES_TYPE: [LOCAL.images_type]} | storage_ceph.download_options(context)

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ..external.inputs import ExternalInputs
 from ..intent import values
 from ..kolla.block import Options
 from ..kolla.overlays import OverlayTree
+from ..kolla.variables import VariableFiles
 from .context import Context
 
 GLANCE_FILES = ("global.conf", "glance.conf", "glance/glance-api.conf")
@@ -46,7 +46,7 @@ def download_options(context: Context) -> Options:
 
 
 def check_download(
-    context: Context, kolla: Mapping[str, object], inputs: ExternalInputs, tree: OverlayTree
+    context: Context, kolla: Mapping[str, object], variable_files: VariableFiles, tree: OverlayTree
 ) -> None:
     """Nova falls back to HTTP with no more than a line in its log, so say what is in the way.
 
@@ -64,7 +64,7 @@ def check_download(
             f"{slow}, since Glance does not tell where they are. Set show_image_direct_url = true "
             f"in {GLANCE_FILES[-1]}, which shows the locations to Glance's other users too.",
         )
-    file, backend = inputs.extra_var("nova_backend") or (None, None)
+    file, backend = variable_files.extra_var("nova_backend") or (None, None)
     if file and backend != "rbd":
         context.findings.warning(
             "rbd-download-unavailable",

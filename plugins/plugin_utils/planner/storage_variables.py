@@ -6,9 +6,9 @@ import posixpath
 from collections.abc import Mapping
 
 from ...module_utils.storage.mounts import FOLDER
-from ..external.inputs import ExternalInputs
 from ..kolla.host_vars import HostVars
 from ..kolla.overlays import Merged
+from ..kolla.variables import VariableFiles
 from . import storage_ceph
 from .context import Context
 from .storage_ceph import is_true
@@ -30,10 +30,10 @@ class Operators:
         context: Context,
         variables: Mapping[str, object],
         host_vars: HostVars,
-        inputs: ExternalInputs,
+        variable_files: VariableFiles,
     ) -> None:
         def surely(name: str) -> object:
-            found = inputs.extra_var(name) or host_vars.operators.get(name)
+            found = variable_files.extra_var(name) or host_vars.operators.get(name)
             return found[1] if found else None
 
         def likely(name: str) -> object:
@@ -74,10 +74,12 @@ def folder_of(value: object) -> str | None:
     return posixpath.normpath(str(value)) if value else None
 
 
-def our_variables(context: Context, host_vars: HostVars, inputs: ExternalInputs) -> dict[str, str]:
+def our_variables(
+    context: Context, host_vars: HostVars, variable_files: VariableFiles
+) -> dict[str, str]:
     findings, our_file = context.findings, host_vars.file
     owner = our_file if our_file.count("/") == 1 else posixpath.dirname(our_file)
-    for other in inputs.aliases(owner):
+    for other in variable_files.aliases(owner):
         findings.refuse(
             "overlay-shared",
             f"Through a symlink, {owner} is the same as {other}, so our block would reach another "
@@ -88,7 +90,7 @@ def our_variables(context: Context, host_vars: HostVars, inputs: ExternalInputs)
     for name in KOLLA_VARIABLES:
         file, value = host_vars.operators.get(name, ("", None))
         later = (file, value) if file > our_file else None
-        masking = inputs.extra_var(name) or later
+        masking = variable_files.extra_var(name) or later
         if name == DATA_DIR and masking and folder_of(masking[1]) != FOLDER:
             findings.refuse(
                 "storage-variable-masked",
