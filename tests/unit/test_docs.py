@@ -68,7 +68,7 @@ def anchors(path):
 def test_the_examples_of_the_guides_give_a_plan(name):
     examples = re.findall(r"```yaml\n(.*?)```", (CHECKOUT / name).read_text(), re.DOTALL)
     assert examples
-    given = {"external": ExternalInputs(host_vars={}, version="0" * 12)}
+    given = {"external": ExternalInputs(version="0" * 12)}
     for example in examples:
         variables = yaml.safe_load(textwrap.dedent(example))
         intent = {key.removeprefix("novatune_"): value for key, value in variables.items()}

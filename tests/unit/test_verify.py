@@ -22,6 +22,7 @@ from plugins.plugin_utils.external import rules
 from plugins.plugin_utils.external.inputs import ExternalInputs
 from plugins.plugin_utils.findings import Findings
 from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE, OverlayTree
+from plugins.plugin_utils.kolla.variables import VariableFiles
 from plugins.plugin_utils.planner.fleet import plan_fleet
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.surveys.model import dump
@@ -79,7 +80,8 @@ class Site(FakeHost):
         repository = Repository(
             {HOST: self.saved},
             OverlayTree(self.repository),
-            external=ExternalInputs(version=version, host_vars=self.repository),
+            variable_files=VariableFiles(self.repository),
+            external=ExternalInputs(version=version),
             guests={HOST: self.guests},
         )
         return plan_fleet([host], [host] * len(self.schedulers), repository)

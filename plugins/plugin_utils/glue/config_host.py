@@ -119,7 +119,7 @@ class ConfigHost:
             saved(where.survey, hosts),
             overlays.OverlayTree(texts | included, unreadable),
             {name: file["target"] for name, file in files.items()},
-            ExternalInputs(
+            variables.VariableFiles(
                 host_vars=in_inventory if where.inventory_dir else None,
                 host_vars_targets={
                     path.removeprefix(where.inventory("")): found[path]["target"]
@@ -127,6 +127,8 @@ class ConfigHost:
                     if found[path]["target"]
                 },
                 extra_vars=_texts_under(found, extra_vars),
+            ),
+            ExternalInputs(
                 inherited_volumes={
                     h: inventory.inherited(h, KOLLA_VOLUMES) for h in schedulers if wanted
                 },
