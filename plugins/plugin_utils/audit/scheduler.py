@@ -27,7 +27,8 @@ def audit_scheduler(
         for name, host in plan.hosts.items()
         if (state := host.effective) and (state.dedicated or state.capacity.hugepages_mb)
     ]
-    for host in hosts or [None]:
+    readers: Sequence[InventoryHost | None] = hosts
+    for host in readers or [None]:
         with findings.attempt():
             editor = BlockEditor(tree, SCHEDULER_FILE, host.variables if host else {}, findings)
             # Our block repeats their lists, and a finding must point at the line that they edit.
@@ -69,9 +70,9 @@ def _check_enabled(lists: ListWriter, numa_hosts: Sequence[str], findings: Findi
     if numa_hosts and filters.NUMA not in enabled:
         findings.warning(
             "filter-missing",
-            f"enabled_filters ({setting.place}) lacks {filters.NUMA}, so pinned and hugepage guests are "
-            f"sent to hosts that cannot hold them, such as {some(numa_hosts)}. Add it, or put it "
-            "into novatune_scheduler_filters.",
+            f"enabled_filters ({setting.place}) lacks {filters.NUMA}, so pinned and hugepage "
+            f"guests are sent to hosts that cannot hold them, such as {some(numa_hosts)}. Add it, "
+            "or put it into novatune_scheduler_filters.",
         )
     if dropped := [name for name in filters.DEFAULT if name not in enabled]:
         findings.warning(

@@ -9,7 +9,7 @@ from ...module_utils import scheduler_code
 from ..external import rules, volumes
 from ..findings import Finding, Findings
 from ..flavors import aggregates
-from ..flavors.plan import needs_aggregate_filter, scheduler_filters
+from ..flavors.plan import scheduler_filters
 from ..intent.model import FleetIntent
 from ..intent.parser import parse_fleet_intent, parse_intent
 from ..kolla.editor import Edit
@@ -139,7 +139,7 @@ def _notices(overlay: Overlay, intent: FleetIntent, subject: str) -> tuple[Findi
     if aggregates.FILTER in overlay.new_filters:
         remedy = (
             "run novatune.compute.flavors with --check, which names them"
-            if needs_aggregate_filter(intent)
+            if aggregates.FILTER in scheduler_filters(intent)
             else "look for them in `openstack flavor list --all --long`"
         )
         notices.warning(
