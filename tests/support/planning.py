@@ -12,7 +12,12 @@ from tests.support.machines import Machine
 
 HOST = "cmp1"
 OUR_FILE = f"nova/{HOST}/nova-compute.conf"
+SHARED_FILE = "nova/nova-compute.conf"
 NO_GUESTS = Machine().saved_guests()
+
+
+def section(*lines, name="filter_scheduler"):
+    return "\n".join([f"[{name}]", *lines, ""])
 
 
 @dataclass

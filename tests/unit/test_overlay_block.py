@@ -8,9 +8,8 @@ from plugins.plugin_utils.planner.fleet import plan_fleet
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.surveys.model import dump
 from tests.support.machines import Machine
-from tests.support.planning import OUR_FILE, plan
+from tests.support.planning import OUR_FILE, SHARED_FILE, plan
 
-SHARED_FILE = "nova/nova-compute.conf"
 BLOCK = f"{block.BEGIN}\n[DEFAULT]\nreserved_host_memory_mb = 65536\n{block.END}\n"
 
 

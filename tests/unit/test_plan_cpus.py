@@ -3,10 +3,9 @@ from dataclasses import replace
 import pytest
 
 from tests.support.machines import CPU, NODE, Machine
-from tests.support.planning import OUR_FILE, plan
+from tests.support.planning import OUR_FILE, SHARED_FILE, plan
 
 SMALL = Machine(cores_per_node=4)  # node 0 has 0-3,8-11
-SHARED_FILE = "nova/nova-compute.conf"
 
 
 def sets(planned):

@@ -15,7 +15,7 @@ from plugins.plugin_utils.planner.fleet import plan_fleet
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.surveys.model import dump
 from tests.support.machines import Machine
-from tests.support.planning import NO_GUESTS, Planned
+from tests.support.planning import NO_GUESTS, Planned, section
 
 OLD, NEW = "0" * 12, "1" * 12
 KEY, FILE = "nova_scheduler_extra_volumes", "host_vars/ctl1.yml"
@@ -74,10 +74,6 @@ def nova_conf(planned, **changes):
         if is_option:
             options.setdefault(key, []).append(value)
     return options
-
-
-def section(*lines, name="filter_scheduler"):
-    return "\n".join([f"[{name}]", *lines, ""])
 
 
 class TestOptions:

@@ -3,9 +3,8 @@ from dataclasses import replace
 import pytest
 
 from tests.support.machines import GIB, NODE, Machine
-from tests.support.planning import OUR_FILE, plan
+from tests.support.planning import OUR_FILE, SHARED_FILE, plan
 
-SHARED_FILE = "nova/nova-compute.conf"
 AUTO = [{"size": "1G", "pages": "auto"}]
 
 

@@ -7,13 +7,9 @@ from plugins.plugin_utils.planner.fleet import plan_fleet
 from plugins.plugin_utils.planner.inputs import Repository
 from plugins.plugin_utils.report import text
 from plugins.plugin_utils.report.document import plan_json
-from tests.support.planning import HOST, plan
+from tests.support.planning import HOST, plan, section
 
 NUMA = "NUMATopologyFilter"
-
-
-def section(*lines):
-    return "\n".join(["[filter_scheduler]", *lines, ""])
 
 
 def rendered(planned, **variables):
