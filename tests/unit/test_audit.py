@@ -468,7 +468,8 @@ class TestNesting:
         codes = {"nesting-hidden"} if hidden else set()
         assert audit({ALL: overlay}, self.NESTING, nested=True).codes("warning") == codes
         assert audit({ALL: overlay}, self.NESTING).codes("note") == codes
-        assert not found(audit({ALL: overlay}, self.NESTING, nested=False))
+        if "+SVM" not in overlay:
+            assert not found(audit({ALL: overlay}, self.NESTING, nested=False))
 
     @pytest.mark.parametrize(("feature", "hidden"), [("x2apic", True), ("svm", False)])
     def test_host_model_guests_that_lack_the_flag(self, feature, hidden):

@@ -27,7 +27,7 @@ def codes_in_source():
     codes = set()
     for path in (CHECKOUT / "plugins").rglob("*.py"):
         text = path.read_text()
-        codes.update(re.findall(r'(?:code="| \[)([a-z]+(?:-[a-z]+)+)[\]"]', text))
+        codes.update(re.findall(r'(?:code="|"code": "| \[)([a-z]+(?:-[a-z]+)+)[\]"]', text))
         for call in ast.walk(ast.parse(text)):
             if isinstance(call, ast.Call):
                 position = CODE_POSITION.get(ast.unparse(call.func).rpartition(".")[2], 99)

@@ -325,22 +325,32 @@ class TestNesting:
             ({"arg": "kvm_intel.nested=1", "theirs": 0}, {}),
         ],
     )
-    def test_every_way_of_switching_it_off_is_staged(self, before, intent):
-        planned = plan(self.host(self.NESTS, self.CANNOT_NEST, **before), **intent)
-        message = planned.message("warning", "host-staged")
-        assert f"{self.HARM} that may use it: {self.NESTS.name} (anywhere). Drain" in message
-        assert work.host_jobs(planned.fleet, [HOST])["job_of"] == {}
-        assert plan(self.host(**before), **intent).host.status == "ok"
-        assert plan(self.host(self.CANNOT_NEST, **before), **intent).host.status == "ok"
+    def test_every_way_of_switching_it_off_goes_through_and_names_the_guests(self, before, intent):
+        planned = plan(self.host(self.NESTS, self.CANNOT_NEST, **before), audited=True, **intent)
+        message = planned.message("warning", "guests-at-risk")
+        assert f"{self.HARM} that may use it: {self.NESTS.name} (anywhere)." in message
+        assert planned.host.status == "ok"
+        unharmed = plan(self.host(self.CANNOT_NEST, **before), audited=True, **intent)
+        assert "guests-at-risk" not in unharmed.codes("warning")
+
+    @pytest.mark.parametrize("guest", [FLOATING, replace(CANNOT_NEST, running=False)])
+    def test_a_guest_whose_cpu_cannot_be_seen_counts(self, guest):
+        planned = plan(self.host(guest), audited=True, nested=False)
+        assert self.HARM in planned.message("warning", "guests-at-risk")
 
     @pytest.mark.parametrize(
-        ("guests", "given"),
-        [([FLOATING], {}), ([replace(CANNOT_NEST, running=False)], {}), ([], UNKNOWN)],
-        ids=["the host's own model", "shut off", "unknown"],
+        ("flags", "nested", "refused"),
+        [
+            ("pcid, +VMX", False, True),
+            ("vmx", False, True),
+            ("vmx", True, False),
+            ("-vmx,svm", False, False),
+        ],
     )
-    def test_a_guest_whose_cpu_cannot_be_seen_counts(self, guests, given):
-        planned = plan(self.host(*guests), given=given, nested=False)
-        assert self.HARM in planned.message("warning", "host-staged")
+    def test_it_stays_on_while_nova_demands_the_flag(self, flags, nested, refused):
+        overlays = {"nova.conf": f"[libvirt]\ncpu_model_extra_flags = {flags}\n"}
+        planned = plan(self.host(), overlays, nested=nested)
+        assert planned.codes("error") == ({"nesting-required"} if refused else set())
 
     @pytest.mark.parametrize(
         ("before", "intent"),
@@ -375,7 +385,7 @@ class TestNesting:
     def test_a_survey_that_lacks_our_option_still_opens(self):
         survey = self.host().survey()
         del survey["nesting"]["own_option"]
-        assert plan(survey, given=UNKNOWN, nested=False).host.staged
+        assert plan(survey, nested=False).host.status == "ok"
 
 
 class TestImpact:

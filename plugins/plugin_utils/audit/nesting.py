@@ -8,10 +8,9 @@ from ...module_utils.kvm.options import MODULES
 from ..findings import Findings
 from ..kolla.lists import names_in
 from ..planner import nova_options as nova
+from ..planner.nesting import FLAGS
 from ..planner.outcome import HostPlan
 from ..planner.state import HostState
-
-_FLAGS = {"kvm_intel": "vmx", "kvm_amd": "svm"}
 
 
 def audit_nesting(
@@ -34,7 +33,7 @@ def audit_nesting(
         asked = survey.nested_options[-1].enables
     # Both modules nest by default, so that alone does not say that anyone wants it.
     if asked or (asked is None and survey.nested):
-        flag = _FLAGS[module]
+        flag = FLAGS[module]
         cause = _hidden_by(plan, state, variables.get("nova_libvirt_cpu_mode"), flag)
         if cause:
             findings.add(

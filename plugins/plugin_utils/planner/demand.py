@@ -86,7 +86,6 @@ class Demand:
 
     def add_unseen(self) -> None:
         """Guests that cannot be read may use all that the host has offered."""
-        self.amounts |= Counter({Need("nesting"): int(self._pasts[0].nests)})
         for past in self._pasts:
             pinnable = past.dedicated | past.legacy if past.sets_known else past.survey.cpus
             floating = past.floating if past.sets_known else past.survey.cpus

@@ -6,9 +6,12 @@ from collections.abc import Sequence
 
 from ...module_utils.boot import cmdline
 from ...module_utils.kvm.options import MODULES
+from ..kolla.lists import names_in
 from ..surveys.model import Survey
+from . import nova_options as nova
 from .context import Context
 
+FLAGS = {"kvm_intel": "vmx", "kvm_amd": "svm"}
 _OFF = ("0", "n", "N", "no", "off", "false")
 
 
@@ -29,7 +32,20 @@ def plan_nested(context: Context) -> bool | None:
             "The processor offers neither VMX nor SVM, so KVM cannot load and novatune_nested has "
             "no effect yet. Enable virtualisation in the firmware.",
         )
+    if not nested and processor.vendor:
+        _refuse_required_flag(context, FLAGS[MODULES[processor.vendor]])
     return nested
+
+
+def _refuse_required_flag(context: Context, flag: str) -> None:
+    flags = context.operators.get(*nova.CPU_FLAGS)
+    if not flags.unknown and {flag, f"+{flag}"} & set(names_in((flags.value or "").lower())):
+        context.findings.error(
+            "nesting-required",
+            f"novatune_nested is false, but {flags.place} demands {flag} for every guest, so none "
+            "would start, nor nova-compute with cpu_mode = custom. Take it out of "
+            "cpu_model_extra_flags.",
+        )
 
 
 def nests_after_boot(survey: Survey, own_option: bool | None, own_args: Sequence[str]) -> bool:

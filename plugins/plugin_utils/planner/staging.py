@@ -35,6 +35,8 @@ def is_staged(
     now, pending, then = map(demand.shortfall, (running, written, planned))
     # What the repository or the boot entry does to them already is not this change's doing.
     caused = [n for n in then if then[n] != pending[n] and then[n] > min(now[n], pending[n])]
+    # To lose nesting is what was asked for, often against an exploit. The audit names the guests.
+    caused = [need for need in caused if need.kind != "nesting"]
     reshaping = [
         f"{arg} would change the host's CPUs or memory"
         for arg in sorted(planned.reshaping - written.reshaping)

@@ -11,6 +11,7 @@ CODES = {
         "filter-unknown",
         "governors-differ",
         "nested-option-invalid",
+        "nesting-required",
         "nova-option-invalid",
         "nova-options-clash",
         "overlay-invalid",
