@@ -9,14 +9,13 @@ from ..host import Host, HostError
 from . import cmdline, durable, menu
 from .environment import Environment
 from .loader import Conflict, TrialEntry, first_mention, swap_args
+from .menu import CUSTOM_CFG
 from .record import Record
 
 DEFAULTS = "/etc/default/grub"
 FOLDER = "/etc/default/grub.d"
 # After ansible.cfg, which `osism apply grub` writes and which follows every 99-*.cfg.
 DROP_IN = f"{FOLDER}/zz-novatune.cfg"
-# grub.cfg reads this at boot, so an entry here needs no update-grub and outlives one.
-CUSTOM_CFG = "/boot/grub/custom.cfg"
 
 _NEW_MENU = f"{menu.GRUB_CFG}.novatune"
 _TRIAL_ID = f"trial{menu.TRIAL_SUFFIX}"
@@ -115,15 +114,20 @@ class Grub:
         entry = self.entry()
         head, *body = entry.lines if entry else [""]
         access = re.findall(r"""--unrestricted|--users[ =](?:"[^"]*"|'[^']*'|\S+)""", head)
-        lines = [" ".join(["menuentry 'Trial boot (novatune)'", *access, f"--id '{_TRIAL_ID}' {{"])]
+        lines = [
+            # On any other boot, a GRUB_DEFAULT that is a number beyond the menu could land on it.
+            f"if [ \"${{default}}\" = '{_TRIAL_ID}' ]; then",
+            # If its kernel has been removed since, GRUB goes on instead of waiting at the menu.
+            "set fallback=0",
+            " ".join(["menuentry 'Trial boot (novatune)'", *access, f"--id '{_TRIAL_ID}' {{"]),
+        ]
         for line in body:
             command = "".join(line.split()[:1])
             if command in menu.LINUX_COMMANDS:
                 lines.append(f"\t{swap_args(line, record.ours, args)}")
             elif command not in _NOT_ON_TRIAL:
                 lines.append(line)
-        # If its kernel has been removed since, GRUB goes on instead of waiting at the menu.
-        lines.append(f"if [ \"${{default}}\" = '{_TRIAL_ID}' ]; then set fallback=0; fi\n")
+        lines.append("fi\n")
         others = self._others_entries()
         block = (_BEGIN + "\n".join(lines) + _END).encode()
         gap = b"\n" if others and not others.endswith(b"\n") else b""

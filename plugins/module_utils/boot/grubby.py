@@ -23,7 +23,7 @@ class Grubby:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._files = host.files
-        self.environment = Environment(host, "grub2", menu.BLS_GRUBENV, "/boot/grub2/grub.cfg")
+        self.environment = Environment(host, "grub2", menu.BLS_GRUBENV, menu.BLS_GRUB_CFG)
 
     def entry(self) -> menu.Entry | None:
         result = self._host.run(["grubby", "--info=DEFAULT"])
@@ -74,6 +74,12 @@ class Grubby:
         entry = self.entry()
         if entry and menu.is_trial(entry.names[0]):
             return "a trial entry was made the default, which `grubby --set-default` can undo"
+        default = menu.bls_default(self._files)
+        if default.isdecimal() and int(default):
+            return (
+                f"GRUB knows the default entry by its number, {default}, which a trial entry could "
+                "take. With GRUB_DEFAULT=saved, `grubby --set-default` names it"
+            )
         if entry and not re.search(r"(?m)^options\s", self._files.text(entry.source) or ""):
             return f"{entry.source} has no options to copy"
         return None

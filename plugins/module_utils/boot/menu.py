@@ -11,12 +11,16 @@ from . import cmdline
 
 GRUB_CFG = "/boot/grub/grub.cfg"
 GRUBENV = "/boot/grub/grubenv"
+# grub.cfg reads this at boot, so an entry here needs no update-grub and outlives one.
+CUSTOM_CFG = "/boot/grub/custom.cfg"
 BLS_ENTRIES = "/boot/loader/entries"
+BLS_GRUB_CFG = "/boot/grub2/grub.cfg"
 BLS_GRUBENV = "/boot/grub2/grubenv"
 # The id of a trial entry ends in this. A tilde sorts it just after the entry that it copies.
 TRIAL_SUFFIX = "~novatune"
 LINUX_COMMANDS = ("linux", "linux16", "linuxefi")
 
+_COUNTING = "/etc/grub.d/08_fallback_counting"
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 _SCRIPT = re.compile(r"### BEGIN (\S+) ###")
 
@@ -38,11 +42,25 @@ def default_entry(files: Sysroot) -> Entry | None:
 
 
 def read_grub_cfg(files: Sysroot) -> Entry | None:
-    variables = read_grubenv(files, GRUBENV)
+    text = files.text(GRUB_CFG) or ""
+    if "/custom.cfg" in text:
+        text += f"\n### BEGIN {CUSTOM_CFG} ###\n{files.text(CUSTOM_CFG) or ''}"
+    menu, default = _parse(text, read_grubenv(files, GRUBENV))
+    entry = _select(menu, default) or _select(menu, "0")
+    return entry if entry and entry.command_lines else None
+
+
+def bls_default(files: Sysroot) -> str:
+    """Return the id, title or number that EL's GRUB goes by. grubby looks at saved_entry alone."""
+    return _parse(files.text(BLS_GRUB_CFG) or "", read_grubenv(files, BLS_GRUBENV))[1]
+
+
+def _parse(grub_cfg: str, variables: dict[str, str]) -> tuple[Entry, str]:
+    """Return the menu and its default, as on a boot that is no trial."""
     menu = Entry([], GRUB_CFG)
     nesting = [menu]
     source, default = GRUB_CFG, "0"
-    for line in (files.text(GRUB_CFG) or "").splitlines():
+    for line in grub_cfg.splitlines():
         script = _SCRIPT.match(line)
         source = script[1] if script else source
         command, *words = _words(line) or [""]
@@ -50,7 +68,7 @@ def read_grub_cfg(files: Sysroot) -> Entry | None:
             block.lines.append(line)
         if words[-1:] == ["{"]:
             block = Entry(_names(words), source, lines=[line])
-            if command in ("menuentry", "submenu"):
+            if command in ("menuentry", "submenu") and not is_trial(block.names[-1]):
                 nesting[-1].children.append(block)
             nesting.append(block)
         elif command == "}" and len(nesting) > 1:
@@ -59,13 +77,12 @@ def read_grub_cfg(files: Sysroot) -> Entry | None:
             nesting[-1].command_lines.append(expand(" ".join(words[1:]), variables))
         elif command == "set" and words and nesting[-1] is menu:
             name, _, text = words[0].partition("=")
-            # next_entry is for one boot only.
-            if name == "default" and "next_entry" not in text:
+            # next_entry is for one boot only, and EL's count of failed boots is seldom in use.
+            if name == "default" and "next_entry" not in text and source != _COUNTING:
                 default = _substitute(text, variables)
             elif "$" not in text and name != "saved_entry":
                 variables[name] = text
-    entry = _select(menu, default) or _select(menu, "0")
-    return entry if entry and entry.command_lines else None
+    return menu, default
 
 
 def is_trial(entry_id: str) -> bool:
