@@ -11,7 +11,7 @@ from ..plugin_utils.glue.sdk import Sdk
 from ..plugin_utils.glue.verify_action import VerifyAction
 from ..plugin_utils.kolla.overlays import compute_files
 from ..plugin_utils.planner.inputs import is_safe_name
-from ..plugin_utils.verify import reading, report, scheduler
+from ..plugin_utils.verify import reading, report, series
 from ..plugin_utils.verify.fleet import Answer, Verification
 from ..plugin_utils.verify.settings import Settings
 
@@ -74,7 +74,7 @@ class ActionModule(VerifyAction):
             "url": settings.prometheus_url,
             "authorization": settings.prometheus_authorization,
             "ca_file": settings.prometheus_ca_file,
-            "queries": scheduler.QUERIES,
+            "queries": series.QUERIES,
         }
         result = self.call(
             "prometheus_series", {key: value for key, value in arguments.items() if value}

@@ -26,7 +26,7 @@ from plugins.plugin_utils.kolla.variables import VariableFiles
 from plugins.plugin_utils.planner.fleet import plan_fleet
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.surveys.model import dump
-from plugins.plugin_utils.verify import fleet, reading, report, scheduler, settings
+from plugins.plugin_utils.verify import fleet, reading, report, series, settings
 from plugins.plugin_utils.verify.checks import NAMES, Check, status_of
 from tests.support import CHECKOUT, live
 from tests.support.guests import Domain, guest_files
@@ -449,10 +449,10 @@ def test_the_scheduler_from_the_plan_to_the_plugins_removal(tmp_path):
 def test_series(tmp_path, loaded, age, status):
     site = Site(tmp_path, {"external_scheduler": True}, is_scheduler=True)
     site.configure()
-    values = {name: {"CMP1.example.org": "0.5", "cmp10": "0.5"} for name in scheduler.QUERIES}
+    values = {name: {"CMP1.example.org": "0.5", "cmp10": "0.5"} for name in series.QUERIES}
     values[rules.SAMPLE_TIME]["CMP1.example.org"] = age
-    series = {"rules": list(values) * loaded, "values": values}
-    assert site.checks(prometheus=series)["prometheus"].status == status
+    answer = {"rules": list(values) * loaded, "values": values}
+    assert site.checks(prometheus=answer)["prometheus"].status == status
 
 
 def test_placement(site):

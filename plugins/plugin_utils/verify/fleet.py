@@ -12,7 +12,7 @@ from ..api import hostnames
 from ..kolla.overlays import compute_files
 from ..planner.fleet import FleetPlan
 from ..report import work
-from . import boot, isolation, memory, nova, scheduler, storage
+from . import boot, guests, isolation, memory, nova, placement, scheduler, series, storage
 from .checks import NAMES, Check, unknown
 from .reading import Reading, Subject
 
@@ -59,9 +59,9 @@ class Verification:
         wanted = self.plan.scheduler and self.plan.scheduler.version
         return bool(wanted and self._subjects and "prometheus" not in self.skip)
 
-    def checks(self, placement: Answer, prometheus: Answer) -> dict[str, list[Check]]:
+    def checks(self, providers: Answer, prometheus: Answer) -> dict[str, list[Check]]:
         found = {name: list(self._on_the_host(name)) for name in sorted(self.readings)}
-        for name, check in (*self._in_placement(placement), *self._in_prometheus(prometheus)):
+        for name, check in (*self._in_placement(providers), *self._in_prometheus(prometheus)):
             found[name].append(check)
         order = ("plan", "host", *NAMES)
         return {
@@ -93,7 +93,7 @@ class Verification:
             yield from isolation.check_isolation(host)
             yield from storage.check_storage(host)
             yield from nova.check_conf(host)
-            yield from nova.check_guests(host)
+            yield from guests.check_guests(host)
         if plan.scheduler and _has_scheduler_checks(plan, name):
             yield from scheduler.check_code(plan.scheduler, name, live)
             yield from scheduler.check_filters(plan.scheduler, live)
@@ -110,22 +110,22 @@ class Verification:
                 found = provider.get("error") or provider["inventories"]
             else:
                 found = "no resource provider has this host's name, or several may"
-            yield name, nova.check_placement(host, found)
+            yield name, placement.check_placement(host, found)
 
-    def _in_prometheus(self, series: Answer) -> Iterator[tuple[str, Check]]:
+    def _in_prometheus(self, answer: Answer) -> Iterator[tuple[str, Check]]:
         if not self.plan.scheduler or not self.needs_prometheus:
             return
-        if isinstance(series, str):
+        if isinstance(answer, str):
             remedy = "Check the novatune_verify_prometheus_* variables."
-            check = unknown("prometheus", scheduler.PLANNED_SERIES, series, remedy)
+            check = unknown("prometheus", series.PLANNED_SERIES, answer, remedy)
             yield from ((name, check) for name in self._subjects)
             return
-        nodename_of = self._match({name for found in series["values"].values() for name in found})
+        nodename_of = self._match({name for found in answer["values"].values() for name in found})
         for name in self._subjects:
             values = {
-                key: found.get(nodename_of.get(name)) for key, found in series["values"].items()
+                key: found.get(nodename_of.get(name)) for key, found in answer["values"].items()
             }
-            yield name, scheduler.check_series(self.plan.scheduler, series["rules"], values)
+            yield name, series.check_series(self.plan.scheduler, answer["rules"], values)
 
     def _configured_at(self, host: str) -> float:
         return max(self.overlay_times.get(file, 0) for file in compute_files(host))

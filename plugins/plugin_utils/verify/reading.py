@@ -14,7 +14,7 @@ from ..planner.outcome import HostPlan
 from ..planner.state import HostState, running_state
 from ..surveys import guests, model
 from ..surveys.model import Node, Survey
-from .checks import NOT_TUNED, STAGED_REBOOT, Cause
+from .checks import NOT_CONFIGURED, NOT_TUNED, STAGED_DEPLOY, STAGED_REBOOT, Cause
 
 
 class Boot(NamedTuple):
@@ -110,3 +110,8 @@ class Subject:
     def untuned(self) -> Cause:
         """For what `tune` has not put on the host."""
         return STAGED_REBOOT if self.plan.staged else NOT_TUNED
+
+    @property
+    def unconfigured(self) -> Cause:
+        """For what `configure` has not put into the repository."""
+        return STAGED_DEPLOY if self.plan.staged else NOT_CONFIGURED

@@ -2,26 +2,15 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 
 from ...module_utils.scheduler_code import DEPLOYED_CONF
-from ..external import options, rules
+from ..external import options
 from ..kolla.lists import names_in
 from ..planner import filters
 from ..planner.scheduler import SchedulerPlan
-from .checks import DEPLOY, NOT_CONFIGURED, Cause, Check, compared, drift, judged, unknown
+from .checks import DEPLOY, NOT_CONFIGURED, Check, compared, drift, judged, unknown
 from .reading import Reading
-
-# The plugin's default max_age.
-MAX_AGE = 300
-QUERIES = {
-    rules.BUSY: f"max by (nodename) ({rules.BUSY})",
-    rules.BUSY_QUANTILE: f"max by (nodename) ({rules.BUSY_QUANTILE})",
-    # By Prometheus's clock, which also stamped the sample.
-    rules.SAMPLE_TIME: f"time() - max by (nodename) ({rules.SAMPLE_TIME})",
-}
-PLANNED_SERIES = f"the rules' series, from a sample at most {MAX_AGE} s old"
 
 _PLUGIN = ("ExternalFilter", options.WEIGHER)
 
@@ -67,23 +56,3 @@ def check_filters(plan: SchedulerPlan, live: Reading) -> Iterator[Check]:
     names = [*names_in(enabled), *(name for name in names_in(weighers) if name in _PLUGIN)]
     same = {name for name in names if name in (*wanted, *_PLUGIN)} == set(wanted)
     yield judged("scheduler-filters", planned, ", ".join(names), None if same else cause)
-
-
-def check_series(
-    plan: SchedulerPlan, loaded: Collection[str], values: Mapping[str, str | None]
-) -> Check:
-    """`loaded` are Prometheus's recording rules, and `values` the host's, for each query."""
-    numbers = {name: float(value or "nan") for name, value in values.items()}
-    missing = [name for name, number in numbers.items() if not math.isfinite(number)]
-    silent = drift("Check the host's node exporter, and that Prometheus scrapes it.")
-    if missing and not set(QUERIES) <= set(loaded):
-        cause = Cause("waiting-for-deploy", "Deploy Prometheus.")
-        if plan.rules.before is None:
-            cause = drift("The rules are not written. Run configure, and deploy Prometheus.")
-        return judged("prometheus", PLANNED_SERIES, "the rules are not loaded", cause)
-    if missing:
-        return judged("prometheus", PLANNED_SERIES, f"no {', '.join(missing)}", silent)
-    if numbers[rules.SAMPLE_TIME] > MAX_AGE:
-        age = f"the newest sample is {numbers[rules.SAMPLE_TIME]:.0f} s old"
-        return judged("prometheus", PLANNED_SERIES, age, silent)
-    return judged("prometheus", PLANNED_SERIES, "all there, and fresh", None)

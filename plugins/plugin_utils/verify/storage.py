@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...module_utils.storage.mounts import FOLDER
-from .checks import DEPLOY, NOT_CONFIGURED, STAGED_DEPLOY, Check, compared, drift, judged, unknown
+from .checks import DEPLOY, Check, compared, drift, judged, unknown
 from .reading import Mount, Subject
 
 _HEALTHY_STATES = ("clean", "active", "active-idle", "write-pending", "read-auto")
@@ -64,6 +64,5 @@ def _check_volume(host: Subject, mount: Mount) -> Check:
     if mount.nova_folder is None:
         return unknown("nova-volume", FOLDER, "the container engine gave no answer")
     edit = host.tuning.storage.edit
-    unwritten = STAGED_DEPLOY if host.plan.staged else NOT_CONFIGURED
-    cause = DEPLOY if edit and edit.before == edit.after else unwritten
+    cause = DEPLOY if edit and edit.before == edit.after else host.unconfigured
     return compared("nova-volume", FOLDER, mount.nova_folder or "Nova has never run", cause)
