@@ -31,6 +31,7 @@ class ActionModule(VerifyAction):
             settings.skip,
             arguments["final"],
             self._overlay_times(config_host),
+            bool(inventory.fleet_intent.external_scheduler),
         )
         names = verification.placement_names
         results = verification.checks(

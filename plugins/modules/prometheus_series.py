@@ -35,7 +35,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 response:
-  description: The names of the recording rules and the values of the queries, packed.
+  description: The recording rules and the values of the queries, packed.
   type: str
   returned: success
 """

@@ -7,10 +7,12 @@ import shutil
 from dataclasses import replace
 
 import pytest
+import yaml
 
 from plugins.module_utils import file_batch, scheduler_code
 from plugins.module_utils.boot import grub, menu, trial
 from plugins.module_utils.boot.job import set_kernel_args
+from plugins.module_utils.boot.record import PATH as RECORD
 from plugins.module_utils.hardware.deployed import PATH
 from plugins.module_utils.hardware.survey import take_survey
 from plugins.module_utils.kvm.job import set_nested
@@ -61,8 +63,8 @@ def pool(node, size_kb=GIB):
 class Site(FakeHost):
     """One host with its repository. Each verb does what the playbook of that name does."""
 
-    def __init__(self, root, intent, machine=MACHINE, *, is_scheduler=False):
-        super().__init__(root, machine)
+    def __init__(self, root, intent, machine=MACHINE, *, is_scheduler=False, system="debian"):
+        super().__init__(root, machine, system)
         self.programs.modprobe("kvm_intel")
         self.write({PATH: "[DEFAULT]\ntransport_url = rabbit://nova:hunter2@mq\n"})
         live.settle(self)
@@ -117,7 +119,10 @@ class Site(FakeHost):
         self.document = read_live(self.host(), fleet.kernel_topics(plan))
         readings = {HOST: reading.load(file_batch.unpack(file_batch.pack(self.document)))}
         times = {OUR_FILE: self.configured_at}
-        verification = fleet.Verification(plan, self.schedulers, readings, skip, final, times)
+        load_aware = "external_scheduler" in self.intent
+        verification = fleet.Verification(
+            plan, self.schedulers, readings, skip, final, times, load_aware
+        )
         return {c.name: c for c in verification.checks(placement, prometheus)[HOST]}
 
     def differing(self, **arguments):
@@ -289,6 +294,22 @@ def test_an_argument_that_may_repeat_is_only_looked_for(tmp_path):
     assert site.differing() == {"kernel-args": REBOOT}
 
 
+def test_a_reboot_that_did_not_bring_the_arguments_is_not_waited_for_again(site):
+    tuned_at = int(site.files.path(RECORD).stat().st_mtime)
+    site.edit("/proc/cmdline", " iommu=pt", "")
+    site.write({"/proc/stat": f"cpu  1 2\nbtime {tuned_at - 60}\nprocesses 9\n"})
+    assert site.differing() == {"kernel-args": REBOOT}
+    site.edit("/proc/stat", str(tuned_at - 60), str(tuned_at + 60))
+    assert site.differing() == {"kernel-args": "drifted"}
+    assert "has rebooted since tune" in site.checks()["kernel-args"].remedy
+
+
+def test_els_default_entry_may_be_saved_as_a_number(tmp_path):
+    site = Site(tmp_path, {"kernel_args": ["iommu=pt"]}, system="el").finish()
+    site.write({menu.BLS_GRUBENV: "saved_entry=0\n"})
+    assert site.differing() == {}
+
+
 @pytest.mark.parametrize("args", [["iommu=off"], ["panic=5"], []])
 def test_a_trial_boot_passes_for_the_rollout_and_not_for_the_night(site, args):
     site.intent["kernel_args"] = args
@@ -350,6 +371,11 @@ def test_a_guest_that_kept_the_cpus_of_its_source_is_named(site, guests, text):
     assert site.checks()["guests"].live.endswith(text or "all on those CPUs")
 
 
+def test_a_pinned_guest_is_not_blamed_for_one_that_floats_over_it(site):
+    site.write(guest_files(Domain(pins=("2",)), Domain(2, cpuset="1-3")))
+    assert site.checks()["guests"].live == "instance-00000002 on 1-3"
+
+
 def test_guests_that_cannot_be_listed_are_unknown(site):
     site.write({"/run/libvirt/qemu/instance-1.xml": "<dom"})
     assert site.differing() == {"guests": "unknown"}
@@ -385,6 +411,7 @@ def stored(tmp_path):
     [
         ("/proc/self/mountinfo", "/var/lib/nova", "/srv", {"mount": "drifted"}),
         ("/proc/self/mountinfo", "rw,noquota", "ro,noquota", {"mount": "drifted"}),
+        ("/proc/self/mountinfo", "rw,noquota", "rw,emergency_ro", {"mount": "drifted"}),
         ("/etc/fstab", "/dev/vg", "#/dev/vg", {"mount": "drifted"}),
         (guard.DROP_INS[1], "AssertPath", "#AssertPath", {"mount": "drifted"}),
         ("/sys/class/block/md127/md/degraded", "0", "1", {"raid": "drifted"}),
@@ -397,6 +424,13 @@ def stored(tmp_path):
 def test_local_storage(stored, name, old, new, differing):
     stored.edit(name, old, new)
     assert stored.differing() == differing
+
+
+def test_a_file_system_that_fails_every_access_is_drift(stored):
+    folder = stored.files.path("/var/lib/nova")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    folder.symlink_to(folder.name)
+    assert stored.differing() == {"mount": "drifted"}
 
 
 def test_an_engine_that_is_down_leaves_novas_volume_unknown(stored):
@@ -416,7 +450,8 @@ def test_the_scheduler_from_the_plan_to_the_plugins_removal(tmp_path):
         path = scheduler_code.DEPLOYED_CONF
         live.deploy(site, conf, path=path, nova_scheduler_extra_volumes=volumes)
 
-    assert site.differing(skip=skip)["scheduler-code"] == "drifted"
+    site.configure()
+    assert site.differing(skip=skip) == dict.fromkeys(both, "drifted")
     scheduler_code.sync(site.host(), BUNDLE, ())
     site.survey()
     assert site.differing(skip=skip) == dict.fromkeys(both, "drifted")
@@ -425,6 +460,9 @@ def test_the_scheduler_from_the_plan_to_the_plugins_removal(tmp_path):
     assert site.differing(skip=skip) == dict.fromkeys(both, DEPLOY)
     deploy(scheduler_code.volume(VERSION))
     assert site.differing(skip=skip) == {}
+    site.write({"/standins/podman-scheduler-mounts": scheduler_code.volume(VERSION)})
+    assert site.differing(skip=skip) == {}
+    site.files.put("/standins/podman-scheduler-mounts", None)
 
     site.write({f"{scheduler_code.FOLDER}/{VERSION}/__init__.py": "edited"})
     assert site.differing(skip=skip) == {"scheduler-code": "drifted"}
@@ -451,8 +489,33 @@ def test_series(tmp_path, loaded, age, status):
     site.configure()
     values = {name: {"CMP1.example.org": "0.5", "cmp10": "0.5"} for name in series.QUERIES}
     values[rules.SAMPLE_TIME]["CMP1.example.org"] = age
-    answer = {"rules": list(values) * loaded, "values": values}
+    answer = {"rules": dict.fromkeys(list(values) * loaded, ""), "values": values}
     assert site.checks(prometheus=answer)["prometheus"].status == status
+
+
+def test_rules_that_measure_the_cpus_of_a_former_plan(tmp_path):
+    site = Site(tmp_path, SETS | {"external_scheduler": True}, is_scheduler=True)
+    site.configure()
+    recent = yaml.safe_load(site.repository[rules.FILE])["groups"][0]["rules"]
+    answer = {
+        "rules": {rule["record"]: rule["expr"] for rule in recent},
+        "values": {name: {"cmp1.example.org": "0.5"} for name in series.QUERIES},
+    }
+
+    def check(final=True):
+        return site.checks(prometheus=answer, final=final)["prometheus"]
+
+    assert check().status == "in-sync"
+    site.intent |= {"cpu_shared_set": "1-2,9-10", "cpu_dedicated_set": "3-7,11-15"}
+    assert check()[1:4] == ("drifted", "the load of CPUs 1-2,9-10", "the load of CPUs 1,9")
+    site.configure()
+    assert (check().status, check(final=False).status) == (DEPLOY, "in-sync")
+
+
+def test_the_series_are_unknown_while_the_schedulers_plan_is_refused(site):
+    site.intent["external_scheduler"] = True
+    assert site.plan().scheduler is None
+    assert site.differing() == {"prometheus": "unknown"}
 
 
 def test_placement(site):

@@ -66,6 +66,8 @@ def test_a_host_needs_fresh_series(tmp_path):
 
         monitoring.wait_for(lambda: monitoring.query(address, rules.BUSY_QUANTILE))
         output, found = verify("hci1,hci2", monitoring.PASSWORD)
+    # The rules name hci1's shared CPUs, which must be found in Prometheus's spelling of them.
+    assert re.search(r'cpu=~"\d+\|.*hci1', written)
     assert (found["hci1"]["status"], found["hci2"]["status"]) == ("in-sync", "drifted")
     assert found["hci2"]["live"].startswith(f"no {rules.BUSY}, ")
     assert recap(output, "failed") == {"hci2"}

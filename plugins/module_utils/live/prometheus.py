@@ -10,17 +10,18 @@ from ..api import ApiError, Get
 
 
 def read_series(get: Get, queries: Mapping[str, str]) -> dict[str, Any]:
-    """Return the names of the recording rules, and each query's values by `nodename`."""
+    """Return the recording rules' expressions by name, and each query's values by `nodename`."""
     try:
         groups = get("/api/v1/rules?type=record")["data"]["groups"]
         values = {
             name: {
-                series["metric"].get("nodename", ""): series["value"][1]
+                series["metric"]["nodename"]: series["value"][1]
                 for series in get(f"/api/v1/query?{urlencode({'query': query})}")["data"]["result"]
+                if "nodename" in series["metric"]
             }
             for name, query in queries.items()
         }
-        rules = {rule["name"] for group in groups for rule in group["rules"]}
-    except (KeyError, TypeError, IndexError):
+        rules = {rule["name"]: rule["query"] for group in groups for rule in group["rules"]}
+    except (LookupError, TypeError):
         raise ApiError("the answer is not that of Prometheus") from None
-    return {"rules": sorted(rules), "values": values}
+    return {"rules": rules, "values": values}

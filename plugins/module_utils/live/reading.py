@@ -7,13 +7,14 @@ from collections.abc import Collection
 from typing import Any
 
 from .. import cpuset, scheduler_code
-from ..boot import cmdline, menu, trial_record
+from ..boot import cmdline, default, menu, trial_record
+from ..boot.record import PATH as RECORD
 from ..boot.record import Record, withdrawn_topics
 from ..guests.census import take_census
 from ..hardware import deployed
 from ..hardware.survey import take_survey
 from ..hardware.topology import CPU
-from ..host import Host
+from ..host import Host, HostError
 from ..kvm import options
 from ..kvm.job import RESTART_DUE
 from ..sysroot import Sysroot
@@ -34,7 +35,7 @@ def read_live(host: Host, topics: Collection[str], skip: Collection[str] = ()) -
     return {
         "survey": survey,
         "guests": take_census(host),
-        "boot": _read_boot(files, topics),
+        "boot": _read_boot(host, topics),
         "isolation": _read_isolation(files),
         "available_mb": int(available[1]) // 1024 if available else None,
         "transparent_hugepages": thp[1] if thp else None,
@@ -55,8 +56,9 @@ def read_live(host: Host, topics: Collection[str], skip: Collection[str] = ()) -
     }
 
 
-def _read_boot(files: Sysroot, topics: Collection[str]) -> dict[str, Any]:
-    entry, trial = menu.default_entry(files), trial_record.Trial.load(files)
+def _read_boot(host: Host, topics: Collection[str]) -> dict[str, Any]:
+    files = host.files
+    entry, trial = _default_entry(host), trial_record.Trial.load(files)
     ours, withdrawn = Record.load(files).ours, withdrawn_topics(files)
     if trial:
         ours += tuple(cmdline.without(trial.args, ours))
@@ -71,7 +73,22 @@ def _read_boot(files: Sysroot, topics: Collection[str]) -> dict[str, Any]:
         "ours": list(ours),
         "withdrawn_topics": withdrawn,
         "trial": trial_record.phase(files) if trial else None,
+        "rebooted": _rebooted_since_tuning(files),
     }
+
+
+def _default_entry(host: Host) -> menu.Entry | None:
+    """Ask as `tune` does: on EL, the files alone do not resolve a title or a number."""
+    try:
+        return default.find_loader(host).entry()
+    except HostError:
+        return menu.default_entry(host.files)
+
+
+def _rebooted_since_tuning(files: Sysroot) -> bool:
+    booted = re.search(r"(?m)^btime (\d+)$", files.text("/proc/stat") or "")
+    tuned_at = _modified(files, RECORD)
+    return bool(booted and tuned_at and tuned_at < int(booted[1]))
 
 
 def _read_isolation(files: Sysroot) -> dict[str, str | None]:

@@ -9,6 +9,9 @@ from ..host import Host, HostError
 from ..storage import disks, guard, mounts, nova, record
 from ..sysroot import Sysroot
 
+# After an error, ext4 marks the file system and leaves the mount's own options at rw.
+_READ_ONLY = frozenset({"ro", "emergency_ro", "shutdown"})
+
 
 def read_mount(host: Host) -> dict[str, Any] | None:
     """None if nothing is mounted there."""
@@ -24,7 +27,9 @@ def read_mount(host: Host) -> dict[str, Any] | None:
         nova_folder = None
     return {
         "filesystem": mount.filesystem,
-        "read_only": _is_read_only(files),
+        "read_only": not _READ_ONLY.isdisjoint(_mount_options(files)),
+        # XFS that has shut down after an error stays mounted rw, and fails every access.
+        "failed": files.is_closed(mounts.FOLDER),
         "guarded": all(files.read_bytes(name) == guard.DROP_IN for name in guard.DROP_INS),
         "arrays": dict(_arrays(files, device)) if device else None,
         "made_as_array": _made_as_array(files),
@@ -32,11 +37,11 @@ def read_mount(host: Host) -> dict[str, Any] | None:
     }
 
 
-def _is_read_only(files: Sysroot) -> bool:
-    """After an error, ext4 marks the file system and leaves the mount's own options at rw."""
+def _mount_options(files: Sysroot) -> list[str]:
+    """Those of the mount, and those of its file system."""
     lines = (line.split(" ") for line in (files.text("/proc/self/mountinfo") or "").splitlines())
     ours = [words for words in lines if len(words) > 5 and words[4] == mounts.FOLDER]
-    return bool(ours) and "ro" in f"{ours[-1][5]},{ours[-1][-1]}".split(",")
+    return f"{ours[-1][5]},{ours[-1][-1]}".split(",") if ours else []
 
 
 def _arrays(files: Sysroot, device: str) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -14,6 +14,10 @@ _DURING_A_TRIAL = {
     ON_TRIAL: drift("This boot is a trial that was not accepted. Let rollout finish."),
 }
 _TRIAL_FAILED = drift("A trial boot failed, so the old arguments stay. Mend that, and run rollout.")
+_NOT_APPLIED = drift(
+    "The host has rebooted since tune, and did not get the default entry's arguments. Look for "
+    "another boot loader or entry in use, or a reboot through kexec."
+)
 
 
 def check_arguments(host: Subject, *, final: bool) -> Iterator[Check]:
@@ -65,7 +69,7 @@ def _cause(host: Subject) -> Cause:
     boot = host.live.boot
     # `tune` keeps its record only if the entry has taken the arguments.
     if not _stale(host, boot.ours if boot.next_boot is None else boot.next_boot):
-        return REBOOT
+        return _NOT_APPLIED if boot.rebooted and not boot.trial else REBOOT
     return _DURING_A_TRIAL.get(boot.trial, _TRIAL_FAILED) if boot.trial else host.untuned
 
 

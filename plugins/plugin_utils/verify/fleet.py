@@ -47,6 +47,8 @@ class Verification:
     skip: Collection[str] = ()
     final: bool = True
     overlay_times: Mapping[str, float] = field(default_factory=dict)
+    load_aware: bool = False
+    """By the intent, since a refused plan does not tell."""
 
     @cached_property
     def placement_names(self) -> list[str]:
@@ -56,12 +58,15 @@ class Verification:
 
     @property
     def needs_prometheus(self) -> bool:
-        wanted = self.plan.scheduler and self.plan.scheduler.version
+        wanted = self.load_aware and self.plan.scheduler
         return bool(wanted and self._subjects and "prometheus" not in self.skip)
 
     def checks(self, providers: Answer, prometheus: Answer) -> dict[str, list[Check]]:
         found = {name: list(self._on_the_host(name)) for name in sorted(self.readings)}
-        for name, check in (*self._in_placement(providers), *self._in_prometheus(prometheus)):
+        for name, check in (
+            *self._in_placement(providers),
+            *self._in_prometheus(prometheus).items(),
+        ):
             found[name].append(check)
         order = ("plan", "host", *NAMES)
         return {
@@ -112,20 +117,21 @@ class Verification:
                 found = "no resource provider has this host's name, or several may"
             yield name, placement.check_placement(host, found)
 
-    def _in_prometheus(self, answer: Answer) -> Iterator[tuple[str, Check]]:
-        if not self.plan.scheduler or not self.needs_prometheus:
-            return
-        if isinstance(answer, str):
-            remedy = "Check the novatune_verify_prometheus_* variables."
-            check = unknown("prometheus", series.PLANNED_SERIES, answer, remedy)
-            yield from ((name, check) for name in self._subjects)
-            return
-        nodename_of = self._match({name for found in answer["values"].values() for name in found})
-        for name in self._subjects:
-            values = {
-                key: found.get(nodename_of.get(name)) for key, found in answer["values"].items()
+    def _in_prometheus(self, answer: Answer) -> dict[str, Check]:
+        if not self.load_aware:
+            return {}
+        if not self.plan.scheduler:
+            check = series.not_compared("the schedulers' plan is refused", "Run plan.")
+        elif isinstance(answer, str):
+            check = series.not_compared(answer, "Check the novatune_verify_prometheus_* variables.")
+        else:
+            found = series.Series(self.plan.scheduler.rules, answer["rules"], answer["values"])
+            nodename_of = self._match(found.nodenames)
+            return {
+                name: found.check(nodename_of.get(name, ""), final=self.final)
+                for name in self._subjects
             }
-            yield name, series.check_series(self.plan.scheduler, answer["rules"], values)
+        return dict.fromkeys(self._subjects, check)
 
     def _configured_at(self, host: str) -> float:
         return max(self.overlay_times.get(file, 0) for file in compute_files(host))

@@ -24,7 +24,8 @@ def check_guests(host: Subject) -> Iterator[Check]:
         f"pinned on {to_text(state.dedicated) or 'none'}"
     )
     guests = [guest for guest in census.guests if guest.running]
-    users = Counter(cpu for guest in guests for cpus in guest.vcpus for cpu in cpus or ())
+    # A guest that floats over a dedicated CPU is astray, and the one pinned there is not.
+    users = Counter(min(cpus) for g in guests for cpus in g.vcpus if cpus and len(cpus) == 1)
     strays = [
         f"{guest.name} on {place}" for guest in guests if (place := _astray(guest, state, users))
     ]

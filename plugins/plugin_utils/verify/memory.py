@@ -39,7 +39,7 @@ def check_pages(host: Subject) -> Iterator[Check]:
         yield unknown("transparent-hugepages", wanted, "sysfs does not show the setting")
     elif wanted and live.transparent_hugepages:
         cause = boot.pending(host, "transparent_hugepage") or drift(
-            "Something has changed it since the boot, as TuneD's profiles do."
+            "Something has changed it since the boot. Look for a unit or a script that does."
         )
         yield compared("transparent-hugepages", wanted, live.transparent_hugepages, cause)
 

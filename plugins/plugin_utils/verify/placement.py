@@ -11,7 +11,7 @@ from .checks import Check, compared, drift, unknown
 from .reading import Subject
 
 _NO_ANSWER = (
-    "Check that novatune_cloud is an admin's entry in clouds.yaml on the config host, and that the "
+    "Check that novatune_cloud is an admin's entry in the controller's clouds.yaml, and that the "
     "host is a hypervisor of that cloud."
 )
 

@@ -26,6 +26,8 @@ class Boot(NamedTuple):
     withdrawn_topics: list[str]
     trial: str | None
     """The phase of a trial, while one keeps arguments out of the default entry."""
+    rebooted: bool
+    """Whether this boot began after `tune` last changed the default entry."""
 
     @property
     def on_trial(self) -> bool:
@@ -35,6 +37,7 @@ class Boot(NamedTuple):
 class Mount(NamedTuple):
     filesystem: str
     read_only: bool
+    failed: bool
     guarded: bool
     arrays: dict[str, dict[str, Any]] | None
     made_as_array: bool

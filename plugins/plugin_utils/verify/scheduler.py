@@ -33,14 +33,17 @@ def check_code(plan: SchedulerPlan, host: str, live: Reading) -> Iterator[Check]
         edit = plan.volumes[host]
         written = edit.before == edit.after and (version or "") in edit.new_body
         cause = DEPLOY if written else NOT_CONFIGURED
-        yield compared("scheduler-code", planned, ", ".join(mounted) or "none", cause)
+        # Where `docker` is Podman's wrapper, both engines name the same container.
+        yield compared("scheduler-code", planned, ", ".join(sorted(set(mounted))) or "none", cause)
 
 
 def check_filters(plan: SchedulerPlan, live: Reading) -> Iterator[Check]:
     """The operator's own filters are theirs, and Kolla alone can render some."""
     wanted = [*plan.filters, *_PLUGIN * bool(plan.version)]
     planned = ", ".join(wanted) or "none of ours"
-    cause = DEPLOY if plan.edit.old_body == plan.edit.new_body else NOT_CONFIGURED
+    # The block goes without the plugin until a survey shows its code.
+    held_back = plan.version and options.WEIGHER not in plan.edit.new_body
+    cause = NOT_CONFIGURED if held_back or plan.edit.old_body != plan.edit.new_body else DEPLOY
     if live.scheduler_options is None:
         if DEPLOYED_CONF in live.closed:
             yield unknown("scheduler-filters", planned, f"{DEPLOYED_CONF} cannot be read")

@@ -9,6 +9,7 @@ from .checks import DEPLOY, Check, compared, drift, judged, unknown
 from .reading import Mount, Subject
 
 _HEALTHY_STATES = ("clean", "active", "active-idle", "write-pending", "read-auto")
+_DISK_ERRORS = drift("See dmesg for errors of the disks.")
 
 
 def check_storage(host: Subject) -> Iterator[Check]:
@@ -29,8 +30,10 @@ def _check_mount(host: Subject, mount: Mount | None) -> Check:
         was_there = storage.at_boot or host.tuning.storage.local
         return judged("mount", planned, "nothing is mounted", lost if was_there else host.untuned)
     live, cause = f"{mount.filesystem} is mounted", None
-    if mount.read_only:
-        live, cause = f"{live} read-only", drift("See dmesg for errors of the disks.")
+    if mount.failed:
+        live, cause = f"{live}, but cannot be read", _DISK_ERRORS
+    elif mount.read_only:
+        live, cause = f"{live} read-only", _DISK_ERRORS
     elif not storage.at_boot:
         live, cause = f"{live}, but not at boot", drift("Run tune, or add your mount to fstab.")
     elif not mount.guarded:
@@ -41,7 +44,8 @@ def _check_mount(host: Subject, mount: Mount | None) -> Check:
 def _check_arrays(mount: Mount) -> Iterator[Check]:
     planned = "no disk is missing"
     if mount.arrays is None:
-        yield unknown("raid", planned, "the mount's block device was not found")
+        remedy = "See dmesg. For a file system that has none, such as ZFS, skip this check."
+        yield unknown("raid", planned, "the mount's block device was not found", remedy)
     elif mount.arrays:
         states = [
             f"{name} is {array['state']}"
