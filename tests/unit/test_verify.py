@@ -251,6 +251,14 @@ def test_what_cannot_be_read_is_unknown(site, name, unknown):
     assert site.differing(skip=("placement", unknown)) == {}
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new"), [(pool(1), "12", "-1"), (live.CAPABILITIES, "id='5'", "id='99999'")]
+)
+def test_a_host_that_shows_nonsense_is_unknown(site, name, old, new):
+    site.edit(name, old, new)
+    assert site.differing() == {"host": "unknown"}
+
+
 def test_a_nova_conf_that_cannot_be_read_is_not_one_that_is_missing(site):
     site.files.put(PATH, None)
     assert site.differing() == {"nova-conf": DEPLOY}

@@ -67,7 +67,15 @@ class Reading:
     scheduler_mounts: list[str] | None
 
 
-def load(document: dict[str, Any]) -> Reading:
+def load(document: dict[str, Any]) -> Reading | str:
+    """A text says why it is of no use. One such host must not cost the others their report."""
+    try:
+        return _typed(document)
+    except ValueError as error:
+        return f"it shows a value that cannot be ({error})"
+
+
+def _typed(document: dict[str, Any]) -> Reading:
     fields = dict(document)
     census, cells = fields.pop("guests"), fields["libvirt"]
     fields |= {
