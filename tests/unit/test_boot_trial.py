@@ -8,6 +8,7 @@ import shutil
 import pytest
 
 from plugins.module_utils.boot import grub, menu, trial, trial_record
+from plugins.module_utils.boot.grubby import Grubby
 from plugins.module_utils.boot.job import set_kernel_args
 from plugins.module_utils.hardware.kernel import read_kernel
 from plugins.module_utils.host import HostError
@@ -270,6 +271,20 @@ def test_grubby_replaces_the_copy_of_a_former_kernel(tmp_path):
     fake.go(NEW, "armed")
     assert not fake.files.exists(former)
     assert "id a" not in fake.files.text(f"{menu.BLS_ENTRIES}/{BLS_ID}~novatune.conf")
+
+
+def test_grubby_never_sees_the_trial_entry_that_is_being_accepted(tmp_path, monkeypatch):
+    fake = Tuned(tmp_path, "el")
+    fake.go(NEW, "armed", "boots")
+    seen, install = [], Grubby.install
+
+    def watched(loader, *arguments):
+        seen.append(loader.without_trial())
+        install(loader, *arguments)
+
+    monkeypatch.setattr(Grubby, "install", watched)
+    fake.go("accepted")
+    assert (seen, fake.default) == ([{}], NEW)
 
 
 def test_arguments_that_came_from_another_file_are_the_fallback(tmp_path):

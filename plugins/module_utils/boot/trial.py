@@ -72,7 +72,11 @@ def accept(host: Host) -> Outcome:
                 f"The host does not run a trial of the new arguments (phase: {now}), so they "
                 f"cannot become the default. {remedy.get(now, 'Arm a trial and reboot')}.",
             )
-        default.ensure(host, default.find_loader(host), trial.args, outcome)
+        loader = default.find_loader(host)
+        if now == ON_TRIAL:
+            # grubby may take the arguments for future kernels from any entry, panic=10 included.
+            _remove_copies(host, loader, outcome)
+        default.ensure(host, loader, trial.args, outcome)
         # To boot the old arguments again says nothing for those that failed.
         remembered = trial.failed and trial.is_empty
         _save(host, Trial(trial.args, trial.args, failed=True) if remembered else None, outcome)
@@ -181,6 +185,10 @@ def _remove_entry(host: Host, outcome: Outcome) -> None:
     except HostError:
         return  # No trial was ever armed here.
     outcome.changed |= loader.environment.clear()
+    _remove_copies(host, loader, outcome)
+
+
+def _remove_copies(host: Host, loader: Loader, outcome: Outcome) -> None:
     for name, content in loader.without_trial().items():
         _put(host, name, content, outcome)
 
