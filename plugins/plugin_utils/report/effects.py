@@ -20,6 +20,7 @@ CODES = {
     ),
     "hurts guests": ("aggregate-filter-new", "guests-at-risk", "host-staged"),
     "out of memory": (
+        "flavor-exceeds-ordinary-memory",
         "hugepages-do-not-fit",
         "memory-overcommitted",
         "ordinary-guests-on-hugepages",
