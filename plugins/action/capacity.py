@@ -19,7 +19,7 @@ class ActionModule(OptionalAction):
     GROUP = COMPUTE_GROUP
 
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        findings = Findings(self._variables["inventory_hostname"])
+        findings = Findings(self.host)
         variables = self.own_variables(settings.PREFIX, settings.CONVERTERS, findings)
         wanted = settings.parse(variables, findings)
         by_host = {name: host.settings for name, host in self.inventory.hosts.items()}

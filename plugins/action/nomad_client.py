@@ -8,6 +8,8 @@ from typing import Any
 from ansible import constants
 from ansible.plugins.action import ActionBase
 
+from ..plugin_utils.glue.progress import Progress
+
 
 class ActionModule(ActionBase):  # type: ignore[misc]
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
@@ -19,7 +21,8 @@ class ActionModule(ActionBase):  # type: ignore[misc]
             reason = f"Left as it is, since Nomad did not restart on {halt.read_text()}."
             return {"failed": True, "msg": reason, "code": "nomad-restart-failed"}
         try:
-            result: dict[str, Any] = self._execute_module(task_vars=task_vars)
+            with Progress(self._task, task_vars or {}):
+                result: dict[str, Any] = self._execute_module(task_vars=task_vars)
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
         if result.get("code") == "nomad-restart-failed":

@@ -76,7 +76,7 @@ class ActionModule(RolloutAction):
 
     def _confirm(self) -> dict[str, Any]:
         self._passage.confirm(self.fleet[self.host])
-        return {"trial": "if_possible" if self._passage.settings.allow_no_trial else "required"}
+        return {"trial": self._passage.trial_wanted}
 
     def _prepare(self) -> dict[str, Any]:
         boot = self._passage.prepare_boot(

@@ -468,7 +468,10 @@ class TestNesting:
         codes = {"nesting-hidden"} if hidden else set()
         assert audit({ALL: overlay}, self.NESTING, nested=True).codes("warning") == codes
         assert audit({ALL: overlay}, self.NESTING).codes("note") == codes
-        if "+SVM" not in overlay:
+        if "+SVM" in overlay:
+            off = plan(self.NESTING, SOUND | {ALL: overlay}, nested=False)
+            assert off.codes("error") == {"nesting-required"}
+        else:
             assert not found(audit({ALL: overlay}, self.NESTING, nested=False))
 
     @pytest.mark.parametrize(("feature", "hidden"), [("x2apic", True), ("svm", False)])

@@ -359,7 +359,9 @@ def test_the_reboot_and_its_trial(sim):
         passage.prepare_boot(new_args=True, pending=False, trial=impossible)
     with pytest.raises(HostError, match="old kernel arguments"):
         passage.prepare_boot(new_args=True, pending=False, trial=TRIAL | {"phase": "fell-back"})
+    assert passage.trial_wanted == "required"
     passage.settings = replace(passage.settings, allow_no_trial=True)
+    assert passage.trial_wanted == "if_possible"
     assert passage.prepare_boot(new_args=True, pending=False, trial=impossible) == (True, False)
 
 

@@ -11,7 +11,7 @@ class NomadAction(OptionalAction):
     GROUP = "nomad"
 
     def read_settings(self) -> settings.Settings:
-        findings = Findings(self._variables["inventory_hostname"])
+        findings = Findings(self.host)
         variables = self.own_variables(
             settings.PREFIX, settings.CONVERTERS, findings, settings.HOST_KEYS
         )

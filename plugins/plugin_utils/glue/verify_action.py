@@ -12,7 +12,7 @@ class VerifyAction(OptionalAction):
     GROUP = COMPUTE_GROUP
 
     def settings(self) -> settings.Settings:
-        findings = Findings(self._variables["inventory_hostname"])
+        findings = Findings(self.host)
         variables = self.own_variables(settings.PREFIX, settings.CONVERTERS, findings, ["result"])
         wanted = settings.parse(variables, findings)
         self.stop_on_errors(findings)

@@ -151,6 +151,11 @@ class Passage:
         ceph = Ceph(self.world, self.host, names, self.settings, self.ticket.osds)
         return ceph if self.ticket.ceph else None
 
+    @property
+    def trial_wanted(self) -> str:
+        """As the module kernel_cmdline takes it."""
+        return "if_possible" if self.settings.allow_no_trial else "required"
+
     def before(self) -> None:
         self._hold()
         self._command("before", self.settings.before_command)
