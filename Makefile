@@ -3,7 +3,7 @@ UV_VERSION := 0.13.15
 ENVS := dev ansible api kolla nova nova29
 # Nova 29 does not work with the newest releases of its dependencies.
 NOVA29_DATE := 2025-03-01T00:00:00Z
-DEBIAN_PACKAGES := bubblewrap chromium debian-archive-keyring e2fsprogs fakeroot gcc git mmdebstrap \
+DEBIAN_PACKAGES := bubblewrap chromium debian-archive-keyring e2fsprogs fakeroot gcc git iproute2 mmdebstrap \
 	openssh-client prometheus python3-dev python3-venv qemu-system-x86 qemu-utils uidmap xfsprogs
 
 UV := .venv/uv/bin/uv
@@ -21,7 +21,7 @@ export PYTHONWARNINGS := ignore:DSA is deprecated
 # Without cached bytecode, each start of Ansible or Nova compiles it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test quick test-fallback bench format docs lock system-deps clean
+.PHONY: help demo test quick test-fallback test-kolla bench format docs lock system-deps clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-14s %s\n", $$1, $$2 }' Makefile
@@ -39,6 +39,9 @@ quick: ## The inner loop: ruff, mypy and the unit tests
 
 test-fallback: .venv/dev/.installed $(COLLECTION) ## Boot trials that fail, under QEMU; too slow for CI
 	.venv/dev/bin/pytest -q tests/guest
+
+test-kolla: .venv/dev/.installed .venv/kolla/.installed $(COLLECTION) ## The Kolla-Ansible walk-through, on a QEMU guest with Docker; too slow for CI
+	.venv/dev/bin/pytest -q tests/kolla
 
 bench: .venv/dev/.installed .venv/nova/.installed $(COLLECTION) ## Measure configure and the scheduler plugin; TRACE=FILE replays that CPU trace
 	.venv/dev/bin/python -m benchmarks.scale

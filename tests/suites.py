@@ -90,6 +90,12 @@ def qemu():
     return programs("newuidmap") or user_namespaces("unshare", "--user", "--map-root-user")
 
 
+def namespaces():
+    if os.geteuid() or os.uname().machine != "x86_64":
+        return "the cloud's hosts are namespaces over an x86_64 root; run as root on such a machine"
+    return programs("mmdebstrap", "ip", "unshare", "nsenter")
+
+
 @dataclass
 class Suite:
     name: str
@@ -184,6 +190,7 @@ SUITES = [
     Suite("capacity", pytest("capacity"), ("api", "nova")),
     real_nomad("2.18", "dev", "-k", "client_gets or credentials_arrive"),
     real_nomad("2.19", "ansible"),
+    Suite("cloud", pytest("cloud"), ("api",), namespaces),
     Suite("guest", molecule("guest"), lacks=qemu),
 ]
 
