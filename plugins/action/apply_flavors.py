@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import shlex
 from typing import Any, ClassVar
 
 from ansible.errors import AnsibleActionFail
@@ -54,6 +56,11 @@ class ActionModule(FleetAction):
             module_name=name, module_args=arguments, task_vars=self._variables
         )
         return result
+
+    def _low_level_execute_command(self, cmd: str, *args: Any, **options: Any) -> Any:
+        """Ansible starts a module beside the playbook, but clouds.yaml may be where it was run."""
+        options["chdir"] = shlex.quote(os.getcwd())
+        return super()._low_level_execute_command(cmd, *args, **options)
 
 
 def _diff(step: Step) -> dict[str, str]:

@@ -14,13 +14,14 @@ from ..flavors.wanted import Wanted
 
 COLLECTION = "openstack.cloud"
 _SDK_TOO_NEW = "has no attribute 'version'"
+_TIMEOUT = 120
 
 
 class OpenStack:
     def __init__(
         self, cloud: str | None, call_module: Callable[[str, dict[str, Any]], dict[str, Any]]
     ) -> None:
-        self._common = {"cloud": cloud} if cloud else {}
+        self._common = {"api_timeout": _TIMEOUT, **({"cloud": cloud} if cloud else {})}
         self._call_module = call_module
 
     def read(self, wanted: Wanted) -> Cloud:
