@@ -1,0 +1,2 @@
+---
+ansible_python_interpreter: "{{ ansible_playbook_python }}"
