@@ -220,4 +220,4 @@ def test_a_host_that_joined_meanwhile_stays():
 
     step = Step("", "", "host_aggregate", {"name": PINNED}, leaving=frozenset("a"))
     OpenStack("admin", call).take_all([step], [])
-    assert calls[-1] == {"cloud": "admin", "name": PINNED, "hosts": ["p", "z"]}
+    assert calls[-1] == {"api_timeout": 120, "cloud": "admin", "name": PINNED, "hosts": ["p", "z"]}
