@@ -2,6 +2,7 @@
 - name: Say how many hosts each aggregate needs
   hosts: compute
   gather_facts: false
+  strategy: linear
   tasks:
     - name: Size
       ansible.builtin.import_role:

@@ -2,6 +2,7 @@
 - name: Write Kolla's overlays
   hosts: compute:nova-scheduler
   gather_facts: false
+  strategy: linear
   tasks:
     # The roles would each plan the fleet again.
     - name: Plan, and write Kolla's files

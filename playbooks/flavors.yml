@@ -2,6 +2,7 @@
 - name: Give the cloud its aggregates, flavors and image properties
   hosts: compute:nova-scheduler
   gather_facts: false
+  strategy: linear
   tasks:
     - name: Work on the API
       ansible.builtin.import_role:

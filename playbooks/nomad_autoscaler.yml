@@ -2,6 +2,7 @@
 - name: Deploy the Nomad Autoscaler
   hosts: nomad
   gather_facts: false
+  strategy: linear
   tasks:
     - name: Deploy
       ansible.builtin.import_role:

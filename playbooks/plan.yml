@@ -2,6 +2,7 @@
 - name: Plan the compute hosts
   hosts: compute:nova-scheduler
   gather_facts: false
+  strategy: linear
   tasks:
     - name: Plan
       ansible.builtin.import_role:

@@ -2,6 +2,7 @@
 - name: Schedule the rollout
   hosts: compute
   gather_facts: false
+  strategy: linear
   tasks:
     - name: Schedule
       ansible.builtin.import_role:
@@ -20,6 +21,7 @@
   hosts: "{{ hostvars.localhost.__novatune_order.hosts | default('!all', true) }}"
   serial: "{{ hostvars.localhost.__novatune_order.sizes | default([1], true) }}"
   gather_facts: false
+  strategy: linear
   tasks:
     - name: Take these hosts through
       ansible.builtin.import_role:

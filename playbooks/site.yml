@@ -2,6 +2,7 @@
 - name: Survey and tune the hosts
   hosts: compute:nova-scheduler
   gather_facts: false
+  strategy: linear
   tasks:
     - name: Survey
       ansible.builtin.import_role:

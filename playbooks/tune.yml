@@ -2,6 +2,7 @@
 - name: Tune the hosts
   hosts: compute:nova-scheduler
   gather_facts: false
+  strategy: linear
   tasks:
     - name: Tune
       ansible.builtin.import_role:

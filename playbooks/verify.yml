@@ -2,6 +2,7 @@
 - name: Compare what is running with the plan
   hosts: compute:nova-scheduler
   gather_facts: false
+  strategy: linear
   tasks:
     - name: Verify
       ansible.builtin.import_role:

@@ -34,8 +34,7 @@ class ActionModule(OptionalAction):
             )
         except ApiError as error:
             raise AnsibleActionFail(
-                f"The cloud cannot be read: {str(error).rstrip('.')}. Set novatune_cloud to an "
-                "admin's entry in the controller's clouds.yaml. [capacity-unreadable]"
+                f"The cloud cannot be read: {str(error).rstrip('.')}. [capacity-unreadable]"
             ) from None
         others = set(self.inventory.all_names).difference(self.inventory.compute_names)
         advice = cloud.size(usage, wanted, findings, others)

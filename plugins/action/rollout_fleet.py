@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from datetime import UTC, datetime
 from typing import Any, ClassVar
 
 from ..plugin_utils.findings import Finding, Findings
-from ..plugin_utils.glue.action import SURVEY_RESULT
+from ..plugin_utils.glue.config_host import STOP_FILE
 from ..plugin_utils.glue.rollout_action import RolloutAction
 from ..plugin_utils.rollout import drain, schedule, settings, steps
 from ..plugin_utils.rollout.room import read_rooms
 from ..plugin_utils.rollout.schedule import Candidate
 from ..plugin_utils.rollout.settings import CONSENT, Settings
-from ..plugin_utils.surveys import guests
 
 _LOCAL = ("local", "ansible.builtin.local")
 
@@ -30,6 +28,9 @@ class ActionModule(RolloutAction):
 
     def cloud(self) -> str | None:
         return self.inventory.fleet_intent.cloud
+
+    def stop_file(self) -> str:
+        return self.locations.state(STOP_FILE)
 
     def take_step(self, step: str) -> dict[str, Any] | None:
         findings = Findings("rollout")
@@ -90,19 +91,20 @@ class ActionModule(RolloutAction):
         self.report(replace(finding, severity="warning") for finding in found)
 
     def _begin(self, findings: Findings) -> dict[str, Any]:
-        hosts, batch = self.inventory.selected_computes, []
-        for host in hosts:
-            seen = self.inventory.registered(host, SURVEY_RESULT)["guests"]
-            member = replace(
-                self.fleet[host], census=guests.load(guests.dump(seen, datetime.now(UTC)))
-            )
-            batch.append((member, self.settings_of(host, Findings(host, findings.items))))
+        hosts = self.inventory.selected_computes
+        batch = [(self.fleet[h], self.settings_of(h, Findings(h, findings.items))) for h in hosts]
         self.stop_on_errors(findings)
         order = self.inventory.registered(self.host, "__novatune_schedule")["hosts"]
         queued = order[max(map(order.index, hosts)) + 1 :]
-        self.show([f"Host {len(order) - len(queued)} of {len(order)}: {', '.join(hosts)}"])
-        tickets = steps.begin(self.world, batch, self.fleet, queued, findings.items)
-        return {"changed": True, "tickets": tickets, "cloud": self.cloud() or ""}
+        if not self.result("__novatune_batch"):
+            self.show([f"Host {len(order) - len(queued)} of {len(order)}: {', '.join(hosts)}"])
+        try:
+            tickets = steps.begin(self.world, batch, self.fleet, queued, findings.items)
+        except drain.UnseenError as error:
+            findings.items.clear()
+            return {"unseen": error.names}
+        handed_on = {"cloud": self.cloud() or "", "stop_file": self.stop_file()}
+        return {"changed": True, "tickets": tickets, "unseen": [], **handed_on}
 
     def _run_settings(self, findings: Findings) -> Settings:
         self.own_variables(settings.PREFIX, settings.RUN_KEYS, findings, settings.CONVERTERS)

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import time
-from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, ClassVar
 
 from ansible.utils.display import Display
 
 from ..plugin_utils.findings import Finding, Findings
-from ..plugin_utils.glue.rendering import native
 from ..plugin_utils.glue.rollout_action import RolloutAction
 from ..plugin_utils.rollout import cpusets
 from ..plugin_utils.rollout.steps import Passage, Ticket
-from ..plugin_utils.surveys import guests
 
 STEPS = (
     "before",
@@ -38,7 +35,10 @@ class ActionModule(RolloutAction):
     }
 
     def cloud(self) -> str | None:
-        return str(self._result("__novatune_batch")["cloud"]) or None
+        return str(self.result("__novatune_batch")["cloud"]) or None
+
+    def stop_file(self) -> str:
+        return str(self.result("__novatune_batch")["stop_file"])
 
     def take_step(self, step: str) -> dict[str, Any] | None:
         result: dict[str, Any] | None = getattr(self, f"_{step}")()
@@ -49,29 +49,20 @@ class ActionModule(RolloutAction):
         findings = Findings(self.host)
         settings = self.settings_of(self.host, findings)
         self.stop_on_errors(findings)
-        ticket = Ticket(**self._result("__novatune_batch")["tickets"][self.host])
+        ticket = Ticket(**self.result("__novatune_batch")["tickets"][self.host])
         return Passage(self.world, self.host, ticket, settings)
-
-    def _result(self, name: str) -> dict[str, Any]:
-        """Results are never rendered: they hold names that tenants have chosen."""
-        result: dict[str, Any] = native(self._variables.get(name, {}))
-        return result
 
     def _before(self) -> None:
         self._passage.before()
 
     def _drain(self) -> dict[str, Any]:
-        return {"changed": True, "floaters": self._passage.drain(self.fleet)}
+        return {"changed": True, **self._passage.drain(self.fleet)._asdict()}
 
     def _compare(self) -> None:
-        floaters = self._result("__novatune_drained")["floaters"]
         found: list[Finding] = []
-        for result in self._result("__novatune_destinations")["results"]:
-            host, seen = result["item"], result.get("guests")
-            census = guests.load(guests.dump(seen, datetime.now(UTC)) if seen else None)
-            cpusets.compare_after(
-                floaters[host], census, self.fleet[host].offer, Findings(host, found)
-            )
+        for host, moved in self.result("__novatune_drained")["floaters"].items():
+            member = self.fleet[host]
+            cpusets.compare_after(moved, member.census, member.offer, Findings(host, found))
         self.report(found)
 
     def _confirm(self) -> dict[str, Any]:
@@ -80,26 +71,26 @@ class ActionModule(RolloutAction):
 
     def _prepare(self) -> dict[str, Any]:
         boot = self._passage.prepare_boot(
-            new_args=self._result("novatune_kernel_cmdline_result")["reboot_required"],
-            pending=self._result("novatune_nested_kvm_result")["pending"],
-            trial=self._result("__novatune_trial"),
+            new_args=self.result("novatune_kernel_cmdline_result")["reboot_required"],
+            pending=self.result("novatune_nested_kvm_result")["pending"],
+            trial=self.result("__novatune_trial"),
         )
         settings = self._passage.settings
         return boot._asdict() | {"timeout": int(settings.reboot_timeout.total_seconds())}
 
     def _booted(self) -> None:
-        self._passage.booted(self._result("__novatune_trial")["phase"])
+        self._passage.booted(self.result("__novatune_trial")["phase"])
 
     def _deploy(self) -> dict[str, Any]:
-        refusals = (self._result(name)["refusals"].get(self.host) for name in _WRITERS)
+        refusals = (self.result(name)["refusals"].get(self.host) for name in _WRITERS)
         self._passage.configured(next(filter(None, refusals), None))
         self._passage.deploy()
         return {"changed": True}
 
     def _judge(self) -> dict[str, Any]:
         patience = self._passage.settings.verify_timeout.total_seconds()
-        deadline = self._result("__novatune_judged").get("deadline", time.time() + patience)
-        result = self._result("novatune_verify_result")["hosts"][self.host]
+        deadline = self.result("__novatune_judged").get("deadline", time.time() + patience)
+        result = self.result("novatune_verify_result")["hosts"][self.host]
         passed = self._passage.judge(result, last_try=time.time() >= deadline)
         time.sleep(0 if passed else patience / _MOST_LOOKS)
         return {"passed": passed, "deadline": deadline}
@@ -109,7 +100,7 @@ class ActionModule(RolloutAction):
         return {"changed": True}
 
     def _fail(self) -> dict[str, Any]:
-        why = str(self._result("ansible_failed_result").get("msg") or "A task failed.")
+        why = str(self.result("ansible_failed_result").get("msg") or "A task failed.")
         words = self._passage.fail(why.removeprefix(f"{self.host}: "))
         Display().display(f"{self.host}: STOPPED. {words}", color="red")
         return {"changed": True}

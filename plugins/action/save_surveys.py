@@ -3,20 +3,37 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 from ..plugin_utils.glue.action import FleetAction
 from ..plugin_utils.glue.config_host import Change
+from ..plugin_utils.glue.rendering import native
 from ..plugin_utils.planner.inputs import is_safe_name
 from ..plugin_utils.report import text
 from ..plugin_utils.surveys import guests
 
 
 class ActionModule(FleetAction):
+    ARGUMENTS: ClassVar[dict[str, dict[str, Any]]] = {"loop": {"type": "str"}}
+
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        if not arguments["loop"]:
+            return self._save()
+        # A rollout surveys its destinations by delegation, since they are not in its play.
+        results = native(self._variables[arguments["loop"]])["results"]
+        self.surveyed = {result["item"]: result for result in results}
+        saved = self._save()
+        readable = {
+            host for host, text in self.fresh_guests().items() if guests.load(text).platform
+        }
+        answered = readable - saved["refusals"].keys()
+        earlier = native(self._variables.get("__novatune_looked", {})).get("silent", ())
+        return saved | {"silent": sorted({*earlier, *self.surveyed} - answered)}
+
+    def _save(self) -> dict[str, Any]:
         config_host = self.connect()
         where = config_host.locations
-        hosts = list(filter(is_safe_name, self.inventory.selected_members))
+        hosts = list(filter(is_safe_name, self.surveyed))
         found = config_host.read([*map(where.survey, hosts), *map(where.guests, hosts)])
         saved = {host: found[where.survey(host)]["text"] for host in hosts}
         texts, refusals = self.refreshed_surveys(saved)

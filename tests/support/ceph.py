@@ -21,11 +21,18 @@ def answer(state, words):
         case ["osd", "dump"]:
             osds = [{"osd": n, "in": 1, "up": int(n not in state["down"])} for n in (0, 3, 4)]
             found = {"osds": osds, "crush_node_flags": {host: ["noout"]} if state["noout"] else {}}
-        case ["mon", "dump"]:
-            found = {"mons": [{"name": name} for name in state.get("mons", ["other"])]}
-        case ["status"]:
+        case ["quorum_status"]:
+            names = state.get("mons", ["other"])
+            quorum = [name for name in names if name not in state["down"]]
+            found = {"monmap": {"mons": [{"name": name} for name in names]}, "quorum_names": quorum}
+        case ["mgr", "stat"]:
+            found = {"available": "mgr" not in state["down"]}
+        case ["pg", "stat"] | ["osd", "ok-to-stop", *_] if state.get("mgr_hangs"):
+            return 124, ""
+        case ["pg", "stat"]:
             name = state["pgs"].pop(0) if state["pgs"] else "active+clean+scrubbing+deep"
-            found = {"pgmap": {"pgs_by_state": [{"state_name": name, "count": 8}]}}
+            summary = {"num_pg_by_state": [{"name": name, "num": 8}]}
+            found = {"pg_ready": state.get("pg_ready", True), "pg_summary": summary}
         case ["osd" | "mon", "ok-to-stop", *_]:
             return (0, "") if state["stoppable"] else (16, "Error EBUSY: 8 PGs would be offline")
         case ["osd", "set-group" | "unset-group" as verb, "noout", name] if name == host:

@@ -22,6 +22,12 @@ class Domain:
     page_kb: int | None = None
     running: bool = True
     cpu_feature: str | None = None
+    devices: str = ""
+    more: str = ""
+
+    @property
+    def uuid(self):
+        return f"00000000-0000-4000-8000-{self.number:012x}"
 
     @property
     def name(self):
@@ -39,7 +45,7 @@ class Domain:
         return "".join(
             [
                 f"<domain type='kvm'><name>{self.name}</name>",
-                f"<uuid>00000000-0000-4000-8000-{self.number:012x}</uuid><metadata>",
+                f"<uuid>{self.uuid}</uuid><metadata>",
                 "<nova:instance xmlns:nova='http://openstack.org/xmlns/libvirt/nova/1.1'>",
                 f"<nova:name>{escape(self.title)}</nova:name></nova:instance></metadata>",
                 f"<memory unit='KiB'>{kb}</memory>",
@@ -51,7 +57,8 @@ class Domain:
                 f"<cpu mode='custom'>{feature}{cell}</cpu>"
                 if self.cpu_feature
                 else f"<cpu>{cell}</cpu>",
-                "<devices><graphics type='vnc' passwd='hunter2'/></devices></domain>",
+                f"<devices><graphics type='vnc' passwd='hunter2'/>{self.devices}</devices>",
+                f"{self.more}</domain>",
             ]
         )
 

@@ -1,17 +1,29 @@
 """A cloud in memory for the rollout's decisions, and the role's tasks as one function."""
 
+import subprocess
 from collections import Counter
 from dataclasses import replace
 
 from plugins.module_utils.host import Completed, HostError
+from plugins.plugin_utils.kolla.overlays import Merged
+from plugins.plugin_utils.planner.state import running_state
 from plugins.plugin_utils.rollout import steps
 from plugins.plugin_utils.rollout.members import Member, Offer
 from plugins.plugin_utils.rollout.nova import Migration, Provider, Server, Service
 from plugins.plugin_utils.rollout.settings import Settings
 from plugins.plugin_utils.rollout.world import World
+from plugins.plugin_utils.surveys.guests import Census, Guest, MemoryPart
+from plugins.plugin_utils.surveys.model import from_document
+from plugins.plugin_utils.surveys.platform import HostCpu, InstanceStorage, Platform
 from tests.support import ceph
+from tests.support.machines import GIB, Machine
 
 SETTINGS = Settings(deploy_command="deploy", before_command="before", after_command="after")
+CPU = HostCpu("x86", "Intel", "6/85", "fpu sse2 avx2 avx512f")
+PLATFORM = Platform(CPU, InstanceStorage("rbd", "one/vms"), frozenset({"queue"}))
+ROOMY = running_state(
+    from_document(Machine(pools={(0, GIB): 100, (1, GIB): 100}).survey()), Merged(())
+)
 TRIAL = {"phase": "none", "possible": True, "reason": ""}
 IN_SYNC = {"status": "in-sync", "checks": []}
 
@@ -29,18 +41,25 @@ class Sim:
         self.metadata, self.traits, self.inventories = {}, {}, {}
         self.refusing, self.failing, self.dead, self.booted = set(), set(), set(), set()
         self.ceph = ceph.cluster("a")
-        self.new_nova, self.stuck = True, False
+        self.new_nova, self.stuck, self.stop_asked = True, False, False
         self.clock = 0.0
         self.after_event = lambda event: None
         self.meanwhile = lambda: None
 
-    def host(self, name, ordinary_mb=65536, *, offer=None, zone="nova", **about):
+    def host(self, name, ordinary_mb=65536, *, offer=None, zone="nova", on=None, **about):
+        """`on` is how its platform differs."""
         self.hosts[name] = Service(name, name, zone)
-        self.fleet[name] = Member(name, name, Offer(ordinary_mb, **(offer or {})), **about)
+        about.setdefault("census", Census(platform=PLATFORM._replace(**(on or {}))))
+        offer = Offer(ordinary_mb, state=ROOMY, **(offer or {}))
+        self.fleet[name] = Member(name, name, offer, **about)
         self.inventories[name] = {"VCPU": 64, "MEMORY_MB": 1 << 18}
 
     def guest(self, name, host="a", memory_mb=4096, **about):
         self.guests[name] = Server(name, name, host, memory_mb=memory_mb, **about)
+
+    def domains(self, host, *guests):
+        member = self.fleet[host]
+        self.fleet[host] = replace(member, census=replace(member.census, guests=guests))
 
     def set(self, host, **changes):
         self.hosts[host] = replace(self.hosts[host], **changes)
@@ -51,6 +70,7 @@ class Sim:
             run,
             self.dead.__contains__,
             self._execute,
+            "rollout.stop",
             self._say,
             lambda: self.clock,
             self._sleep,
@@ -121,6 +141,11 @@ class Sim:
                 self.guests[server.id], self.records[index] = server, replace(record, status=status)
 
     def _execute(self, command):
+        if command[0] == "test":
+            return Completed(int(not self.stop_asked), "", "")
+        if "-nc" in command:
+            process = subprocess.run(command, capture_output=True, text=True, check=False)
+            return Completed(process.returncode, process.stdout, process.stderr)
         if "ceph" in command:
             words = command[command.index("ceph") + 1 :]
             status, output = ceph.answer(self.ceph, words)
@@ -196,3 +221,26 @@ class Sim:
 
     def rewrites_cpu_sets(self):
         return self.new_nova
+
+
+def cloud(**about):
+    """The host `a` is due, and its guest `web` can go to `b`."""
+    sim = Sim()
+    sim.host("a", takes="reboot", **about)
+    sim.host("b")
+    sim.guest("web")
+    return sim
+
+
+def domain(uuid, cpus=None, node=None, page_kb=None, **about):
+    cpus = cpus and frozenset(cpus)
+    memory = (MemoryPart(1, node, page_kb),)
+    return Guest("instance-1", uuid, uuid, True, (cpus, cpus), None, memory, None, **about)
+
+
+def refusal(sim, *hosts, **settings):
+    """Return the errors that keep a batch from beginning."""
+    before = dict(sim.hosts)
+    tickets, found = sim.begin(*hosts, **settings)
+    assert (tickets, sim.hosts) == ({}, before)
+    return " ".join(f"{finding.message} [{finding.code}]" for finding in found)

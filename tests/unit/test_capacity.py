@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import pytest
 
+from plugins.plugin_utils.api import compute_usage
 from plugins.plugin_utils.capacity import cloud, report, settings
 from plugins.plugin_utils.capacity.pool import safest
 from plugins.plugin_utils.findings import Findings
@@ -188,6 +189,19 @@ def test_missing_data_stops_scaling_in_but_not_out(odd):
         ["h6"],
     )
     assert sized([*[host(900)] * 5, odd])["action"] == "out"
+
+
+def test_a_cell_that_is_down_leaves_its_hosts_unknown():
+    answers = {
+        "/os-aggregates": {"aggregates": [{"name": "pool", "hosts": ["far"]}]},
+        "/os-services": {
+            "services": [{"binary": "nova-compute", "host": "far", "status": "UNKNOWN"}]
+        },
+        "/os-hypervisors/detail": {"hypervisors": []},
+        "/resource_providers": {"resource_providers": []},
+    }
+    usage = compute_usage.read(*[lambda path: answers[path.partition("?")[0]]] * 2)
+    assert sized(usage["hosts"])["missing"] == {"far": "is in a cell that does not answer"}
 
 
 def test_a_pool_of_which_nothing_is_known_stays():

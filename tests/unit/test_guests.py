@@ -96,7 +96,8 @@ def test_nesting_as_libvirt_spells_out_a_host_model(model, feature, sees):
     ],
 )
 def test_an_empty_host(tmp_path, files):
-    assert census(tmp_path, files) == {"format": 1, "gaps": [], "guests": []}
+    found = census(tmp_path, files)
+    assert (found["format"], found["gaps"], found["guests"]) == (1, [], [])
 
 
 @pytest.mark.parametrize(

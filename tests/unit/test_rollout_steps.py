@@ -1,5 +1,7 @@
+import contextlib
 import itertools
 import random
+import re
 from dataclasses import replace
 
 import pytest
@@ -9,20 +11,12 @@ from plugins.plugin_utils.findings import Findings
 from plugins.plugin_utils.rollout import cpusets, mark
 from plugins.plugin_utils.rollout.mark import Mark
 from plugins.plugin_utils.rollout.members import Offer
-from plugins.plugin_utils.rollout.nova import Migration
-from plugins.plugin_utils.surveys.guests import Census, Guest, MemoryPart
-from tests.support.rollout import IN_SYNC, TRIAL, Killed, Sim
+from plugins.plugin_utils.rollout.nova import Migration, UnansweredError
+from plugins.plugin_utils.surveys.guests import Census
+from tests.support.rollout import IN_SYNC, PLATFORM, TRIAL, Killed, cloud, domain, refusal
 
 GIB = 1 << 20
 PAGES = {"pages_mb": {GIB: 200 * 1024}}
-
-
-def cloud(**about):
-    sim = Sim()
-    sim.host("a", takes="reboot", **about)
-    sim.host("b")
-    sim.guest("web")
-    return sim
 
 
 @pytest.fixture
@@ -33,21 +27,6 @@ def sim():
 @pytest.fixture
 def hci():
     return cloud(roles=("ceph",), osds=True)
-
-
-def domain(uuid, cpus=None, node=None, page_kb=None):
-    cpus = cpus and frozenset(cpus)
-    return Guest(
-        "instance-1", uuid, uuid, True, (cpus, cpus), None, (MemoryPart(1, node, page_kb),), None
-    )
-
-
-def refusal(sim, *hosts, **settings):
-    """Return the errors that keep a batch from beginning."""
-    before = dict(sim.hosts)
-    tickets, found = sim.begin(*hosts, **settings)
-    assert (tickets, sim.hosts) == ({}, before)
-    return " ".join(f"{finding.message} [{finding.code}]" for finding in found)
 
 
 def changes(sim):
@@ -62,7 +41,7 @@ def test_the_order_of_the_steps(hci):
         *("before", "live-migration web b", "set-group", "reboot"),
         *("deploy", "unset-group", "after", "enable a"),
     ]
-    assert hci.ceph["calls"].count("status") == 3
+    assert hci.ceph["calls"].count("pg stat") == 3
 
 
 @pytest.mark.parametrize("cold", [False, True])
@@ -159,7 +138,7 @@ def test_a_guest_that_cannot_move_live_stops_it_by_name(sim, about, words, moves
 
 def test_a_guest_that_is_being_deleted_is_waited_for(sim):
     sim.guest("going", task="deleting")
-    sim.fleet["a"] = replace(sim.fleet["a"], census=Census((domain("going"),)))
+    sim.domains("a", domain("going"))
     sim.meanwhile = lambda: sim.guests.pop("going")
     assert sim.begin()[0]
 
@@ -181,7 +160,7 @@ def test_a_record_that_was_never_closed_holds_nothing_up(sim):
 
 @pytest.mark.parametrize("census", [Census((domain("ghost"),)), Census(gaps=("docker is silent",))])
 def test_libvirt_must_agree_that_the_host_is_empty(sim, census):
-    member = sim.fleet["a"]
+    member, census = sim.fleet["a"], replace(census, platform=PLATFORM)
     sim.fleet["a"] = replace(member, census=census)
     assert "libvirt" in refusal(sim)
     sim.fleet["a"] = member
@@ -202,7 +181,6 @@ def test_a_guest_that_arrives_late_is_moved_too_or_stops_the_reboot(sim, hci):
         (lambda sim: sim.set("b", up=False), "not in service"),
         (lambda sim: sim.set("b", enabled=False), "not in service"),
         (lambda sim: sim.set("b", zone="far"), "another zone"),
-        (lambda sim: sim.host("b", offer={"vendor": "AMD"}), "another make of processor"),
         (lambda sim: sim.host("b", 4095, offer=PAGES), "too little ordinary memory"),
         (lambda sim: sim.guest("full", "b", 62000), "too little ordinary memory"),
         (lambda sim: sim.inventories["b"].pop("VCPU"), "too little VCPU"),
@@ -221,7 +199,7 @@ def test_guests_on_pages_take_no_ordinary_memory(sim):
     sim.guest("resident", "b", 100 * 1024, specs={"hw:mem_page_size": "large"})
     sim.guest("paged", "a", 100 * 1024, specs={"hw:mem_page_size": "any"})
     assert "paged (paged)" in refusal(sim)
-    sim.fleet["a"] = replace(sim.fleet["a"], census=Census((domain("paged", page_kb=GIB),)))
+    sim.domains("a", domain("paged", page_kb=GIB))
     assert sim.begin()[0]
 
 
@@ -335,6 +313,85 @@ def test_an_osd_that_stays_down_keeps_noout_and_stops_the_rollout(hci):
     assert (hci.ceph["noout"], mark.read(hci.hosts["a"].reason).noout) == (True, True)
     hci.ceph["down"] = [0]
     assert (hci.roll("two"), hci.ceph["noout"]) == (None, False)
+
+
+CEPH_FAULTS = [
+    ({"down": ["mgr"]}, "there is no active manager"),
+    ({"mgr_hangs": True}, "gave no answer in 120 s"),
+    ({"mons": ["a", "b", "c"], "down": ["c"]}, "mon.c is out of quorum"),
+]
+
+
+@pytest.mark.parametrize(("fault", "words"), CEPH_FAULTS)
+def test_a_ceph_that_is_not_whole_keeps_the_host_in_service(hci, fault, words):
+    hci.ceph |= fault
+    assert re.search(rf"{words}.* \[ceph-not-ready\]", refusal(hci))
+
+
+@pytest.mark.parametrize(("fault", "words"), [*CEPH_FAULTS, ({"pg_ready": False}, "are stale")])
+def test_clean_figures_do_not_count_while_ceph_is_not_whole(hci, fault, words):
+    hci.after_event = lambda event: event == "reboot" and hci.ceph.update(fault)
+    error = hci.roll()
+    assert (error.code, words in str(error)) == ("ceph-not-ready", True)
+    assert (hci.ceph["noout"], hci.hosts["a"].enabled) == (True, False)
+
+
+def test_a_manager_that_fails_over_is_waited_for(hci):
+    hci.ceph["mgr_hangs"] = True
+    hci.meanwhile = lambda: hci.ceph.update(mgr_hangs=False)
+    assert hci.roll() is None
+
+
+@pytest.mark.parametrize(
+    ("moment", "last"),
+    [
+        ("disable a", "before"),
+        ("live-migration db b", "live-migration db b"),
+        ("live-migration web b", "live-migration web b"),
+        ("reboot", "reboot"),
+    ],
+)
+def test_a_stop_waits_for_what_is_under_way_and_the_next_run_resumes(sim, moment, last):
+    sim.guest("db")
+    sim.after_event = lambda event: event == moment and setattr(sim, "stop_asked", True)
+    assert (sim.roll().code, changes(sim)[-1]) == ("rollout-stopped", last)
+    assert not any(server.task for server in sim.guests.values())
+    with pytest.raises(HostError, match=r"rollout\.stop asks for a stop"):
+        sim.begin(run="two")
+    sim.stop_asked, sim.after_event = False, lambda event: None
+    assert (sim.roll("two"), sim.events.count("reboot")) == (None, 1)
+
+
+def test_a_host_that_is_deployed_is_finished_before_the_stop(sim):
+    sim.after_event = lambda event: event == "deploy" and setattr(sim, "stop_asked", True)
+    assert (sim.roll(), sim.hosts["a"].enabled) == (None, True)
+
+
+def test_the_commands_are_tried_while_the_host_is_in_service(sim):
+    assert "check_command exited 1" in refusal(sim, check_command="false")
+    said = refusal(sim, deploy_command="true\nif hunter2; fi")
+    assert ("deploy_command has a syntax error in line 2" in said, "hunter2" in said) == (
+        True,
+        False,
+    )
+    sim.events.clear()
+    assert (sim.roll(check_command="check"), sim.events[:2]) == (None, ["check", "disable a"])
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_a_migration_that_got_no_answer_is_not_asked_for_again(sim, arrives):
+    sent, migrate = [], sim.migrate
+
+    def unanswered(*arguments, live):
+        sent.append(arguments)
+        if arrives:
+            migrate(*arguments, live=live)
+        raise UnansweredError("compute answered 504")
+
+    sim.migrate = unanswered
+    with contextlib.nullcontext() if arrives else pytest.raises(UnansweredError):
+        assert sim.roll() is None
+    assert (len(sent), sim.guests["web"].host) == (1, "b" if arrives else "a")
 
 
 def test_an_operators_own_noout_stays(hci):

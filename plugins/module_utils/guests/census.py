@@ -12,6 +12,7 @@ from ..host import Host
 from ..kvm import libvirt
 from ..sysroot import Sysroot
 from .domain import parse_domain
+from .platform import read_platform
 
 FORMAT = 1
 
@@ -59,6 +60,7 @@ def take_census(host: Host) -> dict[str, Any]:
         "format": FORMAT,
         "gaps": sources.gaps,
         "guests": [guests[name] for name in sorted(guests)],
+        "platform": read_platform(files),
     }
 
 

@@ -14,6 +14,8 @@ for _power, _letter in enumerate("kmgt", 1):
     _UNITS[f"{_letter}b"] = 1000**_power
 # Features are listed only where they differ from libvirt's model, and these models have svm.
 _MODELS_WITH_SVM = ("Dhyana", "EPYC", "Opteron_G2", "Opteron_G3", "Opteron_G4", "Opteron_G5")
+# What an image can ask for as well as a flavor, and Nova does not move live.
+_TIES = {"tpm": "devices/tpm", "encryption": "launchSecurity"}
 
 
 def parse_domain(xml: bytes, default_page_kb: int) -> dict[str, Any]:
@@ -31,7 +33,37 @@ def parse_domain(xml: bytes, default_page_kb: int) -> dict[str, Any]:
         "emulator": _cpus(domain.find("cputune/emulatorpin")),
         "memory": _memory(domain, default_page_kb),
         "sees_nesting": _sees_nesting(domain) if root.tag == "domstatus" else None,
+        "cpu": _cpu(domain) if root.tag == "domstatus" else None,
+        "disks": _own_disks(domain),
+        "ties": [tie for tie, path in _TIES.items() if domain.find(path) is not None],
     }
+
+
+def _cpu(domain: Element) -> dict[str, Any]:
+    """What libvirt has made of Nova's choice: a model and features, or else the host's own."""
+    cpu = domain.find("cpu")
+    if cpu is None:
+        return {"mode": "custom", "model": None, "features": ""}
+    features = (
+        f"{'+' if feature.get('policy') in ('require', 'force') else '-'}{feature.get('name')}"
+        for feature in cpu.findall("feature")
+    )
+    return {
+        "mode": cpu.get("mode", "custom"),
+        "model": cpu.findtext("model"),
+        "features": " ".join(sorted(features)),
+    }
+
+
+def _own_disks(domain: Element) -> list[str]:
+    """Where Nova keeps those that are not volumes: rbd, file or block. A volume has a serial."""
+    return sorted(
+        {
+            source.get("protocol") or disk.get("type", "file")
+            for disk in domain.findall("devices/disk")
+            if (source := disk.find("source")) is not None and disk.find("serial") is None
+        }
+    )
 
 
 def _vcpu_sets(domain: Element) -> list[str | None]:

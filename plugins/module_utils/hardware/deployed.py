@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from ..sysroot import Sysroot
 
@@ -41,14 +41,21 @@ def read_deployed(
     if text is None:
         return None
     found: dict[str, dict[str, list[str | None]]] = {}
+    for section, key, value in option_lines(text, options):
+        lines = found.setdefault(section, {}).setdefault(key, [])
+        lines.append(value if _PLAIN.fullmatch(value) else None)
+    return found
+
+
+def option_lines(
+    text: str, options: Mapping[str, Collection[str]]
+) -> Iterator[tuple[str, str, str]]:
+    """Yield the section, key and value of each line that sets one of these options."""
     section = ""
     for line in text.splitlines():
         key, _, value = line.partition("=")
-        key, value = key.rstrip(), value.strip().strip("\"'")
         if line.startswith("["):
             name = line.strip()[1:-1]
             section = name if name == "DEFAULT" else name.lower()
-        elif key in options.get(section, ()):
-            lines = found.setdefault(section, {}).setdefault(key, [])
-            lines.append(value if _PLAIN.fullmatch(value) else None)
-    return found
+        elif key.rstrip() in options.get(section, ()):
+            yield section, key.rstrip(), value.strip().strip("\"'")

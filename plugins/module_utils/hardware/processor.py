@@ -16,12 +16,17 @@ class Processor(NamedTuple):
     """Whether an x86 processor offers VMX or SVM."""
 
 
-def read_processor(files: Sysroot) -> Processor:
+def read_cpuinfo(files: Sysroot) -> dict[str, str]:
+    """The fields of the first CPU."""
     fields: dict[str, str] = {}
     for line in (files.text("/proc/cpuinfo") or "").splitlines():
         name, _, value = line.partition(":")
         fields.setdefault(name.strip(), value.strip())
+    return fields
 
+
+def read_processor(files: Sysroot) -> Processor:
+    fields = read_cpuinfo(files)
     if "CPU implementer" in fields:
         return Processor("arm", fields["CPU implementer"], fields.get("CPU part"), None)
     if fields.get("cpu", "").startswith(("POWER", "Power", "PPC")):

@@ -24,8 +24,10 @@ def read(nova: Get, placements: Get, only: Collection[str] = ()) -> dict[str, An
             "providers": [],
         }
         for service in services
-        if not only or service["host"] in members
+        if "id" in service and (not only or service["host"] in members)
     }
+    # Of a cell that is down, Nova lists the names alone.
+    silent = [service["host"] for service in services if "id" not in service]
     nodes, bare_metal = {}, set()
     for hypervisor in _hypervisors(nova):
         host = hypervisor["service"]["host"]
@@ -42,7 +44,8 @@ def read(nova: Get, placements: Get, only: Collection[str] = ()) -> dict[str, An
             for name, listed in aggregates.items()
         },
         "services": [service["host"] for service in services],
-        "hosts": {name: host for name, host in hosts.items() if name not in bare_metal},
+        "hosts": {name: host for name, host in hosts.items() if name not in bare_metal}
+        | {name: {"cell_down": True} for name in silent if not only or name in members},
     }
 
 

@@ -43,6 +43,8 @@ class Host:
 def from_api(name: str, data: Mapping[str, Any] | None, spare_reason: str) -> Host:
     if data is None:
         return Host(name, "down", up=False, missing="has no compute service")
+    if data.get("cell_down"):
+        return Host(name, "down", up=False, missing="is in a cell that does not answer")
     provider, missing = _provider(data["providers"])
     inventories = provider.get("inventories", {})
     if data["enabled"] and not data["up"]:

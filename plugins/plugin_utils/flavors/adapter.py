@@ -61,12 +61,12 @@ def _member(name: str, plan: HostPlan) -> Member:
     storage = plan.tuning.storage
     # Until Nova is seen to have left its local disks, a new guest could still land on them.
     local = storage.running or (storage.written if plan.staged else storage.local)
-    shape, written = _shape(plan.planned, storage.planned), _shape(state, local)
+    shape, written = shape_of(plan.planned, storage.planned), shape_of(state, local)
     held = plan.staged and written is None
     return Member(shape, names, held, meanwhile=None if written == shape else written)
 
 
-def _shape(state: HostState, local_storage: bool) -> HostShape | None:
+def shape_of(state: HostState, local_storage: bool = False) -> HostShape | None:
     survey = state.survey
     if (
         survey.cores is None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -34,8 +34,19 @@ class _Node:
     """By core."""
     free_kb: dict[int, int]
     """By page size, the largest first."""
-    used_vcpus: int = 0
-    used_mb: int = 0
+    used_vcpus: int
+    used_mb: int
+
+    def left(self) -> NodeShape:
+        shape = self.shape
+        return replace(
+            shape,
+            dedicated_cores=tuple(filter(None, self.free_threads)),
+            pages=tuple((size, self.free_kb.get(size, 0) // size) for size, _ in shape.pages),
+            ordinary_kept_mb=shape.ordinary_mb - self.free_kb[SMALL_KB] // 1024,
+            used_vcpus=self.used_vcpus,
+            used_mb=self.used_mb,
+        )
 
 
 @dataclass
@@ -52,10 +63,20 @@ class Filling:
                 list(node.dedicated_cores),
                 {size: size * count for size, count in sorted(node.pages, reverse=True) if count}
                 | {SMALL_KB: (node.ordinary_mb - node.ordinary_kept_mb) * 1024},
+                node.used_vcpus,
+                node.used_mb,
             )
             for node in self.host.nodes
         ]
         self._sizes: list[PageSize | None] = []
+
+    @property
+    def page_size(self) -> PageSize | None:
+        """What the last guest got."""
+        return self._sizes[0]
+
+    def left(self) -> HostShape:
+        return replace(self.host, nodes=tuple(node.left() for node in self._nodes))
 
     def add_guest(self) -> bool:
         cells, nodes = self.request.cells, self._in_order_of_choice()

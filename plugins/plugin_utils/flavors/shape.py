@@ -1,4 +1,4 @@
-"""An empty host as Nova sees it. Like hosts are equal, so work is done once for them all."""
+"""A host as Nova sees it. Like hosts are equal, so work is done once for them all."""
 
 from __future__ import annotations
 
@@ -20,7 +20,9 @@ class NodeShape:
     pages: tuple[tuple[int, int], ...] = ()
     """The size in KiB, and how many guests may have."""
     ordinary_kept_mb: int = 0
-    """What reserved_huge_pages keeps of the small pages."""
+    """What reserved_huge_pages keeps of the small pages, and guests have of them."""
+    used_vcpus: int = 0
+    used_mb: int = 0
 
 
 @dataclass(frozen=True)

@@ -121,13 +121,21 @@ class FleetAction(ActionBase):  # type: ignore[misc]
             audit_fleet(plan, computes, schedulers, inventory.all_names, repository)
         return plan
 
+    @cached_property
+    def surveyed(self) -> dict[str, dict[str, Any]]:
+        """What host_survey has just said, by host."""
+        inventory = self.inventory
+        return {
+            host: inventory.registered(host, SURVEY_RESULT) for host in inventory.selected_members
+        }
+
     def fresh_guests(self) -> dict[str, str]:
         """Return the texts to save for the compute hosts just surveyed."""
-        now = datetime.now(UTC)
+        now, computes = datetime.now(UTC), set(self.inventory.compute_names)
         return {
-            host: guests.dump(found, now)
-            for host in self.inventory.selected_computes
-            if (found := self.inventory.registered(host, SURVEY_RESULT).get("guests"))
+            host: guests.dump(result["guests"], now)
+            for host, result in self.surveyed.items()
+            if host in computes and result.get("guests")
         }
 
     def refreshed_surveys(
@@ -135,11 +143,10 @@ class FleetAction(ActionBase):  # type: ignore[misc]
     ) -> tuple[dict[str, str], dict[str, str]]:
         """Return the texts to save for the hosts just surveyed, and the reasons not to."""
         texts, refusals = {}, {}
-        for host in self.inventory.selected_members:
-            fresh = self.inventory.registered(host, SURVEY_RESULT).get("survey")
+        for host, result in self.surveyed.items():
             try:
-                if fresh:
-                    texts[host] = refresh.refreshed(fresh, saved.get(host))
+                if result.get("survey"):
+                    texts[host] = refresh.refreshed(result["survey"], saved.get(host))
             except NewerSurveyError as error:
                 refusals[host] = f"{host}: survey/{host}.json {error} [survey-invalid]"
         return texts, refusals

@@ -18,7 +18,8 @@ from ..planner.inputs import Repository, is_safe_name
 from ..planner.storage_ceph import GLANCE_FILES
 from .inventory import Inventory
 
-_UNCOMMITTED = ("capacity.json", "guests/", "plan.json", "report.html", "verify.json")
+STOP_FILE = "rollout.stop"
+_UNCOMMITTED = ("capacity.json", "guests/", "plan.json", "report.html", STOP_FILE, "verify.json")
 
 
 class Change(NamedTuple):

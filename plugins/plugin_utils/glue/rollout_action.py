@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
 from ansible.errors import AnsibleActionFail, AnsibleError
 
 from ...module_utils.api import ApiError
+from ...module_utils.file_batch import pack
 from ...module_utils.host import Completed, HostError
 from ..findings import Finding, Findings
 from ..intent.parser import Unreadable
@@ -35,6 +38,9 @@ class RolloutAction(OptionalAction):
     def cloud(self) -> str | None:
         raise NotImplementedError
 
+    def stop_file(self) -> str:
+        raise NotImplementedError
+
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         try:
             return self.take_step(arguments["step"]) or {}
@@ -42,21 +48,46 @@ class RolloutAction(OptionalAction):
             raise AnsibleActionFail(f"{self.host}: {error} [{error.code}]") from None
         except ApiError as error:
             raise AnsibleActionFail(
-                f"{str(error).rstrip('.')}. Check the cloud, and that novatune_cloud names an "
-                "admin's entry in the controller's clouds.yaml. [api-failed]"
+                f"The cloud cannot be used: {str(error).rstrip('.')}. [api-failed]"
             ) from None
 
     @cached_property
     def world(self) -> World:
-        nova, say = Nova(Sdk(self.cloud())), self.progress.say
         return World(
-            nova, runs.this_run(), runs.is_dead, self._execute, say, time.monotonic, time.sleep
+            Nova(Sdk(self.cloud())),
+            runs.this_run(),
+            runs.is_dead,
+            self._execute,
+            self.stop_file(),
+            self.progress.say,
+            time.monotonic,
+            time.sleep,
         )
 
     @cached_property
     def fleet(self) -> dict[str, Member]:
         plan = self.plan(self.connect())
-        return members.members(plan, self._variables["groups"], self.world.nova.services())
+        found = members.members(plan, self._variables["groups"], self.world.nova.services())
+        silent, now = self.silent, datetime.now(UTC)
+        return {
+            name: replace(
+                member,
+                cell_name=str(self.inventory.hosts[name].variables.get("nova_cell_name") or ""),
+                trusted_until=self.world.now() + members.trust_left(member.census, now),
+                silent=name in silent,
+            )
+            for name, member in found.items()
+        }
+
+    @property
+    def silent(self) -> list[str]:
+        """The destinations that could not be surveyed for this host's batch."""
+        return list(self.result("__novatune_looked").get("silent", ()))
+
+    def result(self, name: str) -> dict[str, Any]:
+        """Results are never rendered: they hold names that tenants have chosen."""
+        result: dict[str, Any] = native(self._variables.get(name, {}))
+        return result
 
     def settings_of(self, host: str, findings: Findings) -> Settings:
         """Of another host than the task's, the play's variables and its own count."""
@@ -86,11 +117,7 @@ class RolloutAction(OptionalAction):
             raise AnsibleActionFail("\n".join(errors))
 
     def _execute(self, command: Sequence[str]) -> Completed:
-        result = self._execute_module(
-            module_name="ansible.legacy.command",
-            module_args={"argv": list(command), "expand_argument_vars": False},
-            task_vars=self._variables,
-        )
-        if "stdout" not in result:
+        result = self.call("rollout_command", {"request": pack(list(command))})
+        if "response" not in result:
             return Completed(127, "", f"{result.get('msg')} {result.get('module_stderr', '')}")
-        return Completed(result["rc"], result["stdout"], result["stderr"])
+        return Completed(*self.unpack(result["response"]))

@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...module_utils.api import ApiError, Get
-from ..api import placement
+from ..api import login, placement
 from ..rollout import nova
 
 # Here it is imported once, before Ansible forks for each task.
 try:
     import openstack
-    from keystoneauth1.exceptions import ClientException
+    from keystoneauth1.exceptions import ClientException, EndpointNotFound, Unauthorized
     from openstack.exceptions import SDKException
 except ImportError:
     _HAS_SDK = False
@@ -26,40 +26,83 @@ _TIMEOUT = 120
 _VERSIONS = {"compute": "2.71", "placement": placement.MICROVERSION}
 # A control host's reboot drops requests until the load balancer has noticed.
 _PAUSES = (1, 4, 10)
+# Left alone, the SDK repeats any request that got no answer, and clouds.yaml may switch a cache on.
+_JUST_ONCE = {
+    "connect_retries": 0,
+    "status_code_retries": 0,
+    "skip_cache": True,
+    "raise_exc": False,
+}
 
 
 class Sdk:
     def __init__(self, cloud: str | None, *, patient: bool = True) -> None:
-        self._pauses = _PAUSES if patient else ()
+        self._name, self._pauses = cloud, _PAUSES if patient else ()
         if not _HAS_SDK:
             raise ApiError("openstacksdk is not installed for the controller's Python")
-        self._errors = (ClientException, SDKException)
-        try:
-            self._cloud = openstack.connect(cloud=cloud, api_timeout=_TIMEOUT)
-        except self._errors as error:
-            raise ApiError(str(error)) from None
+        self._cloud = _connect(cloud)
 
     def reader(self, service: str) -> Get:
         return lambda path: self(service, "GET", path, None)
 
+    def require_admin(self) -> None:
+        """Only an admin may list services."""
+        self("compute", "GET", "/os-services?binary=nova-conductor", None)
+
     def __call__(self, service: str, method: str, path: str, body: object) -> Any:
-        # An action that may have arrived is not sent again.
-        for pause in (*(() if method == "POST" else self._pauses), 0):
+        """Only a GET is repeated, since any other request may have arrived."""
+        for pause in self._pauses if method == "GET" else ():
             try:
-                response = getattr(self._cloud, service).request(
-                    path, method, json=body, microversion=_VERSIONS[service], raise_exc=False
-                )
-                if response.status_code < 300:
-                    return response.json() if response.content else None
-            except (*self._errors, ValueError) as error:
-                problem = f"{service}: {error}"
-            else:
-                problem = f"{service} answered {response.status_code} to {method} {path}"
-                problem += _explanation(response)
-                if response.status_code < 500:
-                    raise (nova.NotFoundError if response.status_code == 404 else ApiError)(problem)
-            time.sleep(pause)
+                return self._send(service, method, path, body)
+            except nova.UnansweredError:
+                time.sleep(pause)
+        return self._send(service, method, path, body)
+
+    def _send(self, service: str, method: str, path: str, body: object) -> Any:
+        try:
+            response = getattr(self._cloud, service).request(
+                path, method, json=body, microversion=_VERSIONS[service], **_JUST_ONCE
+            )
+            if response.status_code < 300:
+                return response.json() if response.content else None
+        except Unauthorized:
+            raise ApiError(login.refused(self._name)) from None
+        except EndpointNotFound as error:
+            raise ApiError(self._unfit() or f"{service}: {error}") from None
+        except (ClientException, SDKException, ValueError) as error:
+            raise nova.UnansweredError(f"{service}: {error}") from None
+        except Exception as error:
+            # For some faults in an entry, keystoneauth raises nothing more exact.
+            raise ApiError(f"{login.entry_name(self._name)} cannot be used: {error}") from None
+        status = response.status_code
+        problem = f"{service} answered {status} to {method} {path}{_explanation(response)}"
+        if status == 403:
+            raise ApiError(self._unfit() or problem)
+        kind = nova.NotFoundError if status == 404 else ApiError
+        raise (nova.UnansweredError if status >= 500 else kind)(problem)
+
+    def _unfit(self) -> str | None:
+        token = getattr(self._cloud.session.auth, "auth_ref", None)
+        return login.unfit(self._name, token.project_name, token.role_names) if token else None
+
+
+def _connect(cloud: str | None) -> Any:
+    try:
+        connection = openstack.connect(cloud=cloud, api_timeout=_TIMEOUT)
+    except (ClientException, SDKException) as error:
+        cause = str(error).rstrip(".")
+        raise ApiError(
+            f"{login.entry_name(cloud)} cannot be used: {cause}. {login.FILES}"
+        ) from None
+    except Exception as error:
+        # A parser's own words would quote the line, which may be the password's.
+        mark = getattr(error, "problem_mark", None)
+        place = f"line {mark.line + 1} of {mark.name}" if mark else "clouds.yaml or secure.yml"
+        raise ApiError(f"{place} cannot be read. {login.FILES}") from None
+    config = connection.config.config
+    if problem := login.missing(cloud, config.get("auth_type"), config.get("auth") or {}):
         raise ApiError(problem)
+    return connection
 
 
 def _explanation(response: Any) -> str:

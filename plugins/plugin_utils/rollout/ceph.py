@@ -11,12 +11,13 @@ from typing import Any
 from ...module_utils.host import Completed, HostError
 from ..api.hostnames import short
 from .settings import PREFIX, Settings
-from .world import World
+from .world import TIMED_OUT, World, limited
 
 # A scrub or a trim takes no copy away.
 _HARMLESS = {"scrubbing", "deep", "snaptrim", "snaptrim_wait"}
-# Without a quorum, the client waits for ever.
-_SECONDS = 120
+# The client waits for ever without a quorum, and for what a dead manager should answer.
+_FEWEST_SECONDS, _MOST_SECONDS = 15, 120
+_NOT_READY = "ceph-not-ready"
 
 
 @dataclass
@@ -30,6 +31,9 @@ class Ceph:
 
     def wait_until_stoppable(self) -> None:
         self._wait("ceph: waiting for ok-to-stop", self._objection)
+
+    def wait_until_whole(self) -> None:
+        self._wait("ceph: waiting for its monitors and manager", lambda: None)
 
     def wait_until_clean(self) -> None:
         self._wait("ceph: waiting for clean placement groups", self._unclean)
@@ -46,9 +50,21 @@ class Ceph:
                 "osd", "set-group" if wanted else "unset-group", "noout", self._bucket["name"]
             )
 
+    def _missing_daemons(self) -> str | None:
+        quorum = self._ask("quorum_status")
+        monitors = (monitor["name"] for monitor in quorum["monmap"]["mons"])
+        out = [
+            f"mon.{name} is out of quorum"
+            for name in monitors
+            if name not in quorum["quorum_names"]
+        ]
+        if not self._ask("mgr", "stat")["available"]:
+            out.append("there is no active manager")
+        return ", ".join(out) or None
+
     def _objection(self) -> str | None:
         questions = [("osd", "ok-to-stop", *map(str, self._osds))] * bool(self._osds)
-        monitors = (monitor["name"] for monitor in self._ask("mon", "dump")["mons"])
+        monitors = (monitor["name"] for monitor in self._ask("quorum_status")["monmap"]["mons"])
         questions += [("mon", "ok-to-stop", name) for name in monitors if self._is_ours(name)]
         for question in questions:
             if (answer := self._run(*question)).status:
@@ -57,11 +73,14 @@ class Ceph:
 
     def _unclean(self) -> str | None:
         """Ceph also becomes clean without a host, by copying its data elsewhere."""
-        states = self._ask("status")["pgmap"].get("pgs_by_state", ())
+        # `status` repeats a dead manager's last figures. This is answered by the manager itself.
+        figures = self._ask("pg", "stat")
+        if not figures["pg_ready"]:
+            return "the figures are stale, since the manager has only just started"
         problems = [
-            f"{state['count']} are {state['state_name']}"
-            for state in states
-            if set(state["state_name"].split("+")) - _HARMLESS != {"active", "clean"}
+            f"{state['num']} are {state['name']}"
+            for state in figures["pg_summary"]["num_pg_by_state"]
+            if set(state["name"].split("+")) - _HARMLESS != {"active", "clean"}
         ]
         problems += [
             f"osd.{osd['osd']} is down"
@@ -73,12 +92,17 @@ class Ceph:
     def _wait(self, words: str, problem_of: Callable[[], str | None]) -> None:
         for _ in self.world.polls(self.settings.ceph_timeout):
             try:
-                problem = problem_of()
+                problem = self._missing_daemons() or problem_of()
+            except HostError as error:
+                if error.code != _NOT_READY:
+                    raise
+                problem = str(error).rstrip(".")
             except (KeyError, TypeError, AttributeError) as error:
                 raise _unusable(f"Ceph's answer has an unknown form ({error!r})") from None
             if not problem:
                 return
             self.world.say(self.host, f"{words}: {problem}")
+            self.world.stop_if_asked()
         raise HostError(
             "ceph-not-ready",
             f"Ceph is not ready after {self.settings.ceph_timeout}: {problem}. Mend that.",
@@ -113,7 +137,16 @@ class Ceph:
 
     def _run(self, *words: str) -> Completed:
         script = f'{self.settings.ceph_command.strip()} "$@"'
-        return self.world.execute(["timeout", str(_SECONDS), "sh", "-c", script, "ceph", *words])
+        patience = int(self.settings.ceph_timeout.total_seconds())
+        seconds = min(max(patience, _FEWEST_SECONDS), _MOST_SECONDS)
+        answer = self.world.execute(limited(seconds, "sh", "-c", script, "ceph", *words))
+        if answer.status in TIMED_OUT:
+            raise HostError(
+                _NOT_READY,
+                f"`ceph {' '.join(words)}` gave no answer in {seconds} s, as when there is no "
+                "active manager or no quorum.",
+            )
+        return answer
 
 
 def _unusable(text: str) -> HostError:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
@@ -12,16 +13,26 @@ from ..surveys.guests import Census
 from . import cpusets
 from .guests import Load, Need
 from .members import Member
-from .nova import Migration, Nova, Server
+from .nova import Migration, Nova, Server, UnansweredError
 from .room import Cloud, Room, read_rooms
 from .settings import PREFIX, Settings
 from .world import World
 
 _MOST_TRIES = 8
+_MOST_LOOKS = 20
+_ARRIVAL = timedelta(minutes=1)
 _CALM = timedelta(minutes=10)
 _UNCONFIRMED = "finished"
 _MOVED = ("completed", "confirmed")
 _FAILED = ("error", "failed", "cancelled", "reverted")
+
+
+class UnseenError(Exception):
+    """These hosts must be surveyed again before a guest is sent to them."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        super().__init__(names)
+        self.names = names
 
 
 def check(
@@ -29,14 +40,18 @@ def check(
     batch: Sequence[tuple[Member, Settings]],
     rooms: Mapping[str, Room],
     found: list[Finding],
+    now: float = -math.inf,
 ) -> None:
-    """Report each guest of these hosts that cannot move, or has nowhere to go."""
+    """Report each guest of these hosts that cannot move, or has nowhere to go.
+
+    Without `now`, surveys of any age will do.
+    """
     load = Load()
     cloud = Cloud(dict(rooms), [m.service or "" for m, _ in batch], load.group_hosts)
     cloud.keeps_cpu_sets = not nova.rewrites_cpu_sets()
     for member, settings in batch:
         host, findings = member.service or "", Findings(member.name, found)
-        load.read(nova, host, member.census, settings.cold_migration)
+        load.read(nova, member, settings.cold_migration)
         obstacles = [
             *load.obstacles[host],
             *(
@@ -46,7 +61,7 @@ def check(
             *_strangers(member.census, nova.servers(host)),
         ]
         try:
-            moves = _moves(cloud, host, load.needs[host], obstacles)
+            moves = _moves(cloud, host, load.needs[host], obstacles, now)
         except HostError as error:
             findings.error(error.code, str(error))
             continue
@@ -103,10 +118,11 @@ class Drain:
         nova = self.world.nova
         while self._settle():
             load = Load()
-            load.read(nova, self._host, self.member.census, self.settings.cold_migration)
+            load.read(nova, self.member, self.settings.cold_migration)
             rooms = read_rooms(nova, self.fleet, self.settings.memory_ratio)
             cloud = Cloud(rooms, [self._host], load.group_hosts, not nova.rewrites_cpu_sets())
-            moves = _moves(cloud, self._host, load.needs[self._host], load.obstacles[self._host])
+            needs, obstacles = load.needs[self._host], load.obstacles[self._host]
+            moves = _moves(cloud, self._host, needs, obstacles, self.world.now())
             for number, (need, room) in enumerate(moves, 1):
                 self._place(cloud, need, room, f"{number} of {len(moves)}")
 
@@ -134,8 +150,12 @@ class Drain:
     def _place(self, cloud: Cloud, need: Need, planned: Room, count: str) -> None:
         nova = self.world.nova
         choices = sorted(cloud.choices(need), key=lambda room: room.host != planned.host)
-        for choice in choices[:_MOST_TRIES]:
+        del choices[_MOST_TRIES:]
+        for index, choice in enumerate(choices):
             self.hold()
+            self.world.stop_if_asked()
+            if choice.member.trusted_until < self.world.now():
+                _require_seen(choices[index:], self.world.now())
             server = nova.server(need.server.id)
             if not server or (server.host, server.status, server.task) != (
                 self._host,
@@ -167,7 +187,13 @@ class Drain:
         """Return False if Nova refused the destination before it touched the guest."""
         nova, uuid = self.world.nova, need.server.id
         earlier = {migration.id for migration in nova.migrations(instance_uuid=uuid)}
-        nova.migrate(need.server, room.host, live=need.live)
+        try:
+            nova.migrate(need.server, room.host, live=need.live)
+        except UnansweredError:
+            # It may have arrived, so it is not sent again.
+            looks = (nova.migrations(instance_uuid=uuid) for _ in self.world.polls(_ARRIVAL))
+            if not any(m.id not in earlier for records in looks for m in records):
+                raise
         for _ in self.world.polls(self.settings.migration_timeout):
             # The task state clears before a migration ends, so the record counts too.
             records = [m for m in nova.migrations(instance_uuid=uuid) if m.id not in earlier]
@@ -208,7 +234,7 @@ class Drain:
 
 
 def _moves(
-    cloud: Cloud, host: str, needs: Sequence[Need], obstacles: Sequence[str]
+    cloud: Cloud, host: str, needs: Sequence[Need], obstacles: Sequence[str], now: float
 ) -> list[tuple[Need, Room]]:
     if obstacles:
         raise HostError(
@@ -223,11 +249,21 @@ def _moves(
         )
     moves, homeless = cloud.pack(needs)
     if homeless:
+        others = filter(cloud.in_service, cloud.rooms.values())
+        _require_seen((room for room in others if not room.member.census.platform), now)
         raise HostError(
             "guest-has-no-room",
-            f"No host has room for {'; '.join(homeless)}. Make room, or survey more hosts.",
+            f"No host has room for {'; '.join(homeless)}. Make room on a like host, or survey "
+            "the others again.",
         )
+    _require_seen((room for _, room in moves), now)
     return moves
+
+
+def _require_seen(rooms: Iterable[Room], now: float) -> None:
+    old = {r.member.name for r in rooms if r.member.trusted_until < now and not r.member.silent}
+    if old:
+        raise UnseenError(sorted(old)[:_MOST_LOOKS])
 
 
 def _unconfirmed(nova: Nova, host: str) -> list[Migration]:

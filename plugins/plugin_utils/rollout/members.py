@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import hashlib
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 
 from ...module_utils.cpuset import CpuSet
+from ...module_utils.guests.platform import backend
 from ..api import hostnames
 from ..planner.fleet import FleetPlan
 from ..planner.outcome import HostPlan
-from ..planner.state import running_state
+from ..planner.state import HostState, running_state
+from ..planner.storage_moves import IMAGES_TYPE
 from ..report import work
 from ..surveys.guests import Census
 
+_TRUST = timedelta(minutes=15)
 _CEPH_DAEMONS = ("osd", "mon", "mgr", "mds", "rgw")
 ROLE_GROUPS = {
     "control": ("control", "nova-scheduler", "nova-api", "mariadb", "rabbitmq"),
@@ -38,7 +43,7 @@ class Offer:
     """Where unpinned guests belong. None is unknown."""
     confines: bool = False
     """Whether Nova holds them to that."""
-    vendor: str | None = None
+    state: HostState | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,15 @@ class Member:
     kind: str = ""
     digest: str = "0"
     osds: bool = False
+    nests: bool = False
+    cell_name: str = ""
+    """As the inventory tells Kolla."""
+    storage_pending: bool = False
+    """Whether a deploy would change where it keeps its instances."""
+    trusted_until: float = math.inf
+    """When, by the world's clock, its survey is too old to send a guest there."""
+    silent: bool = False
+    """Whether it has failed to give a newer one."""
 
     @property
     def due(self) -> bool:
@@ -90,9 +104,18 @@ def members(
             _kind(host),
             _plan_digest(host),
             name in with_osds,
+            nests=bool(host.written and host.written.survey.nested),
+            storage_pending=_storage_pending(host),
         )
         for name, host in plan.hosts.items()
     }
+
+
+def trust_left(census: Census, now: datetime) -> float:
+    """For how many seconds more a destination may be taken to be as it was surveyed."""
+    if not census.read_at or not census.platform:
+        return -math.inf
+    return (_TRUST - abs(now - census.read_at)).total_seconds()
 
 
 def offer(host: HostPlan) -> Offer | None:
@@ -110,8 +133,18 @@ def offer(host: HostPlan) -> Offer | None:
         pages,
         state.floating if state.sets_known else None,
         bool(state.shared or state.legacy),
-        state.survey.processor.vendor,
+        state,
     )
+
+
+def _storage_pending(host: HostPlan) -> bool:
+    if host.tuning and host.tuning.storage.hazard_if_staged:
+        return True
+    written = host.written.merged.get(*IMAGES_TYPE).value if host.written else None
+    deployed = host.census.platform.storage if host.census.platform else None
+    if not written or not deployed:
+        return False
+    return deployed.backend not in (backend(written), backend(written, cow=False))
 
 
 def _names(name: str, host: HostPlan) -> tuple[str, ...]:

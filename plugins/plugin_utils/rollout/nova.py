@@ -31,6 +31,10 @@ class NotFoundError(ApiError):
     pass
 
 
+class UnansweredError(ApiError):
+    """The request may have taken effect all the same."""
+
+
 @dataclass(frozen=True)
 class Service:
     id: str
@@ -52,6 +56,7 @@ class Server:
     specs: Mapping[str, str] = field(default_factory=dict)
     groups: tuple[str, ...] = ()
     """Only where it was read alone."""
+    vcpus: int = 1
 
     @property
     def busy(self) -> bool:
@@ -106,11 +111,20 @@ class Nova:
         }
 
     def disable(self, service: Service, reason: str) -> None:
-        body = {"status": "disabled", "disabled_reason": reason}
-        self._request("compute", "PUT", f"/os-services/{service.id}", body)
+        self._set(service, {"status": "disabled", "disabled_reason": reason})
 
     def enable(self, service: Service) -> None:
-        self._request("compute", "PUT", f"/os-services/{service.id}", {"status": "enabled"})
+        self._set(service, {"status": "enabled"})
+
+    def _set(self, service: Service, body: Mapping[str, str]) -> None:
+        try:
+            self._request("compute", "PUT", f"/os-services/{service.id}", body)
+        except UnansweredError:
+            # Nova saves the change first, and then waits for a nova-compute that may be dead.
+            now = self.services(service.host).get(service.host)
+            wanted = (body["status"] == "enabled", body.get("disabled_reason"))
+            if not now or (now.enabled, now.reason) != wanted:
+                raise
 
     def servers(self, host: str) -> list[Server]:
         found = self._pages("/servers/detail", "servers", "id", all_tenants=1, host=host)
@@ -223,6 +237,7 @@ def _server(about: Mapping[str, Any]) -> Server:
         about["flavor"]["ram"],
         about["flavor"].get("extra_specs", {}),
         tuple(about.get("server_groups", ())),
+        about["flavor"]["vcpus"],
     )
 
 

@@ -6,12 +6,18 @@ import copy
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+from ..flavors.numa import SMALL_KB
+from ..flavors.shape import HostShape
+from . import likeness, numa
 from .guests import Need, page_kb
 from .members import Member, Offer
-from .nova import Nova, Service
+from .nova import Nova, Server, Service
+from .processors import Processors
 
 _AGGREGATE_KEY = "aggregate_instance_extra_specs:"
+_SMT = "HW_CPU_HYPERTHREADING"
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,8 @@ class Room:
     paged_mb: int = 0
     traits: frozenset[str] = frozenset()
     metadata: Collection[tuple[str, str]] = ()
+    nodes: HostShape | None = None
+    """What its NUMA nodes have left. None is unknown."""
 
     @property
     def host(self) -> str:
@@ -37,18 +45,26 @@ class Room:
             free={name: free - asked.get(name, 0) for name, free in self.free.items()},
             ordinary_mb=self.ordinary_mb - mb * (need.page_kb is None),
             paged_mb=self.paged_mb - mb * (need.page_kb is not None),
+            nodes=numa.holding(self.nodes, need.topology),
         )
 
     def lacks(self, need: Need) -> str | None:
         for name, amount in self._asked(need).items():
             if amount > min(self.free.get(name, 0), self.most.get(name, 0)):
                 return f"too little {name}"
-        if need.page_kb is None:
-            return (
-                "too little ordinary memory" if need.server.memory_mb > self.ordinary_mb else None
-            )
+        if need.page_kb is None and need.server.memory_mb > self.ordinary_mb:
+            return "too little ordinary memory"
         has_size = not need.page_kb or need.page_kb in self.offer.pages_mb
-        return None if has_size and need.server.memory_mb <= self.paged_mb else "too few hugepages"
+        if need.page_kb is not None and not (has_size and need.server.memory_mb <= self.paged_mb):
+            return "too few hugepages"
+        if not need.topology:
+            return None
+        policy = need.topology.thread_policy
+        # Where there are PCPUs, Nova turns these policies into a trait.
+        if "PCPU" in self.free and policy == ("isolate" if _SMT in self.traits else "require"):
+            return f"the trait {_SMT}"
+        page = SMALL_KB if need.page_kb is None else need.page_kb
+        return numa.lacks(self.nodes, need.topology, page if need.live else None)
 
     def _asked(self, need: Need) -> Mapping[str, int]:
         """A guest that was pinned before there were CPU sets holds VCPUs, and moves onto PCPUs."""
@@ -67,8 +83,9 @@ def read_rooms(nova: Nova, members: Collection[Member], memory_ratio: float) -> 
         member = by_host[host]
         if not member.offer or host not in services:
             continue
-        residents = nova.servers(host) if member.offer.pages_mb and provider.used_mb else []
-        paged = sum(s.memory_mb for s in residents if page_kb(s, member.census) is not None)
+        tuned = member.offer.pages_mb or "PCPU" in provider.free
+        residents = None if not tuned else nova.servers(host) if provider.used_mb else []
+        paged = sum(s.memory_mb for s in residents or () if page_kb(s, member.census) is not None)
         rooms[host] = Room(
             member,
             member.offer,
@@ -80,8 +97,23 @@ def read_rooms(nova: Nova, members: Collection[Member], memory_ratio: float) -> 
             sum(member.offer.pages_mb.values()) - paged,
             provider.traits,
             metadata.get(host, ()),
+            _nodes_left(member, residents),
         )
     return rooms
+
+
+def _nodes_left(member: Member, residents: Sequence[Server] | None) -> HostShape | None:
+    """Nova's list of `residents`, where it was asked for, is newer than the survey's."""
+    state, domains = member.offer.state if member.offer else None, member.census.by_uuid
+    if state is None:
+        return None
+    if residents is None:
+        return numa.left_by(member.census.guests, state)
+    left = numa.left_by((domains[s.id] for s in residents if s.id in domains), state)
+    for server in residents:
+        if server.id not in domains:
+            left = numa.holding(left, numa.request(server, None, state))
+    return left
 
 
 @dataclass
@@ -93,14 +125,21 @@ class Cloud:
     keeps_cpu_sets: bool = False
     """Whether a moved guest may stay on the CPUs that it had on its old host."""
 
+    @cached_property
+    def _processors(self) -> Processors:
+        return Processors(room.member.census for room in self.rooms.values())
+
+    def in_service(self, room: Room) -> bool:
+        return room.host not in self.leaving and room.service.enabled and room.service.up
+
     def objection(self, need: Need, room: Room) -> str | None:
         source = self.rooms[need.server.host or ""]
-        if room.host in self.leaving or not (room.service.enabled and room.service.up):
+        if not self.in_service(room):
             return "not in service"
         if room.service.zone != source.service.zone:
             return "another zone"
-        if need.live and room.offer.vendor != source.offer.vendor:
-            return "another make of processor"
+        if unlike := likeness.objection(need, source.member, room.member, self._processors):
+            return unlike
         if any(self.group_hosts[g][room.host] >= most for g, most in need.apart.items()):
             return "anti-affinity"
         for key, value in need.server.specs.items():
@@ -161,9 +200,5 @@ class Cloud:
 
 def would_stray(need: Need, source: Offer, destination: Offer) -> bool:
     """Nova fits a guest with a NUMA topology anew in all releases."""
-    specs = need.server.specs
-    fitted = specs.get("hw:cpu_policy") in ("dedicated", "mixed") or any(
-        key in specs for key in ("hw:numa_nodes", "hw:mem_page_size")
-    )
     differ = (source.confines or destination.confines) and source.floating != destination.floating
-    return need.live and not fitted and differ
+    return need.live and not need.topology and differ

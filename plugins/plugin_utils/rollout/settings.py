@@ -20,6 +20,7 @@ class Settings:
     batch: int = 1
     take_over: str | None = None
     deploy_command: str | None = None
+    check_command: str | None = None
     before_command: str | None = None
     after_command: str | None = None
     reboot_command: str | None = None
@@ -56,7 +57,9 @@ def timeout(value: object) -> timedelta:
     return timedelta(seconds=int(match[1]) * _SECONDS[match[2]])
 
 
-COMMANDS = tuple(f"{name}_command" for name in ("deploy", "before", "after", "reboot", "ceph"))
+COMMANDS = tuple(
+    f"{name}_command" for name in ("deploy", "check", "before", "after", "reboot", "ceph")
+)
 RUN_KEYS = ("batch", "take_over")
 """One run has one of each. The others may differ by host."""
 CONVERTERS: fields.Converters = {

@@ -10,16 +10,14 @@ from typing import Any, NamedTuple
 from ...module_utils.api import ApiError
 from ...module_utils.host import HostError
 from ..findings import Finding, Findings
-from . import drain, mark, schedule
+from . import commands, drain, mark, schedule
 from .ceph import Ceph
 from .mark import STEPS, Mark
 from .members import Member
 from .nova import Service
 from .room import read_rooms
-from .settings import PREFIX, Settings
+from .settings import Settings
 from .world import World
-
-_TIMED_OUT = 124
 
 
 @dataclass(frozen=True)
@@ -30,6 +28,13 @@ class Ticket:
     steps: Sequence[str]
     ceph: bool = False
     osds: bool = False
+
+
+class Drained(NamedTuple):
+    floaters: Mapping[str, Sequence[str]]
+    """The unpinned guests that have moved, by their new host."""
+    unseen: Sequence[str] = ()
+    """The hosts to survey before the drain goes on."""
 
 
 class Boot(NamedTuple):
@@ -46,8 +51,9 @@ def begin(
 ) -> dict[str, dict[str, Any]]:
     """Disable all of the hosts and return their tickets, or none and report why.
 
-    `queued` are the hosts of the later batches.
+    `queued` are the hosts of the later batches. Raises UnseenError before it changes anything.
     """
+    world.stop_if_asked()
     nova = world.nova
     services = nova.services()
     ours = [member.service for member, _ in batch]
@@ -61,6 +67,8 @@ def begin(
     fresh = [(m, s) for m, s in batch if (svc := services.get(m.service or "")) and svc.enabled]
     if fresh and not Findings("", found).errors:
         _check_fresh(world, fresh, fleet, found)
+    if not Findings("", found).errors:
+        _try_commands(world, batch, found)
     if Findings("", found).errors:
         return {}
 
@@ -117,12 +125,27 @@ def _check_fresh(
         try:
             if ceph and member.takes == "reboot":
                 ceph.wait_until_stoppable()
+            elif ceph:
+                ceph.wait_until_whole()
         except HostError as error:
             Findings(member.name, found).error(error.code, str(error))
         world.say(member.name, "checking that its guests can move")
     batch = [(drain.await_calm(world, member), settings) for member, settings in batch]
     ratio = min(settings.memory_ratio for _, settings in batch)
-    drain.check(world.nova, batch, read_rooms(world.nova, fleet.values(), ratio), found)
+    if not Findings("", found).errors:
+        rooms = read_rooms(world.nova, fleet.values(), ratio)
+        drain.check(world.nova, batch, rooms, found, world.now())
+
+
+def _try_commands(
+    world: World, batch: Sequence[tuple[Member, Settings]], found: list[Finding]
+) -> None:
+    for member, settings in batch:
+        try:
+            commands.Commands(world, member.name, member.service or "", settings).rehearse()
+        except HostError as error:
+            Findings(member.name, found).error(error.code, str(error))
+    world.stop_if_asked()
 
 
 def _ticket(member: Member, steps: Sequence[str]) -> Ticket:
@@ -158,18 +181,21 @@ class Passage:
 
     def before(self) -> None:
         self._hold()
-        self._command("before", self.settings.before_command)
+        self._commands.run("before")
         self._enter("drain")
 
-    def drain(self, fleet: Mapping[str, Member]) -> dict[str, list[str]]:
-        """Return the unpinned guests that have moved, by their new host."""
+    def drain(self, fleet: Mapping[str, Member]) -> Drained:
         work = drain.Drain(self.world, fleet[self.host], self.settings, fleet.values(), self._hold)
-        work.run()
+        try:
+            work.run()
+        except drain.UnseenError as error:
+            return Drained(work.floaters, error.names)
         self._enter("tune")
-        return work.floaters
+        return Drained(work.floaters)
 
     def confirm(self, member: Member) -> None:
         self._hold()
+        self.world.stop_if_asked()
         drain.confirm_empty(self.world.nova, self.ticket.service, member.census)
         if member.refusal:
             raise HostError("rollout-host-refused", member.refusal)
@@ -185,6 +211,7 @@ class Passage:
         if not (new_args or pending):
             return Boot(reboot=False, arm=False)
         self._hold()
+        self.world.stop_if_asked()
         arm = new_args and trial["possible"]
         if new_args and not arm and not self.settings.allow_no_trial:
             raise HostError("rollout-no-consent", schedule.without_trial(trial["reason"]))
@@ -209,7 +236,8 @@ class Passage:
 
     def deploy(self) -> None:
         self._hold()
-        self._command("deploy", self.settings.deploy_command)
+        self.world.stop_if_asked()
+        self._commands.run("deploy")
         self._enter("verify")
 
     def judge(self, result: Mapping[str, Any], *, last_try: bool) -> bool:
@@ -240,7 +268,7 @@ class Passage:
             if held.noout:
                 self.ceph.set_noout(False)
                 self._write(noout=False)
-        self._command("after", self.settings.after_command)
+        self._commands.run("after")
         self.world.nova.enable(self._hold()[0])
         self.world.say(self.host, "enabled")
 
@@ -253,21 +281,9 @@ class Passage:
         noout = " Ceph's noout stays set for it." * held.noout
         return f"{why} It stays disabled.{noout} Run the rollout again to resume."
 
-    def _command(self, name: str, script: str | None) -> None:
-        """The script is never shown, since it may hold a secret."""
-        if not script:
-            return
-        self.world.say(self.host, f"{name}: running {PREFIX}{name}_command")
-        limit = self.settings.command_timeout
-        names = [f"NOVATUNE_HOST={self.host}", f"NOVATUNE_NOVA_HOST={self.ticket.service}"]
-        timeout = ["timeout", "-k", "10", str(int(limit.total_seconds()))]
-        result = self.world.execute(["env", *names, *timeout, "sh", "-ec", script])
-        if result.status:
-            how = f"took over {limit}" if result.status == _TIMED_OUT else f"exited {result.status}"
-            output = "\n".join(f"{result.stdout}\n{result.stderr}".strip().splitlines()[-30:])
-            # Its output is not for Nova's database either.
-            self.world.say(self.host, f"{name}: its output ended with\n{output}")
-            raise HostError("rollout-command-failed", f"{PREFIX}{name}_command {how}.")
+    @property
+    def _commands(self) -> commands.Commands:
+        return commands.Commands(self.world, self.host, self.ticket.service, self.settings)
 
     def _enter(self, step: str) -> None:
         self._write(step=step)

@@ -34,3 +34,7 @@ def count(value: Any) -> int:
 
 def optional_count(value: Any) -> int | None:
     return None if value is None else count(value)
+
+
+def words(values: Any) -> tuple[str, ...]:
+    return tuple(map(str, typed(values, list)))

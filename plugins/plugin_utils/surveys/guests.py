@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from ...module_utils import cpuset
 from ...module_utils.cpuset import CpuSet
 from ...module_utils.guests.census import FORMAT
-from .checks import count, optional, optional_count, read_json, typed
+from .checks import count, optional, optional_count, read_json, typed, words
+from .platform import Platform, load_platform
 
 _TIME = "%Y-%m-%dT%H:%M:%SZ"
 
@@ -20,6 +22,13 @@ class MemoryPart(NamedTuple):
     node: int | None
     page_kb: int | None
     """None for ordinary memory."""
+
+
+class GuestCpu(NamedTuple):
+    mode: str
+    model: str | None
+    features: str
+    """Where it differs from the model, such as `+vmx -hle`."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,11 @@ class Guest:
     emulator: CpuSet | None
     memory: tuple[MemoryPart, ...]
     sees_nesting: bool | None
+    cpu: GuestCpu | None = None
+    """Only while it runs."""
+    disks: tuple[str, ...] | None = None
+    """The kinds of those that are not volumes. None is unknown."""
+    ties: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:
@@ -47,10 +61,16 @@ class Census:
     gaps: tuple[str, ...] = ()
     """Why there may be other guests too."""
     read_at: datetime | None = None
+    platform: Platform | None = None
+    """None in a list that did not look for it."""
 
     @property
     def empty(self) -> bool:
         return not self.guests and not self.gaps
+
+    @cached_property
+    def by_uuid(self) -> dict[str | None, Guest]:
+        return {guest.uuid: guest for guest in self.guests}
 
     def aged(self, now: datetime | None, limit: timedelta | None) -> Census:
         if now and limit and self.read_at and now - self.read_at > limit:
@@ -80,6 +100,7 @@ def load(text: str | None) -> Census:
             tuple(map(load_guest, typed(document["guests"], list))),
             tuple(printable(gap, 300) for gap in typed(document["gaps"], list)),
             datetime.strptime(document["read_at"], _TIME).replace(tzinfo=UTC),
+            load_platform(document["platform"]) if "platform" in document else None,
         )
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return Census(gaps=("their saved list is damaged",))
@@ -100,6 +121,15 @@ def load_guest(about: dict[str, Any]) -> Guest:
             for part in typed(about["memory"], list)
         ),
         sees_nesting=optional(about["sees_nesting"], bool),
+        cpu=_cpu(about["cpu"]) if about.get("cpu") else None,
+        disks=words(about["disks"]) if "disks" in about else None,
+        ties=words(about.get("ties", [])),
+    )
+
+
+def _cpu(about: dict[str, Any]) -> GuestCpu:
+    return GuestCpu(
+        typed(about["mode"], str), optional(about["model"], str), typed(about["features"], str)
     )
 
 

@@ -14,7 +14,7 @@ from ...module_utils.cpuset import CpuSet
 from ...module_utils.hardware.processor import Processor
 from ...module_utils.hardware.survey import FORMAT
 from ...module_utils.storage.survey import Storage
-from .checks import count, optional, optional_count, read_json, typed
+from .checks import count, optional, optional_count, read_json, typed, words
 
 
 class SurveyError(ValueError):
@@ -152,12 +152,12 @@ def from_document(document: dict[str, Any]) -> Survey:
             release=None if kernel["release"] is None else str(kernel["release"]),
             nohz_full=optional(kernel["nohz_full"], bool),
             rcu_nocbs=optional(kernel["rcu_nocbs"], bool),
-            running_args=None if kernel["running_args"] is None else _words(kernel["running_args"]),
-            foreign_boot_args=_words(kernel["foreign_boot_args"]),
-            own_boot_args=_words(kernel["own_boot_args"]),
-            pending_topics=_words(kernel["pending_topics"]),
-            isolcpus_files=_words(kernel["isolcpus_files"]),
-            hugepage_sysctl_files=_words(kernel["hugepage_sysctl_files"]),
+            running_args=None if kernel["running_args"] is None else words(kernel["running_args"]),
+            foreign_boot_args=words(kernel["foreign_boot_args"]),
+            own_boot_args=words(kernel["own_boot_args"]),
+            pending_topics=words(kernel["pending_topics"]),
+            isolcpus_files=words(kernel["isolcpus_files"]),
+            hugepage_sysctl_files=words(kernel["hugepage_sysctl_files"]),
         ),
         nested=optional(document["nesting"]["running"], bool),
         own_nested_option=optional(document["nesting"].get("own_option"), bool),
@@ -169,7 +169,7 @@ def from_document(document: dict[str, Any]) -> Survey:
         ),
         deployed=None if document["deployed"] is None else _options(document["deployed"]),
         ceph_osds=optional_count(document["ceph_osds"]),
-        scheduler_code=_words(document["scheduler_code"]),
+        scheduler_code=words(document["scheduler_code"]),
         storage=Storage(**document.get("storage", {})),
     )
 
@@ -186,7 +186,3 @@ def _core(text: str) -> CpuSet:
     if not (cpus := cpuset.parse(text)):
         raise ValueError("a core has no CPU")
     return cpus
-
-
-def _words(values: list[object]) -> tuple[str, ...]:
-    return tuple(map(str, typed(values, list)))

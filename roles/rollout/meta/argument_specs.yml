@@ -15,6 +15,11 @@ argument_specs:
         description: >-
           Required. A shell script that commits the repository and deploys Nova on C($NOVATUNE_HOST). It
           runs on the config host.
+      novatune_rollout_check_command:
+        type: raw
+        description: >-
+          A script that changes nothing, and fails where the deploy command would. It runs there
+          before a host is disabled.
       novatune_rollout_before_command:
         type: raw
         description: A script to run there once a host is disabled, before it is drained.

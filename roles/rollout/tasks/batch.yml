@@ -1,18 +1,13 @@
 ---
 # The schedule's survey may be hours old by now.
-- name: List the guests
-  novatune.compute.host_survey:
-  become: true
+- name: Survey the hosts of this batch
+  ansible.builtin.import_role:
+    name: novatune.compute.survey
+    rolespec_validate: false
   any_errors_fatal: true
-  register: __novatune_survey
 
-- name: Check that the guests can move, and disable the hosts
-  novatune.compute.rollout_fleet:
-    step: begin
-  run_once: true
-  delegate_to: "{{ novatune_config_host | default('localhost', true) }}"
-  become: false
-  register: __novatune_batch
+- name: Begin
+  ansible.builtin.import_tasks: begin.yml
 
 # A host that resumes is alone in its batch, so all hosts here have the same steps.
 - name: Change the hosts

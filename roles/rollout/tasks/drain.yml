@@ -8,15 +8,10 @@
   throttle: 1
   register: __novatune_drained
 
-- name: List the guests where they went
-  novatune.compute.host_survey:
-    sysroot: "{{ hostvars[item].novatune_sysroot | default('/', true) }}"
-  loop: "{{ __novatune_drained.floaters | list }}"
-  delegate_to: "{{ item }}"
-  become: true
-  failed_when: false
-  ignore_unreachable: true
-  register: __novatune_destinations
+- name: Look where they went, and where the others may go
+  ansible.builtin.import_tasks: look.yml
+  vars:
+    __novatune_others: "{{ __novatune_drained.floaters | list | union(__novatune_drained.unseen) }}"
 
 - name: Compare their CPU sets with those hosts'
   novatune.compute.rollout_host:
@@ -24,3 +19,7 @@
   delegate_to: "{{ novatune_config_host | default('localhost', true) }}"
   become: false
   when: __novatune_drained.floaters | length > 0
+
+- name: Go on
+  ansible.builtin.include_tasks: drain.yml
+  when: __novatune_drained.unseen | length > 0

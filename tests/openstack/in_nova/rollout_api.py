@@ -1,11 +1,21 @@
 """The playbook `rollout` against real Nova's API."""
 
+import random
 import signal
 from unittest import mock
 
 import yaml
 from nova import exception
 
+from plugins.module_utils.guests.census import take_census
+from plugins.module_utils.hardware.survey import take_survey
+from plugins.module_utils.host import copied_host
+from plugins.plugin_utils.kolla.overlays import Merged
+from plugins.plugin_utils.planner.state import running_state
+from plugins.plugin_utils.rollout import numa
+from plugins.plugin_utils.rollout.nova import Server
+from plugins.plugin_utils.surveys import model
+from plugins.plugin_utils.surveys.guests import load_guest
 from tests.openstack.in_nova.rolling import MACHINE, Rolling
 from tests.support.machines import GIB, Machine
 
@@ -167,3 +177,33 @@ class Guests(Rolling):
         assert [self.where(big), self.where(idle)] == [("spare", "ACTIVE"), ("spare", "SHUTOFF")]
         assert "[rollout-host-taken]" in output, output
         assert (self.disabled(), self.log) == ({"a1": "mine now"}, ["before a1"])
+
+
+class Nodes(Rolling):
+    HOSTS = {"a1": Machine({0: 16, 1: 16}, 4, pools={(0, GIB): 5, (1, GIB): 7})}  # noqa: RUF012
+    CHANGED = ()
+    CONF = {"a1": "[compute]\ncpu_shared_set = 0,4\ncpu_dedicated_set = 1-3,5-15\n"}  # noqa: RUF012
+
+    def test_we_see_room_on_the_nodes_exactly_where_nova_does(self):
+        fake, rng, verdicts, servers = self.fakes["a1"], random.Random(1), [], []
+        state = running_state(model.from_document(take_survey(fake.files)), Merged(()))
+        self.flags(instances=-1, cores=-1, ram=-1, group="quota")
+        for _ in range(20):
+            specs = {"hw:cpu_policy": "dedicated", "hw:numa_nodes": rng.choice("112")}
+            specs |= rng.choice([{}, {"hw:mem_page_size": "1GB"}])
+            specs |= rng.choice([{}, {}, {"hw:emulator_threads_policy": "isolate"}])
+            vcpus, mb = rng.choice([2, 2, 4]), rng.choice([2048, 4096])
+            domains = map(load_guest, take_census(copied_host(fake.files))["guests"])
+            asked = numa.request(Server("", "", "", None, None, mb, specs, (), vcpus), None, None)
+            lacking = numa.lacks(numa.left_by(domains, state), asked, None)
+
+            flavor = self._create_flavor(vcpu=vcpus, memory_mb=mb, disk=1, extra_spec=specs)
+            request = self._build_server(flavor_id=flavor, networks="none")
+            server = self.api.post_server({"server": request})
+            self._wait_for_state_change(server, "ERROR" if lacking else "ACTIVE")
+            verdicts.append(lacking)
+            if lacking:
+                self._delete_server(servers.pop(rng.randrange(len(servers))))
+            else:
+                servers.append(server)
+        assert len(set(verdicts)) > 2, verdicts

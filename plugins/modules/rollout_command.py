@@ -1,0 +1,47 @@
+#!/usr/bin/python
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: rollout_command
+short_description: Run a command without logging it (internal)
+description:
+  - The role C(rollout) runs the operator's scripts with it. It is not meant for playbooks.
+author: The novatune maintainers
+options:
+  request:
+    description: The command's words, packed.
+    type: str
+    required: true
+"""
+
+EXAMPLES = r"""
+# Use the roles instead.
+"""
+
+RETURN = r"""
+response:
+  description: The exit status, standard output and standard error, packed.
+  type: str
+  returned: success
+"""
+
+import subprocess
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils import file_batch
+
+
+def main() -> None:
+    module = AnsibleModule({"request": {"type": "str", "required": True, "no_log": True}})
+    command = file_batch.unpack(module.params["request"])
+    # Unlike run_command, this neither logs the words nor lets them read the module's input.
+    process = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", check=False
+    )
+    response = [process.returncode, process.stdout, process.stderr]
+    module.exit_json(changed=True, response=file_batch.pack(response))
+
+
+if __name__ == "__main__":
+    main()
