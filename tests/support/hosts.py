@@ -14,6 +14,8 @@ from tests.support.machines import Machine
 from tests.support.standins import BLS_ID, Programs
 
 BLS_ENTRY = f"/boot/loader/entries/{BLS_ID}.conf"
+OLDER_ENTRY = "/boot/loader/entries/0123-4.18.0-553.el8.x86_64.conf"
+RESCUE_ENTRY = "/boot/loader/entries/0123-0-rescue.conf"
 
 
 class FakeHost:
@@ -33,11 +35,10 @@ class FakeHost:
         elif system == "el":
             self.installed |= {"grubby", "grub2-probe", "grub2-editenv"}
             self.write({"/boot/grub2/grub.cfg": "save_env next_entry\nblscfg\n"})
-            entry = "title EL 9\noptions root=/dev/sda1 ro console=tty0\n"
-            older = "/boot/loader/entries/0123-older.conf"
-            self.write(
-                {BLS_ENTRY: entry, older: entry, menu.BLS_GRUBENV: f"saved_entry={BLS_ID}\n"}
-            )
+            line = "root=/dev/sda1 ro console=tty0\n"
+            entries = (BLS_ENTRY, OLDER_ENTRY, RESCUE_ENTRY)
+            self.write(dict.fromkeys(entries, f"title EL 9\noptions {line}"))
+            self.write({"/etc/kernel/cmdline": line, menu.BLS_GRUBENV: f"saved_entry={BLS_ID}\n"})
             self.write(files or {})
 
     def write(self, files):

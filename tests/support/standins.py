@@ -13,6 +13,26 @@ from pathlib import Path
 BLS_ID = "0123-5.14.0-503.el9.x86_64"
 
 
+def sed(script, text):
+    return subprocess.check_output(["sed", "-E", script], input=text, text=True)
+
+
+def for_sed(text):
+    return text.replace("/", r"\/")
+
+
+def grubby_edit(line, removed, added):
+    """Each word is a regular expression. One without a value matches every value."""
+    script = []
+    for word in map(for_sed, [*removed, *(arg.partition("=")[0] for arg in added)]):
+        script.append(f"s/ {word} / /" if "=" in word else f"s/ {word}( |=[^ ]*)/ /g")
+    return " ".join([*sed("\n".join(script), f" {' '.join(line.split())} ").split(), *added])
+
+
+def replace_lines(path, start, line):
+    path.write_text(sed(f"s/^{start}.*/{for_sed(line)}/", path.read_text()))
+
+
 class Programs:
     def __init__(self, root):
         self.root = Path(root)
@@ -77,20 +97,47 @@ class Programs:
         return 0, "", ""
 
     def grubby(self, *arguments):
+        """As grubby 8.40 of EL 9 does it, faults included."""
         options = dict(argument.split("=", 1) for argument in arguments)
-        entries = self.root / "boot/loader/entries"
+        entries = sorted((self.root / "boot/loader/entries").glob("*.conf"), reverse=True)
+        environment = (self.root / "boot/grub2/grubenv").read_text()
+        shared = "".join(re.findall(r"(?m)^kernelopts=(.*)$", environment))
+
+        def args_of(entry):
+            line = re.search(r"(?m)^options (.*)$", entry.read_text())[1]
+            return line.replace("$kernelopts", shared)
+
         if "--info" in options:
-            text = (entries / f"{BLS_ID}.conf").read_text()
-            args = re.search(r"^options (.*)$", text, re.MULTILINE)[1]
-            return 0, f'index=0\nkernel="/boot/vmlinuz"\nargs="{args}"\nid="{BLS_ID}"\n', ""
+            saved = (e for e in entries if f"saved_entry={e.stem}" in environment.splitlines())
+            entry = next(saved, self.root / f"boot/loader/entries/{BLS_ID}.conf")
+            args = re.sub(r"(?<!\S)root=\S* *", "", args_of(entry), count=1)
+            return 0, f'index=0\nkernel="/boot/vmlinuz"\nargs="{args}"\nid="{entry.stem}"\n', ""
+
+        assert options["--update-kernel"] == "ALL"
         removed, added = (options.get(name, "").split() for name in ("--remove-args", "--args"))
         if self.flag("grubby-merges-repeats"):
             added = list({arg.split("=")[0]: arg for arg in added}.values())
-        replaced = {arg.split("=")[0] for arg in added}
-        for entry in entries.iterdir():
-            head, _, args = entry.read_text().partition("options ")
-            kept = [a for a in args.split() if a not in removed and a.split("=")[0] not in replaced]
-            entry.write_text(f"{head}options {' '.join(kept + added)}\n")
+        if self.flag("grubby-removes-nothing"):
+            removed = []
+
+        def updated(line):
+            return grubby_edit(line, removed, added)
+
+        defaults, template = self.root / "etc/default/grub", self.root / "etc/kernel/cmdline"
+        if defaults.exists():
+            script = '. "$0"; echo "$GRUB_CMDLINE_LINUX"'
+            if line := subprocess.check_output(["sh", "-c", script, defaults], text=True).strip():
+                replace_lines(
+                    defaults, "GRUB_CMDLINE_LINUX", f'GRUB_CMDLINE_LINUX="{updated(line)}"'
+                )
+        if shared:
+            self.grub_editenv("/boot/grub2/grubenv", "set", f"kernelopts={updated(shared)}")
+        line = template.read_text() if template.exists() else args_of(entries[-1])
+        template.parent.mkdir(parents=True, exist_ok=True)
+        template.write_text(f"{updated(line)}\n")
+        for entry in entries:
+            if "$kernelopts" not in entry.read_text():
+                replace_lines(entry, "options", f"options {updated(args_of(entry))}")
         return 0, "", ""
 
     def modprobe(self, *arguments):

@@ -1,16 +1,18 @@
 """update-grub and grubby are stand-ins here. The guest scenario runs the real update-grub."""
 
 import contextlib
+import json
 
 import pytest
 
 from plugins.module_utils.boot import menu
 from plugins.module_utils.boot.grub import DROP_IN, FOLDER
+from plugins.module_utils.boot.grubby import Grubby
 from plugins.module_utils.boot.job import set_kernel_args
 from plugins.module_utils.hardware.survey import take_survey
 from plugins.module_utils.host import HostError
 from tests.support.guests import Domain, guest_files
-from tests.support.hosts import BLS_ENTRY, FakeHost
+from tests.support.hosts import BLS_ENTRY, OLDER_ENTRY, RESCUE_ENTRY, FakeHost
 from tests.support.machines import Machine
 
 ARGS = [
@@ -21,6 +23,7 @@ ARGS = [
     "hugepages=8",
     "isolcpus=1,3",
 ]
+UNTUNED = "title EL 9\noptions root=/dev/sda1 ro console=tty0"
 
 
 def small(root, system="debian", files=None):
@@ -230,11 +233,135 @@ class TestGrub:
         assert "single" in small(tmp_path, files=files).next_boot
 
 
+def tuned_with_the_rescue_entry(root, args, replacing=None):
+    """As the first release left a host."""
+    fake = small(root, "el")
+    fake.host().run(["grubby", "--update-kernel=ALL", f"--args={' '.join(replacing or args)}"])
+    record = {"format": 1, "args": args, "replacing": replacing}
+    fake.write({"/var/lib/novatune/kernel-args.json": json.dumps(record) + "\n"})
+    fake.reboot()
+    fake.take_calls()
+    assert fake.files.text(RESCUE_ENTRY) == " ".join([UNTUNED, *(replacing or args)])
+    return fake
+
+
 class TestGrubby:
-    def test_every_entry_is_updated(self, tmp_path):
+    def test_every_kernel_gets_the_arguments_and_the_rescue_entry_does_not(self, tmp_path):
+        rescue = "title Rescue\noptions  ro hugepages=0 console=ttyS1 isolcpus=1,3\n"
+        fake = small(tmp_path, "el", {RESCUE_ENTRY: rescue})
+        for args in (ARGS, ARGS[:3]):
+            set_kernel_args(fake.host(), args)
+            assert not set_kernel_args(fake.host(), args).changed
+            for name in (OLDER_ENTRY, "/etc/kernel/cmdline"):
+                assert fake.files.text(name).endswith(" ".join(["console=tty0", *args]))
+            assert fake.files.read_bytes(RESCUE_ENTRY) == rescue.encode()
+
+    def test_a_rescue_entry_that_has_our_arguments_loses_them_without_a_reboot(self, tmp_path):
+        fake = tuned_with_the_rescue_entry(tmp_path, ARGS)
+        before = fake.state()
+        predicted = set_kernel_args(fake.host(check_mode=True), ARGS)
+        assert fake.state() == before
+        outcome = set_kernel_args(fake.host(), ARGS)
+        assert (outcome, outcome.changed, outcome.pending) == (predicted, True, None)
+        assert RESCUE_ENTRY in outcome.diff[0]["before_header"]
+        assert fake.state() == before | {RESCUE_ENTRY[1:]: f"{UNTUNED}\n".encode()}
+        assert not set_kernel_args(fake.host(), ARGS).changed
+
+    @pytest.mark.parametrize("replacing", [None, ["hugepages=4", "iommu=pt"]])
+    @pytest.mark.parametrize("wanted", [[], ["nosmt"]])
+    def test_former_arguments_leave_the_rescue_entry_too(self, tmp_path, wanted, replacing):
+        fake = tuned_with_the_rescue_entry(tmp_path, [*ARGS, "dyndbg=+p"], replacing)
+        set_kernel_args(fake.host(), wanted)
+        assert fake.files.text(RESCUE_ENTRY) == UNTUNED
+        assert fake.files.text(BLS_ENTRY) == " ".join([UNTUNED, *wanted])
+
+    def test_a_run_that_is_killed_after_grubby_leaves_the_rescue_entry_to_the_next(
+        self, tmp_path, monkeypatch
+    ):
         fake = small(tmp_path, "el")
+
+        def killed(*arguments, update=Grubby._update):
+            update(*arguments)
+            raise KeyboardInterrupt
+
+        with monkeypatch.context() as patch:
+            patch.setattr(Grubby, "_update", killed)
+            for args in (ARGS, ["iommu=pt"]):
+                with pytest.raises(KeyboardInterrupt):
+                    set_kernel_args(fake.host(), args)
+        set_kernel_args(fake.host(), ["nosmt"])
+        assert fake.files.text(RESCUE_ENTRY) == UNTUNED
+
+    def test_a_rescue_entry_that_is_the_default_is_tuned(self, tmp_path):
+        fake = small(tmp_path, "el", {menu.BLS_GRUBENV: "saved_entry=0123-0-rescue\n"})
         set_kernel_args(fake.host(), ARGS)
-        assert fake.files.text("/boot/loader/entries/0123-older.conf").endswith(" ".join(ARGS))
+        assert fake.next_boot[3:] == ARGS
+        assert not set_kernel_args(fake.host(), ARGS).changed
+
+    def test_entries_that_share_their_arguments(self, tmp_path):
+        entries = dict.fromkeys((BLS_ENTRY, RESCUE_ENTRY), "title EL 9\noptions $kernelopts\n")
+        fake = small(tmp_path, "el", entries)
+        fake.programs.grub_editenv(
+            menu.BLS_GRUBENV, "set", "kernelopts=root=/dev/sda1 ro console=tty0"
+        )
+        fake.set("grubby-merges-repeats")
+        fails_and_changes_nothing(fake, ARGS, "lacks.*undone")
+        fake.unset("grubby-merges-repeats")
+        set_kernel_args(fake.host(), ARGS)
+        assert (fake.next_boot[3:], fake.files.text(RESCUE_ENTRY)) == (ARGS, UNTUNED)
+
+    @pytest.mark.parametrize(
+        ("ours", "theirs"),
+        [
+            ("dyndbg=+p", "quiet"),
+            ("a=^1", "quiet"),
+            ("a+b", "aab"),
+            ("a=/b,c:d@e%f!g-h", "quiet"),
+            ("video=a.b", "video=a-b"),
+            ("nosmt", "nosmt=force"),
+        ],
+    )
+    def test_exactly_what_was_ours_is_withdrawn(self, tmp_path, ours, theirs):
+        fake = small(tmp_path, "el")
+        set_kernel_args(fake.host(), [ours])
+        names = (BLS_ENTRY, OLDER_ENTRY, "/etc/kernel/cmdline")
+        fake.write({n: fake.files.text(n).replace(ours, f"{theirs} {ours}\n") for n in names})
+        set_kernel_args(fake.host(), [])
+        for name in names:
+            assert fake.files.text(name).endswith(f"ro console=tty0 {theirs}")
+
+    def test_a_withdrawn_argument_that_stays_is_noticed(self, tmp_path):
+        fake = small(tmp_path, "el")
+        set_kernel_args(fake.host(), ["iommu=pt"])
+        fake.set("grubby-removes-nothing")
+        fails_and_changes_nothing(fake, [], "still has iommu=pt.*undone")
+
+    @pytest.mark.parametrize(
+        ("theirs", "ours"),
+        [("a_b=1", "a.b=2"), ("iscsi=s3&cr3t", "nosmt")],
+    )
+    def test_an_argument_of_others_that_grubby_damages_is_put_back(self, tmp_path, theirs, ours):
+        fake = small(tmp_path, "el", {BLS_ENTRY: f"{UNTUNED} {theirs} quiet\n"})
+        fails_and_changes_nothing(fake, [ours], "^(?!.*cr3t)After grubby ran.*undone")
+
+    def test_an_argument_of_others_keeps_its_quotes(self, tmp_path):
+        theirs = f'{UNTUNED} acpi_osi="Windows 2020"'
+        fake = small(tmp_path, "el", {BLS_ENTRY: f"{theirs}\n"})
+        set_kernel_args(fake.host(), ["acpi_osi=!"])
+        assert fake.files.text(BLS_ENTRY) == f"{theirs} acpi_osi=!"
+
+    def test_what_tuned_set_stays_tuneds(self, tmp_path):
+        tuneds = 'GRUB_CMDLINE_LINUX_DEFAULT="\\$tuned_params"'
+        files = {
+            "/etc/default/grub": f'GRUB_CMDLINE_LINUX="quiet"\n{tuneds}\n',
+            BLS_ENTRY: f"{UNTUNED} $tuned_params\n",
+        }
+        fake = small(tmp_path, "el", files)
+        fake.programs.grub_editenv(menu.BLS_GRUBENV, "set", "tuned_params=pci=noaer")
+        set_kernel_args(fake.host(), ["pci=realloc"])
+        assert fake.next_boot[3:] == ["pci=noaer", "pci=realloc"]
+        expected = f'GRUB_CMDLINE_LINUX="quiet pci=realloc"\n{tuneds}'
+        assert fake.files.text("/etc/default/grub") == expected
 
     def test_an_entry_that_reads_back_wrong_is_undone(self, tmp_path):
         fake = small(tmp_path, "el")

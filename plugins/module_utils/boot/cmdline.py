@@ -55,7 +55,7 @@ def topic(arg: str) -> str:
 
 
 def is_safe(arg: str) -> bool:
-    """Whether the argument stays one plain word through the shell, GRUB and grubby."""
+    """Whether the argument stays one plain word through the shell and GRUB."""
     return bool(_SAFE.fullmatch(arg))
 
 

@@ -14,6 +14,11 @@ from .record import WITHDRAWN, Record, withdrawn_topics
 
 def ensure(host: Host, loader: Loader, args: Sequence[str], outcome: Outcome) -> None:
     record = Record.load(host.files)
+    # First, while the record still knows our former arguments.
+    for name, content in loader.cleared_rescue(args, record).items():
+        outcome.record(f"our arguments in {name}", lines(record.ours or args), None)
+        if not host.check_mode:
+            durable.put(host.files, name, content)
     settled = record == Record(tuple(args)) and loader.holds(args)
     if not settled or find_fault(loader, loader.entry(), args):
         outcome.changed = True

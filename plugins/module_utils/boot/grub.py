@@ -89,6 +89,9 @@ class Grub:
     def files_at_stake(self) -> list[str]:
         return [DROP_IN, menu.GRUB_CFG]
 
+    def cleared_rescue(self, args: Sequence[str], record: Record) -> dict[str, bytes]:
+        return {}  # The drop-in never reaches a recovery entry.
+
     def install(self, args: Sequence[str], record: Record) -> None:
         durable.put(self._files, DROP_IN, drop_in(args))
         # Left to itself, Debian's update-grub empties grub.cfg and then fills it.

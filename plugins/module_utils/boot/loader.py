@@ -36,11 +36,15 @@ class TrialEntry(NamedTuple):
     content: bytes
 
 
-def swap_args(line: str, old: Sequence[str], new: Sequence[str]) -> str:
+def words(line: str) -> list[str]:
     """Quotes and GRUB's variables stay as they are written."""
-    words = re.findall(r"""(?:[^\s"']|"[^"]*"|'[^']*')+""", line)
-    end = words.index("--") if "--" in words else len(words)
-    return " ".join([*cmdline.without(words[:end], old), *new, *words[end:]])
+    return re.findall(r"""(?:[^\s"']|"[^"]*"|'[^']*')+""", line)
+
+
+def swap_args(line: str, old: Sequence[str], new: Sequence[str]) -> str:
+    found = words(line)
+    end = found.index("--") if "--" in found else len(found)
+    return " ".join([*cmdline.without(found[:end], old), *new, *found[end:]])
 
 
 class Loader(Protocol):
@@ -60,6 +64,9 @@ class Loader(Protocol):
 
     def files_at_stake(self) -> list[str]:
         """Name the files that `install` may change."""
+
+    def cleared_rescue(self, args: Sequence[str], record: Record) -> dict[str, bytes]:
+        """Return the rescue entries that have our arguments, as they would be without them."""
 
     def install(self, args: Sequence[str], record: Record) -> None:
         """Replace the record's arguments with these."""
