@@ -3,16 +3,21 @@
 import json
 import os
 import re
+from base64 import b64encode
+from pathlib import Path
 
 import pytest
 import yaml
 
-from plugins.module_utils.nomad.deploy import JOB, VARIABLE
+from plugins.module_utils.nomad.deploy import JOB, PROMETHEUS_VARIABLE
 from plugins.plugin_utils.nomad.render import HEADER
+from tests.nomad.support import prometheus
 from tests.nomad.support.agent import eventually
+from tests.support import read_tree
 from tests.support.cloud import Cloud, recap
 
 SECRET = "s3cr3t \"q\" 'a' \\n ${NOMAD_TASK_DIR} $HOME {{ env }} #<&> é\nsecond line"
+LOGIN = b64encode(f"autoscaler:{prometheus.PASSWORD}".encode()).decode()
 QUERY = 'sum(x{a="${b}",c=~"%{d}\\\\.$"}) # {{ env "NOMAD_TOKEN" }}\nEOT\n'
 
 
@@ -36,12 +41,17 @@ class Cluster(Cloud):
         check = {"name": "queue", "source": "prometheus", "query": Unsafe(QUERY), "target": 5}
         self.pool["checks"] = [check]
         self.variables["ansible_become"] = False
+        bundle = ("global-cli-nomad-key.pem", "nomad-agent-ca.pem")
+        self.write({"ca.pem": "".join((agent.work / name).read_text() for name in bundle)})
         self.update(
             **agent.connection,
             config_dir=str(agent.work / "nomad.d"),
             autoscaler_driver="raw_exec",
             autoscaler_binary=str(agent.work / "bin/autoscaler"),
-            autoscaler_prometheus="http://127.0.0.1:9",
+            autoscaler_prometheus=f"https://{prometheus.ADDRESS}",
+            autoscaler_prometheus_username="autoscaler",
+            autoscaler_prometheus_password=Unsafe(prometheus.PASSWORD),
+            autoscaler_prometheus_ca_file=str(self.root / "ca.pem"),
             autoscaler_credentials={"AWS_SECRET_ACCESS_KEY": Unsafe(SECRET)},
         )
 
@@ -51,7 +61,7 @@ class Cluster(Cloud):
 
     def deploy(self, *options, status=0):
         output = self.run("nomad_autoscaler", "--diff", "-vvvv", *options, status=status)
-        for secret in ("s3cr3t", self.variables["novatune_nomad_token"]):
+        for secret in ("s3cr3t", LOGIN, "PRIVATE KEY", self.variables["novatune_nomad_token"]):
             assert secret not in output
             assert secret.encode() not in b"".join(self.files("state").values())
         return output
@@ -61,7 +71,10 @@ class Cluster(Cloud):
 def cluster(agent, tmp_path_factory):
     cluster = Cluster.example(tmp_path_factory.mktemp("cloud"))
     cluster.configure(agent)
-    with pytest.MonkeyPatch.context() as patch:
+    with (
+        prometheus.serving(tmp_path_factory.mktemp("prometheus"), agent),
+        pytest.MonkeyPatch.context() as patch,
+    ):
         patch.setenv("PATH", f"{agent.work}/bin:{os.environ['PATH']}")
         yield cluster
 
@@ -103,7 +116,9 @@ def test_the_files_and_the_credentials_arrive(agent, cluster):
     assert "cluster_policy is a dry run" in cluster.deploy()
     given = agent.autoscaler("/given")
     reviewed = {name: text.decode() for name, text in cluster.files("state/nomad").items()}
-    assert HEADER + given["agent"] == reviewed["agent.hcl"]
+    filled_in = re.sub(r"{{ with .* end }}", LOGIN, reviewed["agent.hcl"])
+    filled_in = re.sub(r"{{ env .* }}", given["environment"]["NOMAD_TASK_DIR"], filled_in)
+    assert HEADER + given["agent"] == filled_in
     (policy,) = given["policies"].values()
     assert HEADER + policy == reviewed["policies/cluster_policy.hcl"]
     assert json.loads(re.findall(r'query += (".*")', policy)[-1]) == QUERY.strip()
@@ -113,6 +128,19 @@ def test_the_files_and_the_credentials_arrive(agent, cluster):
     stored = [agent.api.get(f"job/{JOB}"), agent.api.get(f"job/{JOB}/submission", version="0")]
     assert stored[1]["Source"] == reviewed["autoscaler.nomad.hcl"]
     assert "s3cr3t" not in json.dumps(stored)
+
+
+def test_the_autoscaler_logs_in_to_prometheus_and_the_password_stays_hidden(agent):
+    assert agent.autoscaler("/prometheus") == 200
+    environment = agent.autoscaler("/given")["environment"]
+    allocation = environment["NOMAD_ALLOC_ID"]
+    local = Path(environment["NOMAD_TASK_DIR"])
+    elsewhere = [
+        json.dumps([environment, agent.api.get(f"allocation/{allocation}")]),
+        (agent.work / "log").read_text(),
+        *(text.decode() for text in read_tree(local).values()),
+    ]
+    assert not re.search(f"{{{{ z }}}}|{re.escape(LOGIN)}", "".join(elsewhere))
 
 
 def test_the_autoscaler_is_shown_the_application_policy(agent):
@@ -183,12 +211,18 @@ def test_a_redeployed_job_keeps_its_scaled_count(agent, cluster):
 
 def test_new_credentials_alone_reach_the_running_task(agent, cluster):
     version = agent.api.get(f"job/{JOB}")["Version"]
-    cluster.update(autoscaler_credentials={"OS_PASSWORD": "s3cr3t, the third"})
-    assert "changed AWS_SECRET_ACCESS_KEY, OS_PASSWORD" in cluster.deploy("--tags", "deploy")
+    cluster.update(
+        autoscaler_credentials={"OS_PASSWORD": "s3cr3t, the third"},
+        autoscaler_prometheus_password="s3cr3t, but wrong",
+    )
+    output = cluster.deploy("--tags", "deploy")
+    assert "changed AWS_SECRET_ACCESS_KEY, OS_PASSWORD" in output
+    assert f"{PROMETHEUS_VARIABLE}: changed prometheus_password" in output
     eventually(
         lambda: (
             agent.api.get("service/nomad-autoscaler")
             and "OS_PASSWORD" in agent.autoscaler("/given")["environment"]
+            and agent.autoscaler("/prometheus") == 401
         )
     )
     assert agent.api.get(f"job/{JOB}")["Version"] == version
@@ -198,7 +232,7 @@ def test_taking_the_policies_away_withdraws_the_autoscaler(agent, cluster):
     cluster.update(cluster_policies=[], job_policies=None)
     cluster.deploy("--tags", "deploy")
     assert agent.api.get(f"job/{JOB}")["Stop"]
-    assert agent.api.get(f"var/{VARIABLE}") is None
+    assert agent.api.get("vars", prefix="nomad/") == []
     assert agent.api.get("acl/policies") == []
     assert cluster.files("state/nomad") == {}
     assert (agent.api.get("job/stress")["Stop"], count(agent)) == (False, 2)

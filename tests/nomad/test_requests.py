@@ -10,7 +10,7 @@ from plugins.module_utils import file_batch
 from plugins.module_utils.host import Completed, Host, HostError
 from plugins.module_utils.nomad import client, jobs
 from plugins.module_utils.nomad.api import Nomad, NomadError
-from plugins.module_utils.nomad.deploy import JOB, VARIABLE, Deployment
+from plugins.module_utils.nomad.deploy import JOB, PROMETHEUS_VARIABLE, VARIABLE, Deployment
 from plugins.module_utils.sysroot import Sysroot
 from plugins.plugin_utils.nomad import hcl, render, request
 from tests.nomad.support.agent import ENVIRONMENT, eventually
@@ -80,6 +80,8 @@ def test_nomad_accepts_every_file(agent, tmp_path, driver):
         job_policies=[WEB, {**WEB, "namespace": "other"}],
         autoscaler_driver=driver,
         autoscaler_port=8080,
+        autoscaler_prometheus="https://127.0.0.1:9091",
+        autoscaler_prometheus_password="s3cr3t",
         autoscaler_service_provider="consul",
     )
     files = render.files(wanted)
@@ -141,7 +143,12 @@ def test_a_move_to_another_namespace_leaves_nothing_behind(agent, namespace):
     agent.api.call("POST", f"namespace/{old}", {"Name": old})
     source = JOBSPEC.replace('"web"', f'"{JOB}"')
     jobs.Job(agent.api, jobs.parse(agent.api, source, old)).register()
-    agent.api.call("PUT", f"var/{VARIABLE}", {"Items": {"OS_PASSWORD": "old"}}, namespace=old)
+    for path, place in (
+        (VARIABLE, old),
+        (PROMETHEUS_VARIABLE, old),
+        (PROMETHEUS_VARIABLE, namespace),
+    ):
+        agent.api.call("PUT", f"var/{path}", {"Items": {"password": "old"}}, namespace=place)
     assert f"job {JOB}: stopped in the namespace {old}" in deploy(agent, namespace, **variables)
     assert agent.api.get(f"job/{JOB}", namespace=old)["Stop"]
     stored = agent.api.get("vars", namespace="*", prefix=VARIABLE)

@@ -52,10 +52,12 @@ def test_a_secret_that_looks_like_a_template_is_not_shown_by_the_role(cloud):
         vault_password="s3cr3t{%x",
         novatune_nomad_token="s3cr3t{{",
         novatune_nomad_autoscaler_credentials={"OS_PASSWORD": "{{ vault_password }}"},
+        novatune_nomad_autoscaler_prometheus_password="{{ vault_password }}",
     )
     play = {"hosts": "nomad1", "gather_facts": False, "roles": [ROLE]}
     output = " ".join(render(cloud, "-vvv", playbook=[play], status=2).split())
-    assert "credentials cannot be rendered. Mend its template, or mark it !unsafe" in output
+    for name in ("credentials", "prometheus_password"):
+        assert f"{name} cannot be rendered. Mend its template, or mark it !unsafe" in output
     assert "s3cr3t" not in output
 
 

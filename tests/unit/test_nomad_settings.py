@@ -1,12 +1,15 @@
 import pytest
 import yaml
 
-from plugins.plugin_utils.nomad import render, request, review
+from plugins.module_utils import file_batch
+from plugins.plugin_utils.findings import Findings
+from plugins.plugin_utils.nomad import authority, render, request, review
 from tests.support import CHECKOUT
 from tests.support.nomad import NOVA_POOL, NOVA_SETTINGS, POOL, parsed, settings
 
 WEB = {"job": "web", "group": "app", "max": 4}
 CHECK = {"name": "own", "query": "percentage-allocated_cpu", "target": 50}
+LOGIN = {"autoscaler_prometheus": "http://p:9091", "autoscaler_prometheus_password": " s3cr3t"}
 
 
 def flat(text):
@@ -81,6 +84,36 @@ def test_the_agent_loads_the_plugins_that_are_used():
     agent = flat(render.files(both)["agent.hcl"])
     for text in ('plugin_dir = "/plugins"', 'region_name = "north"', 'address = "http://p:9090"'):
         assert text in agent
+
+
+def test_the_login_to_prometheus_goes_into_a_variable_alone():
+    wanted = settings(job_policies=[WEB], **LOGIN)
+    asked = file_batch.unpack(request.packed(wanted, {}))
+    login = {"prometheus_username": "admin", "prometheus_password": " s3cr3t"}
+    assert asked.pop("variables") == {"nomad/jobs/novatune-autoscaler/autoscaler": login}
+    assert "s3cr3t" not in repr([asked, render.files(wanted), wanted])
+    assert 'destination = "secrets/agent.hcl"' in asked["job"]
+    assert "sent unencrypted" in request.reminders(wanted)[-1]
+    secure = settings(job_policies=[WEB], **LOGIN | {"autoscaler_prometheus": "https://p"})
+    assert "unencrypted" not in str(request.reminders(secure))
+
+
+@pytest.mark.parametrize(
+    ("text", "error", "message"),
+    [
+        (None, None, "/ca.pem is missing"),
+        (None, "Permission denied", "/ca.pem cannot be read: Permission denied"),
+        ("s3cr3t", None, "holds no certificate"),
+        ("-----BEGIN CERTIFICATE-----\nEOT\n-----END CERTIFICATE-----", None, "a damaged one"),
+    ],
+)
+def test_a_bad_ca_file_is_explained(text, error, message):
+    wanted = settings(autoscaler_prometheus="https://p", autoscaler_prometheus_ca_file="/ca.pem")
+    findings = Findings("nomad1")
+    assert authority.trusting(wanted, text, error, findings) == wanted
+    (finding,) = findings.errors
+    assert message in finding.text
+    assert "s3cr3t" not in finding.text
 
 
 def test_the_rights_follow_the_policies():
@@ -175,6 +208,11 @@ def test_a_bad_cluster_policy_is_explained(keys, message):
         ({"autoscaler_version": "latest"}, "write a release"),
         ({"autoscaler_image": "hashicorp/nomad-autoscaler:0.5.0"}, "without its tag"),
         ({"autoscaler_binary": "/opt/${x}"}, "absolute path"),
+        ({"autoscaler_prometheus_password": "x"}, "a password for Prometheus, but no address"),
+        (LOGIN | {"autoscaler_prometheus_password": 123}, "as text in quotes"),
+        (LOGIN | {"autoscaler_prometheus_ca_file": "/ca.pem"}, "no https:// address"),
+        ({"autoscaler_prometheus_ca_file": "ca.pem"}, "absolute path"),
+        ({"autoscaler_prometheus_username": "me"}, "Set novatune_nomad_autoscaler_prometheus_pass"),
         ({"autoscaler_port": 70000}, "write a port"),
         ({"autoscaler_targets": {"aws": {}}}, "Did you mean aws-asg?"),
         ({"autoscaler_targets": {"os-nova": {"insecure_skip_verify": False}}}, "turns off TLS"),
@@ -194,6 +232,10 @@ def test_bad_variables_are_explained(variables, message):
         {"token": "s3cr3t token"},
         {"address": "https://me:s3cr3t@nomad.invalid"},
         {"autoscaler_prometheus": "http://me:s3cr3t@p.invalid"},
+        {"autoscaler_prometheus_username": "me:s3cr3t"},
+        {"autoscaler_prometheus_password": "s3cr3t"},
+        LOGIN | {"autoscaler_prometheus_password": "s3cr3t\n"},
+        LOGIN | {"autoscaler_prometheus_password": ["s3cr3t"]},
         {"autoscaler_credentials": "s3cr3t"},
         {"autoscaler_credentials": {"s3cr3t": "x"}},
         {"autoscaler_credentials": {"OS_PASSWORD": ["s3cr3t"]}},

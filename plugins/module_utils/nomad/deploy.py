@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,8 +12,11 @@ from .api import Nomad, NomadError
 from .jobs import Job
 
 JOB = "novatune-autoscaler"
-# Every task of a job may read this path, with no policy.
+GROUP = "autoscaler"
+# A task may read the paths of its job and its group, with no policy.
 VARIABLE = f"nomad/jobs/{JOB}"
+PROMETHEUS_VARIABLE = f"{VARIABLE}/{GROUP}"
+_VARIABLES = (VARIABLE, PROMETHEUS_VARIABLE)
 _ACL_POLICY = f"acl/policy/{JOB}"
 
 
@@ -35,7 +38,7 @@ class Deployment:
         if request["job"] is None:
             self._stop()
             self._set_acl_policy(acl_policy, None)
-            self._set_credentials({})
+            self._remove_variables()
             self._leave_other_namespaces()
             return
 
@@ -51,12 +54,11 @@ class Deployment:
         scaled = [(job, job.plan()) for job in map(self._scaled_job, request["jobs"])]
 
         self._set_acl_policy(acl_policy, request["acl_policy"])
-        if request["credentials"]:
-            self._set_credentials(request["credentials"])
+        for path, items in request["variables"].items():
+            self._set_variable(path, items)
         self._run_autoscaler(autoscaler, plan.changes)
-        if not request["credentials"]:
-            # Only now, since the job before this one may have needed them.
-            self._set_credentials({})
+        # Only now, since the job before this one may have needed them.
+        self._remove_variables(keep=request["variables"])
         self._leave_other_namespaces()
         for job, job_plan in scaled:
             self._register(job, job_plan.changes)
@@ -94,11 +96,11 @@ class Deployment:
         running = self.nomad.get("jobs", namespace="*", prefix=JOB)
         stored = self.nomad.get("vars", namespace="*", prefix=VARIABLE)
         namespaces = {job["Namespace"] for job in running if job["ID"] == JOB}
-        namespaces |= {entry["Namespace"] for entry in stored if entry["Path"] == VARIABLE}
+        namespaces |= {entry["Namespace"] for entry in stored if entry["Path"] in _VARIABLES}
         for namespace in sorted(namespaces - {self.namespace}):
             old = Deployment(self.nomad, namespace, self.check_mode)
             old._stop()
-            old._set_credentials({})
+            old._remove_variables()
             self.done += [f"{what} in the namespace {namespace}" for what in old.done]
 
     def _scaled_job(self, wanted: Mapping[str, Any]) -> Job:
@@ -153,12 +155,16 @@ class Deployment:
                 policy = {"Name": JOB, "Rules": rules, "JobACL": holder}
                 self._change(f"ACL policy {JOB}: written", "POST", _ACL_POLICY, policy)
 
-    def _set_credentials(self, new: Mapping[str, str]) -> None:
-        path = f"var/{VARIABLE}"
-        old = (self.nomad.get(path, namespace=self.namespace) or {}).get("Items", {})
+    def _remove_variables(self, keep: Container[str] = ()) -> None:
+        for path in _VARIABLES:
+            if path not in keep:
+                self._set_variable(path, {})
+
+    def _set_variable(self, path: str, new: Mapping[str, str]) -> None:
+        old = (self.nomad.get(f"var/{path}", namespace=self.namespace) or {}).get("Items", {})
         differing = sorted(name for name in {*old, *new} if old.get(name) != new.get(name))
         if differing and new:
-            what = f"variable {VARIABLE}: changed {', '.join(differing)}"
-            self._change(what, "PUT", path, {"Items": new})
+            what = f"variable {path}: changed {', '.join(differing)}"
+            self._change(what, "PUT", f"var/{path}", {"Items": new})
         elif differing:
-            self._change(f"variable {VARIABLE}: removed", "DELETE", path)
+            self._change(f"variable {path}: removed", "DELETE", f"var/{path}")

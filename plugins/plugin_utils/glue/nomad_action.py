@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..findings import Findings
-from ..nomad import settings
+from ..nomad import authority, settings
 from .optional_action import OptionalAction
 
 
@@ -16,5 +16,8 @@ class NomadAction(OptionalAction):
             settings.PREFIX, settings.CONVERTERS, findings, settings.HOST_KEYS
         )
         parsed = settings.parse(variables, findings)
+        if parsed.wanted and (path := parsed.autoscaler_prometheus_ca_file):
+            file = self.state_folder().read([path])[path]
+            parsed = authority.trusting(parsed, file["text"], file["error"], findings)
         self.stop_on_errors(findings)
         return parsed

@@ -14,7 +14,7 @@ _SPECIAL = re.compile(r'[\\"\x00-\x1f\x7f]|(?<=[$%{])\{')
 
 
 class Runtime(str):
-    """A string of our own, in which Nomad is to fill in ${...}."""
+    """A string of our own, in which Nomad is to fill in ${...}, or {{ ... }} in a template."""
 
 
 class Heredoc(str):

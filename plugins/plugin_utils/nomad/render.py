@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...module_utils.nomad.deploy import JOB, VARIABLE
+from ...module_utils.nomad.deploy import GROUP, JOB, PROMETHEUS_VARIABLE, VARIABLE
 from .hcl import Block, Heredoc, Runtime, block, document
 from .policies import NOMAD_APM, PROMETHEUS, STRATEGY, Check, ClusterPolicy, JobPolicy, Policy
 from .settings import DOCKER, Settings
@@ -17,6 +17,14 @@ _CREDENTIALS = f"""\
 {{{{ .K }}}}={{{{ .V | toJSON }}}}
 {{{{ end }}}}{{{{ end }}}}
 """
+_CA_FILE = "prometheus-ca.pem"
+_CA_PATH = "{{ env `NOMAD_TASK_DIR` }}/" + _CA_FILE
+# Unlike the plugin's basic_auth_password, base64 has nothing that HCL would interpret or quote in
+# an error.
+_LOGIN = (
+    "Basic {{ with nomadVar `" + PROMETHEUS_VARIABLE + "` }}"
+    "{{ printf `%s:%s` .prometheus_username .prometheus_password | base64Encode }}{{ end }}"
+)
 _TO_SCALE_JOBS = (
     "list-scaling-policies",
     "read-job",
@@ -63,7 +71,7 @@ def job(settings: Settings) -> str:
         auto_revert=True,
     )
     network = block("network", None, block("port", "http", static=settings.autoscaler_port))
-    group = block("group", "autoscaler", network, service, update, _task(settings, docker), count=1)
+    group = block("group", GROUP, network, service, update, _task(settings, docker), count=1)
     return document(
         block(
             "job",
@@ -86,9 +94,12 @@ def acl_policy(settings: Settings) -> str:
 
 
 def _task(settings: Settings, docker: bool) -> Block:
+    # Nomad's API shows local/ to whoever may read a task's files, but never secrets/.
+    secret_agent = bool(settings.autoscaler_prometheus_password)
+    agent_folder = "${NOMAD_SECRETS_DIR}" if secret_agent else "${NOMAD_TASK_DIR}"
     arguments = [
         "agent",
-        "-config=${NOMAD_TASK_DIR}/" + _AGENT_FILE,
+        f"-config={agent_folder}/{_AGENT_FILE}",
         *["-policy-dir=${NOMAD_TASK_DIR}/policies"] * bool(settings.cluster_policies),
         "-http-bind-address=" + ("0.0.0.0" if docker else "${NOMAD_IP_http}"),
         "-http-bind-port=${NOMAD_PORT_http}",
@@ -101,8 +112,9 @@ def _task(settings: Settings, docker: bool) -> Block:
         if docker
         else {"command": settings.autoscaler_binary}
     )
+    folders = {_AGENT_FILE: "secrets"} if secret_agent else {}
     templates = [
-        block("template", destination=f"local/{name}", data=Heredoc(text))
+        block("template", destination=f"{folders.get(name, 'local')}/{name}", data=Heredoc(text))
         for name, text in _task_files(settings).items()
     ]
     if settings.autoscaler_credentials:
@@ -121,7 +133,8 @@ def _task(settings: Settings, docker: bool) -> Block:
 
 def _task_files(settings: Settings) -> dict[str, str]:
     policies = {f"policies/{p.name}.hcl": _cluster_policy(p) for p in settings.cluster_policies}
-    return {_AGENT_FILE: _agent(settings), **policies}
+    ca = {_CA_FILE: settings.prometheus_ca} if settings.prometheus_ca else {}
+    return {_AGENT_FILE: _agent(settings), **ca, **policies}
 
 
 def _agent(settings: Settings) -> str:
@@ -129,7 +142,13 @@ def _agent(settings: Settings) -> str:
         return block(kind, name, driver=name, config=config or None)
 
     namespaces = settings.job_namespaces or [settings.namespace]
-    prometheus = settings.autoscaler_prometheus
+    prometheus = {
+        "address": settings.autoscaler_prometheus,
+        "ca_cert": Runtime(_CA_PATH) if settings.prometheus_ca else None,
+        "header_Authorization": Runtime(_LOGIN)
+        if settings.autoscaler_prometheus_password
+        else None,
+    }
     return document(
         block("nomad", namespace=namespaces[0] if len(namespaces) == 1 else namespaces),
         block(
@@ -139,7 +158,7 @@ def _agent(settings: Settings) -> str:
             block("source", "nomad", enabled=bool(settings.job_policies)),
         ),
         plugin("apm", NOMAD_APM),
-        *[plugin("apm", PROMETHEUS, {"address": prometheus})] * bool(prometheus),
+        *[plugin("apm", PROMETHEUS, prometheus)] * bool(settings.autoscaler_prometheus),
         plugin("strategy", STRATEGY),
         *(plugin("target", name, config) for name, config in settings.autoscaler_targets.items()),
         plugin_dir=settings.autoscaler_plugin_dir,

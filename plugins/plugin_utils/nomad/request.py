@@ -7,6 +7,7 @@ from typing import Any
 
 from ...module_utils import file_batch
 from ...module_utils.nomad.api import ENVIRONMENT
+from ...module_utils.nomad.deploy import PROMETHEUS_VARIABLE, VARIABLE
 from . import render
 from .settings import Settings
 
@@ -34,10 +35,23 @@ def packed(settings: Settings, jobspecs: Mapping[str, str]) -> str:
             "namespace": settings.namespace,
             "job": files.get(render.JOB_FILE),
             "acl_policy": files.get(render.ACL_FILE),
-            "credentials": dict(settings.autoscaler_credentials) if settings.wanted else {},
+            "variables": _variables(settings) if settings.wanted else {},
             "jobs": list(jobs.values()),
         }
     )
+
+
+def _variables(settings: Settings) -> dict[str, Mapping[str, str]]:
+    """The secrets, by the paths of their Nomad Variables."""
+    variables: dict[str, Mapping[str, str]] = {}
+    if settings.autoscaler_credentials:
+        variables[VARIABLE] = dict(settings.autoscaler_credentials)
+    if settings.autoscaler_prometheus_password:
+        variables[PROMETHEUS_VARIABLE] = {
+            "prometheus_username": settings.autoscaler_prometheus_username,
+            "prometheus_password": settings.autoscaler_prometheus_password,
+        }
+    return variables
 
 
 def reminders(settings: Settings) -> list[str]:
@@ -52,4 +66,6 @@ def reminders(settings: Settings) -> list[str]:
         for policy in settings.job_policies
         if not policy.jobspec
     ]
-    return [*dry_runs, *to_paste]
+    exposed = settings.autoscaler_prometheus_password and not settings.prometheus_has_tls
+    unencrypted = "Prometheus's address is plain HTTP, so its password is sent unencrypted."
+    return [*dry_runs, *to_paste, *[unencrypted] * bool(exposed and settings.wanted)]

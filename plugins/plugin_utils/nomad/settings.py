@@ -18,7 +18,7 @@ DOCKER = "docker"
 
 @dataclass(frozen=True)
 class Settings:
-    """Each field is the variable of that name."""
+    """Each field but the last is the variable of that name."""
 
     address: str | None = None
     token: str | None = field(default=None, repr=False)
@@ -38,8 +38,17 @@ class Settings:
     autoscaler_port: int | None = None
     autoscaler_service_provider: str = "nomad"
     autoscaler_prometheus: str | None = None
+    autoscaler_prometheus_username: str = "admin"
+    autoscaler_prometheus_password: str | None = field(default=None, repr=False)
+    autoscaler_prometheus_ca_file: str | None = None
     autoscaler_targets: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     autoscaler_credentials: Mapping[str, str] = field(default_factory=dict, repr=False)
+    prometheus_ca: str | None = None
+    """The certificates of the CA file, once that has been read."""
+
+    @property
+    def prometheus_has_tls(self) -> bool:
+        return (self.autoscaler_prometheus or "").startswith("https:")
 
     @property
     def wanted(self) -> bool:
@@ -77,6 +86,12 @@ def _credentials(value: object) -> dict[str, str]:
     return {name: str(secret) for name, secret in credentials.items()}
 
 
+def _password(value: object) -> str:
+    if not isinstance(value, str) or not value.isprintable():
+        raise ValueError("write it as text in quotes, without a line break or control character")
+    return str(value)
+
+
 _datacenter = scalars.matching(r"[\w.*-]+", "write names of datacenters, with * as a wildcard")
 
 CONVERTERS: fields.Converters = {
@@ -100,13 +115,27 @@ CONVERTERS: fields.Converters = {
     "autoscaler_port": scalars.port,
     "autoscaler_service_provider": scalars.one_of("nomad", "consul"),
     "autoscaler_prometheus": scalars.url,
+    "autoscaler_prometheus_username": scalars.matching(
+        r"[^:\x00-\x1f\x7f]+", "write the user's name alone, without a colon"
+    ),
+    "autoscaler_prometheus_password": _password,
+    "autoscaler_prometheus_ca_file": scalars.absolute_path,
     "autoscaler_targets": fields.mapping,
     "autoscaler_credentials": _credentials,
 }
 # The module on each client reads these.
 HOST_KEYS = ("node_class", "config_dir")
-# Never shown. A URL may hold a password, and a key may be given in place of its path.
-_SECRETS = ("token", "autoscaler_credentials", "address", "autoscaler_prometheus", "client_key")
+# Never shown. A URL or a user may hold a password, and a key may be given in place of a path.
+_SECRETS = (
+    "token",
+    "address",
+    "client_key",
+    "autoscaler_credentials",
+    "autoscaler_prometheus",
+    "autoscaler_prometheus_username",
+    "autoscaler_prometheus_password",
+    "autoscaler_prometheus_ca_file",
+)
 
 
 def parse(variables: Mapping[str, object], findings: Findings) -> Settings:
@@ -182,6 +211,13 @@ def _refuse_gaps(settings: Settings, findings: Findings) -> None:
     sources = {check.source for policy in every for check in policy.checks}
     if policies.PROMETHEUS in sources and not settings.autoscaler_prometheus:
         need("autoscaler_prometheus", "A check asks Prometheus, whose address is unknown")
+    elif settings.autoscaler_prometheus_password and not settings.autoscaler_prometheus:
+        need("autoscaler_prometheus", "There is a password for Prometheus, but no address")
+    elif settings.autoscaler_prometheus_ca_file and not settings.prometheus_has_tls:
+        need("autoscaler_prometheus", "There is a CA file for Prometheus, but no https:// address")
+    has_user = settings.autoscaler_prometheus_username != Settings.autoscaler_prometheus_username
+    if has_user and not settings.autoscaler_prometheus_password:
+        need("autoscaler_prometheus_password", "There is a user for Prometheus, but no password")
     if targets.NOVA in settings.autoscaler_targets:
         if not settings.autoscaler_plugin_dir:
             need("autoscaler_plugin_dir", "os-nova is no part of the Autoscaler")

@@ -75,6 +75,15 @@ argument_specs:
       novatune_nomad_autoscaler_prometheus:
         type: raw
         description: The URL of a Prometheus for checks to ask. The clients then serve metrics in its format.
+      novatune_nomad_autoscaler_prometheus_username:
+        type: raw
+        default: admin
+        description: The user for its basic authentication.
+      novatune_nomad_autoscaler_prometheus_ca_file:
+        type: raw
+        description: >-
+          The absolute path of its CA's certificates on the config host, which the job then carries. By
+          default the Autoscaler trusts the CAs of its image or client.
       novatune_nomad_autoscaler_targets:
         type: raw
         description: "The agent's settings for each target, such as C({aws-asg: {aws_region: eu-central-1}})."
@@ -88,3 +97,6 @@ argument_specs:
       novatune_nomad_autoscaler_credentials:
         type: raw
         description: The C(AWS_*) and C(OS_*) environment variables for the targets. They go into a Nomad Variable.
+      novatune_nomad_autoscaler_prometheus_password:
+        type: raw
+        description: The password of Prometheus's user. It goes into a Nomad Variable. Without one, no login is sent.

@@ -90,7 +90,7 @@ def eventually(ask, seconds=90):
         try:
             if answer := ask():
                 return answer
-        except (NomadError, OSError) as error:
+        except (NomadError, OSError, ValueError) as error:
             answer = error
         assert time.monotonic() < deadline, answer
         time.sleep(0.2)

@@ -1,13 +1,16 @@
 #!/usr/bin/env python3
-"""Stands in for the Autoscaler: it is healthy, shows what it was given, and relays to Nomad."""
+"""Stands in for the Autoscaler: it is healthy, shows what it was given, and relays requests."""
 
 import http.client
 import json
 import os
+import re
 import socket
+import ssl
 import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from urllib.parse import urlsplit
 
 FLAGS = dict(argument.split("=", 1) for argument in sys.argv[2:])
 
@@ -32,9 +35,23 @@ def ask_nomad(method, path, body):
     return response.status, response.read().decode()
 
 
+def ask_prometheus():
+    """With the keys that the Autoscaler's plugin reads."""
+    block = Path(FLAGS["-config"]).read_text().partition('apm "prometheus"')[2].partition("}")[0]
+    config = dict(re.findall(r'(\w+) += "(.*)"', block))
+    tls = ssl.create_default_context(cafile=config.get("ca_cert"))
+    connection = http.client.HTTPSConnection(urlsplit(config["address"]).netloc, context=tls)
+    headers = {key[7:]: value for key, value in config.items() if key.startswith("header_")}
+    connection.request("GET", "/api/v1/query?query=vector(7)", headers=headers)
+    return connection.getresponse().status
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.answer(200 if self.path in ("/v1/health", "/given") else 404, given())
+        if self.path == "/prometheus":
+            self.answer(200, ask_prometheus())
+        else:
+            self.answer(200 if self.path in ("/v1/health", "/given") else 404, given())
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
