@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -11,12 +12,15 @@ from jinja2 import TemplateSyntaxError
 
 from . import ini, template
 from .ini import Entry, Fault, Parsed
+from .template import Piece
 
 SCHEDULER_FILE = "nova/nova-scheduler.conf"
 
 # The inventory may hold these too, but not the values that Kolla will use: facts are cached, and
 # the switches come from its own globals.
 _KOLLAS_OWN = ("ansible_", "enable_", "hostvars", "vars", "omit", "playbook_dir")
+_INDENT_OF_TAG = re.compile(r"(?m)^[ \t]+(?=\{[%#](?!\+))")
+_BRANCH_MARKS: tuple[template.Mark, ...] = ("if", "else", "endif")
 
 
 def compute_file(host: str) -> str:
@@ -165,7 +169,7 @@ class OverlayTree:
             if "\0" in text:  # as in UTF-16
                 raise UnicodeError
             text.encode()
-            return ini.parse(template.render(file, text, known, partial(self._include, file)))
+            return _in_every_release(file, text, known, partial(self._include, file))
         except UnicodeError:
             return Parsed(faults=[Fault(file, "the file is not UTF-8")])
         except TemplateSyntaxError as error:
@@ -210,3 +214,27 @@ def _is_plain(value: object) -> bool:
     if isinstance(value, dict):
         return all(map(_is_plain, value.values()))
     return isinstance(value, int | float)
+
+
+def _in_every_release(
+    file: str, text: str, known: Mapping[str, object], include: template.ReadInclude
+) -> Parsed:
+    """Kolla-Ansible 22 drops the indent before a Jinja tag. In older ones it joins the next line.
+
+    The release is not known here, so where that matters both readings stay, as branches.
+    """
+
+    def include_unindented(name: str) -> tuple[str, str] | None:
+        found = include(name)
+        return (found[0], _INDENT_OF_TAG.sub("", found[1])) if found else None
+
+    older = template.render(file, text, known, include)
+    parsed, unindented = ini.parse(older), _INDENT_OF_TAG.sub("", text)
+    if unindented == text and not template.names_used(text).includes:
+        return parsed
+    newer = template.render(file, unindented, known, include_unindented)
+    if ini.parse(newer) == parsed:
+        return parsed
+    first, second, end = (Piece(file, 1, mark=mark) for mark in _BRANCH_MARKS)
+    newline = Piece(file, 1, "\n")
+    return ini.parse([first, *older, newline, second, *newer, newline, end])
