@@ -29,9 +29,11 @@ response:
   returned: success
 """
 
+import os
+
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import file_batch
+from ..module_utils import file_batch, git_ignored
 
 
 def main() -> None:
@@ -42,10 +44,10 @@ def main() -> None:
     files = file_batch.read(request.get("read", ()))
     listed = {name: file_batch.list_tree(name, depth) for name, depth in request.get("list", ())}
     written = file_batch.write(request.get("write", ()), module.check_mode)
-    module.exit_json(
-        changed=bool(written["changed"]),
-        response=file_batch.pack({"files": files, "listed": listed, "written": written}),
-    )
+    kept = [name for name in written["changed"] if module.check_mode or os.path.exists(name)]
+    ignored = git_ignored.by_rule(request["clone"], kept) if request.get("clone") else {}
+    response = {"files": files, "listed": listed, "written": written, "ignored": ignored}
+    module.exit_json(changed=bool(written["changed"]), response=file_batch.pack(response))
 
 
 if __name__ == "__main__":

@@ -37,7 +37,9 @@ def plan(
     if installed is not None:
         surveys["ctl1"] = dump(SURVEY | {"scheduler_code": installed})
     settings = {"novatune_external_scheduler": on, **(scheduler or {})}
-    external = ExternalInputs(version=NEW if on else None, inherited_volumes=inherited or {})
+    external = ExternalInputs(
+        version=NEW if on else None, inherited_volumes={"ctl1": inherited or {}}
+    )
     return Planned(
         plan_fleet(
             [InventoryHost("cmp1", compute or {})],
@@ -148,8 +150,8 @@ class TestVolumes:
     def test_the_operators_volumes_stay_wherever_they_are_set(self):
         own = f"{KEY}: ['/b:/b']\n"
         for inputs in (
-            {"inherited": {"ctl1": ["/b:/b"]}},
-            {"inherited": {"ctl1": ["/x:/x"]}, "host_vars": {FILE: own}},
+            {"inherited": {KEY: ["/b:/b"]}},
+            {"inherited": {KEY: ["/x:/x"]}, "host_vars": {FILE: own}},
             {"host_vars": {"host_vars/ctl1/": "", "host_vars/ctl1/kolla.yml": own, FILE: "hidden"}},
         ):
             assert evaluated(host_vars(plan(**inputs)).after) == ["/b:/b", volume(NEW)]

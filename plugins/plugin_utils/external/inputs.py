@@ -11,5 +11,5 @@ class ExternalInputs:
     version: str | None = None
     """The checksum of the code that is to be installed."""
     bundle_error: str | None = None
-    inherited_volumes: Mapping[str, object] = field(default_factory=dict)
-    """By host: nova_scheduler_extra_volumes as its groups and the inventory file give it."""
+    inherited_volumes: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
+    """By host: the variables for its volumes, as its groups and the inventory file give them."""

@@ -1,13 +1,14 @@
 """The volume that brings our code into nova_scheduler, as a block in each scheduler's host_vars.
 
 Only host_vars beat every group. A variable cannot refer to its own former value, so the block
-holds a copy of the operator's.
+holds a copy of the operator's. OSISM 8 and 9 flatten the inventory into one file, where our block's
+values come back in the place of the operator's.
 """
 
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ...module_utils import scheduler_code
 from ..findings import Findings
@@ -19,6 +20,11 @@ from .inputs import ExternalInputs
 
 KOLLA_VOLUMES = "nova_scheduler_extra_volumes"
 VARIABLES = (KOLLA_VOLUMES, OUR_VOLUMES)
+INHERITED = (KOLLA_VOLUMES, OPERATOR_VOLUMES)
+
+# nova_extra_volumes is a default of Kolla's role, so it must stay unevaluated until Kolla runs.
+_AFTER_KOLLAS = f"{{{{ nova_extra_volumes + {OUR_VOLUMES} }}}}"
+_AFTER_OPERATORS = f"{{{{ {OPERATOR_VOLUMES} + {OUR_VOLUMES} }}}}"
 
 
 def check_extra_vars(variable_files: VariableFiles, findings: Findings) -> None:
@@ -40,11 +46,11 @@ def plan_volume(
 ) -> Edit:
     """`installed` is what the host's survey shows, or None without one."""
     names = (*VARIABLES, OPERATOR_VOLUMES)
-    host_vars = HostVars(host, variable_files.host_vars or {}, names, findings)
+    host_vars = HostVars(host, variable_files, names, findings)
     version = _choose_version(host, host_vars.old_body, installed, inputs, findings)
     if version is None:
         return host_vars.edit({})
-    joined = _joined_volumes(host_vars, inputs.inherited_volumes.get(host), findings)
+    joined = _joined_volumes(host_vars, inputs.inherited_volumes.get(host, {}), findings)
     return host_vars.edit({OUR_VOLUMES: [scheduler_code.volume(version)], **joined})
 
 
@@ -68,10 +74,10 @@ def _choose_version(
 
 
 def _joined_volumes(
-    host_vars: HostVars, inherited: object, findings: Findings
+    host_vars: HostVars, inherited: Mapping[str, object], findings: Findings
 ) -> dict[str, object]:
     our_file = host_vars.file
-    source, value = host_vars.operators.get(KOLLA_VOLUMES, (None, inherited))
+    source, value = _operators_volumes(host_vars, inherited, findings)
     if _includes_ours(value):
         return {}
     if (source and source > our_file) or "Tagged" in repr(value):
@@ -87,9 +93,31 @@ def _joined_volumes(
             f"Ansible will warn of a duplicate key. To end that, write: {_line_to_add(value)}",
         )
     if value is None:
-        # A default of Kolla's role, so it must stay unevaluated until Kolla runs.
-        return {KOLLA_VOLUMES: f"{{{{ nova_extra_volumes + {OUR_VOLUMES} }}}}"}
-    return {OPERATOR_VOLUMES: value, KOLLA_VOLUMES: f"{{{{ {OPERATOR_VOLUMES} + {OUR_VOLUMES} }}}}"}
+        return {KOLLA_VOLUMES: _AFTER_KOLLAS}
+    return {OPERATOR_VOLUMES: value, KOLLA_VOLUMES: _AFTER_OPERATORS}
+
+
+def _operators_volumes(
+    host_vars: HostVars, inherited: Mapping[str, object], findings: Findings
+) -> tuple[str | None, object]:
+    """Return their file, where that is known, and their value."""
+    if own := host_vars.operators.get(KOLLA_VOLUMES):
+        return own
+    value = inherited.get(KOLLA_VOLUMES)
+    if value not in (_AFTER_KOLLAS, _AFTER_OPERATORS):
+        return None, value
+    if hidden := host_vars.hidden(KOLLA_VOLUMES):
+        return hidden
+    if value == _AFTER_KOLLAS:
+        return None, None
+    copy = inherited.get(OPERATOR_VOLUMES)
+    findings.note(
+        "scheduler-volume-kept",
+        f"{host_vars.file} keeps its copy of your {KOLLA_VOLUMES}, {copy}. No file in group_vars "
+        "has that variable, and in this flat inventory our block hides any other source. Set it in "
+        "group_vars, to [] if you need none.",
+    )
+    return None, copy
 
 
 def _includes_ours(value: object) -> bool:

@@ -17,6 +17,7 @@ from ..audit.fleet import audit_fleet
 from ..intent.locations import LocationError, Locations, find_locations
 from ..intent.parser import LOCATIONS
 from ..planner.fleet import FleetPlan, plan_fleet
+from ..planner.inputs import without_misread_numbers
 from ..report import work
 from ..surveys import guests, refresh
 from ..surveys.model import NewerSurveyError
@@ -114,8 +115,9 @@ class FleetAction(ActionBase):  # type: ignore[misc]
                 surveys={**repository.surveys, **unsaved},
                 guests={**repository.guests, **self.fresh_guests()},
             )
-        computes = [inventory.hosts[name] for name in inventory.compute_names]
-        schedulers = [inventory.hosts[name] for name in inventory.scheduler_names]
+        hosts = without_misread_numbers(inventory.hosts, repository.variable_files)
+        computes = [hosts[name] for name in inventory.compute_names]
+        schedulers = [hosts[name] for name in inventory.scheduler_names]
         plan = plan_fleet(computes, schedulers, repository)
         if audited:
             audit_fleet(plan, computes, schedulers, inventory.all_names, repository)

@@ -7,15 +7,16 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from ansible.errors import AnsibleActionFail
+from ansible.utils.display import Display
 
 from ...module_utils import file_batch
-from ..external import rules
+from ..external import rules, volumes
 from ..external.inputs import ExternalInputs
-from ..external.volumes import KOLLA_VOLUMES
 from ..intent.locations import Locations
-from ..kolla import overlays, variables
+from ..kolla import netbox, overlays, variables
 from ..planner.inputs import Repository, is_safe_name
 from ..planner.storage_ceph import GLANCE_FILES
+from ..report.groups import some
 from .inventory import Inventory
 
 STOP_FILE = "rollout.stop"
@@ -64,7 +65,18 @@ class ConfigHost:
             | ({"expect": file_batch.digest(change.was)} if change.guarded else {})
             for change in changes
         ]
-        return Written(**self._call({"write": requests})["written"])
+        response = self._call({"write": requests, "clone": self.locations.osism_repository})
+        self._warn_of_ignored(response["ignored"])
+        return Written(**response["written"])
+
+    def _warn_of_ignored(self, ignored: Mapping[str, Sequence[str]]) -> None:
+        """`ignored` has the files by git's rule. Those of the state folder's own are meant."""
+        for rule, paths in ignored.items():
+            if not rule.startswith(self.locations.state(".gitignore:")):
+                Display().warning(
+                    f"Git ignores {some(paths)}, so no other clone will have that. Change the "
+                    f"rule at {rule}, or use `git add --force`."
+                )
 
     def gitignore(self) -> Change:
         """An existing one is the operator's: the guard leaves it alone."""
@@ -85,6 +97,13 @@ class ConfigHost:
             for host in (hosts if where.inventory_dir else ())
             for name in variables.host_vars_candidates(host)
         ]
+        groups = {host: inventory.groups_of(host) for host in hosts if where.inventory_dir}
+        group_vars = [
+            where.inventory(name)
+            for group in filter(is_safe_name, sorted(set().union(*groups.values())))
+            for name in variables.group_vars_candidates(group)
+        ]
+        osism = [f"{where.osism_repository}/{n}" for n in netbox.SETTINGS if where.osism_repository]
         wanted = inventory.fleet_intent.external_scheduler
         extra_vars = variables.extra_vars_candidates(where.config_dir)
         paths = [
@@ -92,6 +111,8 @@ class ConfigHost:
             *map(where.guests, computes),
             *map(where.overlay, names),
             *host_vars,
+            *group_vars,
+            *osism,
             *extra_vars,
             where.config_dir,
         ]
@@ -112,26 +133,31 @@ class ConfigHost:
         texts = {name: file["text"] for name, file in files.items() if file["text"] is not None}
         included = self._read_included({name: texts[name] for name in slots.intersection(texts)})
         unreadable = {name: file["error"] for name, file in files.items() if file["error"]}
-        in_inventory = {
-            path.removeprefix(where.inventory("")): text
-            for path, text in _texts_under(found, host_vars).items()
-        }
+
+        def in_inventory(asked: Sequence[str]) -> dict[str, str]:
+            folder = where.inventory("")
+            return {p.removeprefix(folder): text for p, text in _texts_under(found, asked).items()}
+
+        has_netbox = netbox.may_be_in_use(_texts_under(found, osism))
         return Repository(
             saved(where.survey, hosts),
             overlays.OverlayTree(texts | included, unreadable),
             {name: file["target"] for name, file in files.items()},
             variables.VariableFiles(
-                host_vars=in_inventory if where.inventory_dir else None,
+                host_vars=in_inventory(host_vars) if where.inventory_dir else None,
                 host_vars_targets={
                     path.removeprefix(where.inventory("")): found[path]["target"]
                     for path in host_vars
                     if found[path]["target"]
                 },
                 extra_vars=_texts_under(found, extra_vars),
+                group_vars=in_inventory(group_vars),
+                groups=groups,
+                netbox_hosts=frozenset(inventory.all_names if has_netbox else ()),
             ),
             ExternalInputs(
                 inherited_volumes={
-                    h: inventory.inherited(h, KOLLA_VOLUMES) for h in schedulers if wanted
+                    h: inventory.inherited(h, volumes.INHERITED) for h in schedulers if wanted
                 },
             ),
             guests=saved(where.guests, computes),

@@ -60,15 +60,21 @@ class Inventory:
         folders = {self.hosts[name].variables.get("inventory_dir") for name in names}
         return native(folders.pop()) if len(folders) == 1 else None
 
-    def inherited(self, host_name: str, variable: str) -> object:
-        """Return a variable as a host would have it without its host_vars, which hide the rest."""
+    def groups_of(self, host_name: str) -> list[str]:
+        """In the order in which Ansible reads their variables."""
+        groups = self._hostvars._inventory.get_host(host_name).get_groups()
+        return [native(group.name) for group in sort_groups(groups)]
+
+    def inherited(self, host_name: str, names: Iterable[str]) -> dict[str, object]:
+        """Return variables as a host would have them without the files in host_vars."""
         inventory = self._hostvars._inventory
         host = inventory.get_host(host_name)
         groups = sort_groups(host.get_groups())
         from_files = get_vars_from_inventory_sources(
             self._hostvars._loader, inventory._sources, groups, "task"
         )
-        return native({**get_group_vars(groups), **from_files, **host.vars}.get(variable))
+        variables = {**get_group_vars(groups), **from_files, **host.vars}
+        return {name: native(variables.get(name)) for name in names}
 
     @cached_property
     def hosts(self) -> dict[str, InventoryHost]:

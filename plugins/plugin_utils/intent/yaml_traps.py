@@ -13,6 +13,8 @@ from ..findings import Findings
 from .parser import PREFIX, Unreadable
 
 _SUSPECT = re.compile(r"(?<![\w.-])(?:[1-9]\d*(?::[0-5]?\d)+|0+[1-7][0-7]+)(?![\w.-])")
+# A flat inventory has megabytes.
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 class _Trap(NamedTuple):
@@ -29,8 +31,8 @@ class Traps:
             if PREFIX not in text or not _SUSPECT.search(text):
                 continue
             try:
-                root = yaml.compose(text, yaml.SafeLoader)
-            except yaml.YAMLError:  # an INI inventory, or a script
+                root = yaml.compose(text, _LOADER)
+            except (yaml.YAMLError, UnicodeError):  # an INI inventory, or a script
                 continue
             for variable, node in _numbers(root, None, set()):
                 if _SUSPECT.fullmatch(node.value):

@@ -12,17 +12,19 @@ from functools import cached_property
 from typing import Any
 
 from ..findings import Findings
-from . import block, variables
+from . import block, netbox, variables
 from .editor import Edit, split_or_refuse
+from .variables import VariableFiles
 
 
 class HostVars:
     def __init__(
-        self, host: str, texts: Mapping[str, str], names: Collection[str], findings: Findings
+        self, host: str, files: VariableFiles, names: Collection[str], findings: Findings
     ) -> None:
         """`names` are all the variables that this writer may have in the block."""
         self._host = host
-        self._texts = texts
+        self._texts = texts = files.host_vars or {}
+        self._variable_files = files
         self._names = names
         self._findings = findings
         self._files, self.file = variables.host_vars_files(host, texts)
@@ -36,6 +38,10 @@ class HostVars:
         texts = {name: self._texts.get(name, "") for name in self._files}
         return variables.last_words(texts | {self.file: self._split.outside})
 
+    def hidden(self, name: str) -> tuple[str, Any] | None:
+        """Return what our block hides of the host's groups: a file, and the value there."""
+        return self._variable_files.group_var(self._host, name)
+
     def edit(self, values: Mapping[str, object]) -> Edit:
         """The bodies of the edit are this writer's lines."""
         before = self._texts.get(self.file)
@@ -47,9 +53,13 @@ class HostVars:
         place = next((n for n, line in enumerate(self._lines) if self._is_own(line)), len(others))
         whole = "".join([*others[:place], body, *others[place:]])
         after = block.join(self._split.outside, whole)
+        edit = Edit(self.file, before, after or None, self.old_body, body)
         if values:
             self._require_appended(whole, after)
-        return Edit(self.file, before, after or None, self.old_body, body)
+        if values and not self._split.outside and self.file.count("/") == 1:
+            devices = self._variable_files.netbox_hosts
+            netbox.check_own_file(self._host, edit, devices, self._findings)
+        return edit
 
     def _is_own(self, line: str) -> bool:
         return line.partition(":")[0] in self._names

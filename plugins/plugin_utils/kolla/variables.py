@@ -1,12 +1,12 @@
-"""Files of Ansible variables: a host's host_vars, and the files that Kolla gets as extra vars."""
+"""Files of Ansible variables: host_vars, group_vars, and those that Kolla gets as extra vars."""
 
 from __future__ import annotations
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import yaml
@@ -24,6 +24,17 @@ class VariableFiles:
     """By path, in the order in which Kolla gets them."""
     host_vars_targets: Mapping[str, str] = field(default_factory=dict)
     """Where each of the host_vars really is, once symlinks are followed."""
+    group_vars: Mapping[str, str] = field(default_factory=dict)
+    """By their names in the inventory folder."""
+    groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By host, in the order in which Ansible reads their variables."""
+    netbox_hosts: Collection[str] = ()
+    """The hosts whose variables OSISM may take from NetBox."""
+
+    def group_var(self, host: str, name: str) -> tuple[str, Any] | None:
+        """Return the file in group_vars that has the last word for a host, and the value there."""
+        found = (self._of_group(group).get(name) for group in reversed(self.groups.get(host, ())))
+        return next(filter(None, found), None)
 
     def extra_var(self, name: str) -> tuple[str, Any] | None:
         """Return the file that has the last word on a variable, and the value there."""
@@ -41,6 +52,15 @@ class VariableFiles:
     @cached_property
     def _extra_vars(self) -> dict[str, tuple[str, Any]]:
         return last_words(self.extra_vars)
+
+    @cached_property
+    def _of_group(self) -> Callable[[str], dict[str, tuple[str, Any]]]:
+        texts = self.group_vars
+        return cache(
+            lambda group: last_words(
+                {name: texts[name] for name in _files_read(group_vars_candidates(group), texts)}
+            )
+        )
 
     @cached_property
     def _names_by_target(self) -> dict[str, list[str]]:
@@ -80,9 +100,11 @@ def last_words(texts: Mapping[str, str]) -> dict[str, tuple[str, Any]]:
 
 
 def host_vars_candidates(host: str) -> list[str]:
-    """A name that ends in a slash stands for a folder with all its files."""
-    names = [f"host_vars/{host}{extension}" for extension in _EXTENSIONS]
-    return [f"{names[0]}/", *names]
+    return _candidates(f"host_vars/{host}")
+
+
+def group_vars_candidates(group: str) -> list[str]:
+    return _candidates(f"group_vars/{group}")
 
 
 def host_vars_files(host: str, texts: Mapping[str, str]) -> tuple[list[str], str]:
@@ -90,13 +112,10 @@ def host_vars_files(host: str, texts: Mapping[str, str]) -> tuple[list[str], str
 
     It reads only the first candidate that exists, so a folder made beside a file would hide it.
     """
-    folder, *files = host_vars_candidates(host)
-    if folder in texts:
-        ours = folder + _OUR_FILE
-        inside = (name for name in texts if name.startswith(folder))
-        return sorted({ours, *(name for name in inside if _is_read(name, folder))}), ours
-    file = next((name for name in files if name in texts), files[1])
-    return [file], file
+    candidates = host_vars_candidates(host)
+    folder, files = candidates[0], _files_read(candidates, texts)
+    ours = folder + _OUR_FILE if folder in texts else next(iter(files), f"host_vars/{host}.yml")
+    return sorted({ours, *files}), ours
 
 
 def extra_vars_candidates(config_dir: str) -> list[str]:
@@ -108,6 +127,18 @@ def extra_vars_candidates(config_dir: str) -> list[str]:
     return [
         f"{folder}/configuration.yml" for folder in (posixpath.dirname(environment), environment)
     ]
+
+
+def _candidates(stem: str) -> list[str]:
+    """A name that ends in a slash stands for a folder with all its files."""
+    return [f"{stem}/", *(stem + extension for extension in _EXTENSIONS)]
+
+
+def _files_read(candidates: Iterable[str], texts: Mapping[str, str]) -> list[str]:
+    first = next((name for name in candidates if name in texts), None)
+    if first and first.endswith("/"):
+        return sorted(name for name in texts if name.startswith(first) and _is_read(name, first))
+    return [first] if first else []
 
 
 def _is_read(name: str, folder: str) -> bool:

@@ -12,6 +12,7 @@ from typing import Any
 
 from ..external.inputs import ExternalInputs
 from ..findings import Findings
+from ..intent.yaml_traps import Traps
 from ..kolla.editor import Edit
 from ..kolla.overlays import OverlayTree
 from ..kolla.variables import VariableFiles
@@ -65,6 +66,17 @@ class Repository:
         for file, target in self.targets.items():
             aliases[target].append(file)
         return aliases
+
+
+def without_misread_numbers(
+    hosts: Mapping[str, InventoryHost], files: VariableFiles
+) -> dict[str, InventoryHost]:
+    """A generated inventory has 92 where the repository has 1:32, so only that can tell."""
+    traps = Traps({**files.group_vars, **(files.host_vars or {})})
+    return {
+        name: replace(host, settings={k: traps.checked(k, v) for k, v in host.settings.items()})
+        for name, host in hosts.items()
+    }
 
 
 def is_safe_name(host: str) -> bool:

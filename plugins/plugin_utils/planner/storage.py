@@ -53,7 +53,7 @@ def plan_storage(
     """`variables` are the host's, as written."""
     findings, storage = context.findings, context.survey.storage
     wanted = _check_intent(context)
-    host_vars = HostVars(host, variable_files.host_vars or {}, KOLLA_VARIABLES, findings)
+    host_vars = HostVars(host, variable_files, KOLLA_VARIABLES, findings)
     in_overlay = "images_type" in block.split(tree.text(overlays.compute_file(host)) or "").body
     written = in_overlay or bool(host_vars.old_body)
     if not (wanted or written or storage.managed):

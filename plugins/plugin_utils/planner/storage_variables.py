@@ -36,10 +36,15 @@ class Operators:
             found = variable_files.extra_var(name) or host_vars.operators.get(name)
             return found[1] if found else None
 
+        # OSISM's inventory is a copy, which may still have a block that the repository has lost.
+        has_ours = bool(host_vars.old_body) or variables.get(BACKEND) == storage_ceph.BACKEND
+
         def likely(name: str) -> object:
-            # Our own block hides what the host's groups say.
-            hidden = name in KOLLA_VARIABLES and host_vars.old_body
-            return variables.get(name) if surely(name) is None and not hidden else surely(name)
+            if surely(name) is not None:
+                return surely(name)
+            if name in KOLLA_VARIABLES and has_ours:
+                return (host_vars.hidden(name) or (None, None))[1]
+            return variables.get(name)
 
         self.switches = {name: likely(name) for name in _SWITCHES}
         self._backend = likely(BACKEND)
