@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import argparse
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -15,6 +16,11 @@ TARGET = f"{CUSTOM}/collections/ansible_collections/novatune/compute"
 PARTS = ("docs", "meta", "playbooks", "plugins", "roles", "scripts")
 FILES = ("CHANGELOG.md", "CONTRIBUTING.md", "COPYING", "MANIFEST.json", "README.md", "galaxy.yml")
 MARK = "# Written by novatune.compute, so edits here are lost at the next upgrade."
+# OSISM's own .gitignore drops every folder that is named roles.
+_GITIGNORE = f"{MARK}\n!*\n__pycache__/\n"
+_LITTER = shutil.ignore_patterns(".*", "__pycache__", "dist")
+# OSISM hands these to every playbook in CUSTOM, and Ansible stops if one is missing.
+_EXTRA_VARS = ("configuration.yml", "images.yml", "secrets.yml")
 
 _REPOSITORY = "configuration_directory | default('/opt/configuration')"
 # The container sees the repository read-only, so the files go through the manager.
@@ -61,6 +67,25 @@ def vendor(repository: Path) -> None:
         draft = path.with_name(f".{path.name}.new")
         draft.write_text(text)
         draft.replace(path)
+    for path in (custom / name for name in _EXTRA_VARS):
+        if not path.is_symlink() and not path.exists():
+            path.write_text("---\n{}\n")
+    _require_committable(repository, [TARGET, *(f"{CUSTOM}/{path.name}" for path in wrappers)])
+
+
+def _require_committable(repository: Path, names: list[str]) -> None:
+    """Our .gitignore cannot undo a rule for a folder above it, or for a wrapper."""
+    if not shutil.which("git"):
+        return
+    command = ["git", "check-ignore", "--verbose", "--no-index", *names]
+    output = subprocess.run(command, cwd=repository, capture_output=True, text=True, check=False)
+    for line in output.stdout.splitlines():
+        rule, _, name = line.rpartition("\t")
+        if ":!" not in rule:
+            sys.exit(
+                f"Git ignores {name}, so the manager would lack it. Change the rule {rule} in "
+                f"{repository}, and run this again."
+            )
 
 
 def _copy_collection(target: Path) -> None:
@@ -71,10 +96,11 @@ def _copy_collection(target: Path) -> None:
     for leftover in (new, old):
         shutil.rmtree(leftover, ignore_errors=True)
     for part in PARTS:
-        shutil.copytree(SOURCE / part, new / part, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(SOURCE / part, new / part, ignore=_LITTER)
     for name in FILES:
         if (SOURCE / name).exists():
             shutil.copy(SOURCE / name, new)
+    (new / ".gitignore").write_text(_GITIGNORE)
     if target.exists():
         target.rename(old)
     new.rename(target)
