@@ -1,10 +1,14 @@
 PYTHON ?= python3
 UV_VERSION := 0.13.15
-ENVS := dev ansible api kolla nova nova29
+# These run on PYTHON, and the next on the Python of requirements/python.conda.
+ENVS := demo dev kolla kolla18 nova nova29 walkthrough
+NEW_ENVS := ansible api kolla22 osism
+# Compiling all of the ansible bundle takes far longer than compiling what is used.
+LAZY_ENVS := api kolla kolla18 kolla22 osism walkthrough
 # Nova 29 does not work with the newest releases of its dependencies.
 NOVA29_DATE := 2025-03-01T00:00:00Z
 DEBIAN_PACKAGES := bubblewrap chromium debian-archive-keyring e2fsprogs fakeroot gcc git iproute2 mmdebstrap \
-	openssh-client prometheus python3-dev python3-venv qemu-system-x86 qemu-utils uidmap xfsprogs
+	openssh-client procps prometheus python3-dev python3-venv qemu-system-x86 qemu-utils uidmap xfsprogs
 
 UV := .venv/uv/bin/uv
 COLLECTION := .cache/collections/ansible_collections/novatune/compute
@@ -26,10 +30,10 @@ unexport PYTHONDONTWRITEBYTECODE
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-14s %s\n", $$1, $$2 }' Makefile
 
-demo: .venv/ansible/.installed $(COLLECTION) ## Configure the example cloud offline, in .cache/demo
+demo: .venv/demo/.installed $(COLLECTION) ## Configure the example cloud offline, in .cache/demo
 	rm -rf $(DEMO)
 	cp -R inventory-example $(DEMO)
-	.venv/ansible/bin/ansible-playbook -i $(DEMO)/hosts.yml novatune.compute.configure </dev/null
+	.venv/demo/bin/ansible-playbook -i $(DEMO)/hosts.yml novatune.compute.configure </dev/null
 
 test: .venv/dev/.installed $(COLLECTION) ## Run all that this machine can; SUITES="a b" picks, REQUIRE_ALL=1 fails on a skip
 	.venv/dev/bin/python -m tests.suites $(if $(filter-out 0,$(REQUIRE_ALL)),--require-all) $(SUITES)
@@ -40,7 +44,7 @@ quick: ## The inner loop: ruff, mypy and the unit tests
 test-fallback: .venv/dev/.installed $(COLLECTION) ## Boot trials that fail, under QEMU; too slow for CI
 	.venv/dev/bin/pytest -q tests/guest
 
-test-kolla: .venv/dev/.installed .venv/kolla/.installed $(COLLECTION) ## The Kolla-Ansible walk-through, on a QEMU guest with Docker; too slow for CI
+test-kolla: .venv/dev/.installed .venv/walkthrough/.installed $(COLLECTION) ## The Kolla-Ansible walk-through, on a QEMU guest with Docker; too slow for CI
 	.venv/dev/bin/pytest -q tests/kolla
 
 bench: .venv/dev/.installed .venv/nova/.installed $(COLLECTION) ## Measure configure and the scheduler plugin; TRACE=FILE replays that CPU trace
@@ -56,12 +60,13 @@ docs: .venv/dev/.installed ## Write docs/variables.md from the argument specs, a
 	.venv/dev/bin/python -m tests.support.example_state
 	.venv/dev/bin/python -m tests.support.variables_page > docs/variables.md
 
-lock: $(UV) ## Pin requirements/*.in again; UPGRADE=1 moves to newer releases
-	for env in $(ENVS); do \
-		$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-			$$([ $$env != nova29 ] || echo --exclude-newer $(NOVA29_DATE)) \
-			$(if $(UPGRADE),--upgrade) requirements/$$env.in -o requirements/$$env.txt || exit; \
-	done
+lock: $(addprefix lock-,$(ENVS) $(NEW_ENVS)) ## Pin requirements/*.in again; UPGRADE=1 moves to newer releases
+
+lock-%: $(UV)
+	$(UV) pip compile --quiet --universal --no-header --no-annotate \
+		--python-version $(if $(filter $*,$(NEW_ENVS)),3.13,3.11) \
+		$(if $(filter $*,nova29),--exclude-newer $(NOVA29_DATE)) \
+		$(if $(UPGRADE),--upgrade) requirements/$*.in -o requirements/$*.txt
 
 system-deps: ## As root on Debian: install what the sandbox and guest suites need
 	apt-get update -qq
@@ -77,13 +82,15 @@ $(UV):
 	.venv/uv/bin/pip install --quiet --disable-pip-version-check uv==$(UV_VERSION)
 
 .venv/%/.installed: requirements/%.txt | $(UV)
-	$(UV) venv --quiet --clear --python .venv/uv/bin/python .venv/$*
-	$(UV) pip sync --quiet --compile-bytecode --python .venv/$*/bin/python $<
+	$(UV) venv --quiet --clear --python .venv/$(if $(filter $*,$(NEW_ENVS)),python,uv)/bin/python .venv/$*
+	$(UV) pip sync --quiet $(if $(filter $*,$(LAZY_ENVS)),,--compile-bytecode) --python .venv/$*/bin/python $<
 	touch $@
 
-.venv/nomad/.installed: requirements/nomad.conda
-	rm -rf .venv/nomad
-	micromamba create --quiet --yes --root-prefix $(CURDIR)/.cache/mamba --prefix $(CURDIR)/.venv/nomad \
+$(NEW_ENVS:%=.venv/%/.installed): .venv/python/.installed
+
+.venv/%/.installed: requirements/%.conda
+	rm -rf .venv/$*
+	micromamba create --quiet --yes --root-prefix $(CURDIR)/.cache/mamba --prefix $(CURDIR)/.venv/$* \
 		--override-channels --channel conda-forge --file $<
 	touch $@
 

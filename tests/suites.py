@@ -1,6 +1,7 @@
 """Run the checks and test suites that this machine can, and list the rest with their remedy."""
 
 import argparse
+import contextlib
 import getpass
 import os
 import shutil
@@ -10,6 +11,7 @@ import sysconfig
 import tempfile
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -19,6 +21,10 @@ from tests.support import CAPTURES, CHECKOUT, tool
 
 SYSTEM_DEPS = "run `make system-deps` as root on Debian"
 INSTALLING = threading.Lock()
+OLDEST, NEWEST = "2.18", "2.22"
+# What the Makefile takes from conda-forge, by the environment that needs it.
+FROM_CONDA = dict.fromkeys(("ansible", "api", "kolla22", "osism"), "python")
+FROM_CONDA |= {"nomad": "nomad", "redis": "redis"}
 
 
 def nothing():
@@ -67,9 +73,15 @@ def chromium():
 def nomad():
     if os.uname().machine != "x86_64":
         return "the pinned Nomad is built for x86_64; use such a machine"
-    if not (CHECKOUT / ".venv/nomad/.installed").exists() and not shutil.which("micromamba"):
-        return "micromamba, which installs Nomad from conda-forge, was not found; install it"
-    return bubblewrap()
+    return prometheus() or bubblewrap()
+
+
+def micromamba(environments):
+    needed = {FROM_CONDA[name] for name in environments if name in FROM_CONDA}
+    missing = sorted(n for n in needed if not (CHECKOUT / f".venv/{n}/.installed").exists())
+    if missing and not shutil.which("micromamba"):
+        return f"micromamba, which installs {' and '.join(missing)}, was not found; install it"
+    return None
 
 
 def loop_devices():
@@ -103,10 +115,10 @@ class Suite:
     environments: tuple = ()
     lacks: Callable = nothing
     variables: dict = field(default_factory=dict)
-
-    @property
-    def takes_two_cores(self):
-        return any("--numprocesses=2" in command for command in self.commands)
+    splits: bool = False
+    """Whether pytest can share its tests between two cores."""
+    is_long: bool = False
+    """Whether it runs virtual machines for many minutes."""
 
 
 def pytest(folder, *options):
@@ -117,36 +129,29 @@ def molecule(scenario):
     return [[tool("dev", "molecule"), "test", "--scenario-name", scenario]]
 
 
-def on_both_cores(name, lacks=nothing):
+def on_both_releases(name, lacks=nothing):
     return [
         Suite(
             f"{name}-{core}",
-            pytest(name, "--numprocesses=2"),
+            pytest(name),
             (environment,),
             lacks,
             {"NOVATUNE_TEST_ANSIBLE": environment},
+            splits=True,
         )
-        for core, environment in (("2.18", "dev"), ("2.19", "ansible"))
+        for core, environment in ((OLDEST, "dev"), (NEWEST, "ansible"))
     ]
+
+
+def isolated(commands):
+    """Servers get loopback alone, and end with the suite."""
+    bwrap = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--unshare-pid", "--die-with-parent"]
+    return [[*bwrap, "--proc", "/proc", "--tmpfs", "/run", *command] for command in commands]
 
 
 def real_nomad(core, environment, *options):
-    """Nomad gets loopback alone, and its tasks end with the suite."""
-    isolated = [
-        "bwrap",
-        "--dev-bind",
-        "/",
-        "/",
-        "--unshare-net",
-        "--unshare-pid",
-        "--proc",
-        "/proc",
-        "--tmpfs",
-        "/run",
-    ]
-    (command,) = pytest("nomad", *options)
     variables = {"NOVATUNE_TEST_ANSIBLE": environment}
-    commands = [[*isolated, "--die-with-parent", *command]]
+    commands = isolated(pytest("nomad", *options))
     return Suite(f"nomad-{core}", commands, (environment, "nomad"), nomad, variables)
 
 
@@ -164,12 +169,18 @@ SUITES = [
     Suite("ruff", [[tool("dev", "ruff"), "check"], [tool("dev", "ruff"), "format", "--check"]]),
     Suite("mypy", [[tool("dev", "mypy")]]),
     Suite("ansible-lint", [[tool("dev", "ansible-lint"), "--offline", "--strict"]]),
-    Suite("unit", pytest("unit", "--numprocesses=2")),
+    Suite("unit", pytest("unit"), splits=True),
+    Suite("demo", [["make", "-s", "demo"]], ("demo",)),
     Suite("captures", pytest("captures"), lacks=captures),
-    *on_both_cores("playbooks"),
-    *on_both_cores("hosts", bubblewrap),
+    *on_both_releases("playbooks"),
+    *on_both_releases("hosts", bubblewrap),
     Suite("install", pytest("install"), lacks=lambda: programs("git") or bubblewrap()),
-    Suite("osism", pytest("osism", "--numprocesses=2"), lacks=bubblewrap),
+    Suite(
+        "osism",
+        isolated(pytest("osism")),
+        ("osism", "redis"),
+        lambda: programs("git", "pgrep") or bubblewrap(),
+    ),
     Suite("disks", pytest("disks"), lacks=loop_devices),
     Suite("molecule", molecule("default")),
     Suite("molecule-scheduler", molecule("scheduler"), lacks=bubblewrap),
@@ -178,24 +189,25 @@ SUITES = [
     scheduler_plugin("29", "nova29", "eventlet", compiler),
     scheduler_plugin("34", "nova", "threads"),
     scheduler_plugin("34-eventlet", "nova", "eventlet"),
-    Suite("openstack", pytest("openstack"), ("kolla", "nova")),
-    Suite("flavors", pytest("flavors", "--numprocesses=2"), ("api", "kolla", "nova")),
-    Suite("rollout", pytest("rollout", "--numprocesses=2"), ("api", "nova"), bubblewrap),
+    Suite("openstack", pytest("openstack"), ("kolla18", "kolla22", "nova")),
+    Suite("flavors", pytest("flavors"), ("api", "kolla", "nova"), splits=True),
+    Suite("rollout", pytest("rollout"), ("api", "nova"), bubblewrap, splits=True),
     Suite(
         "verify",
-        pytest("verify", "--numprocesses=2"),
+        pytest("verify"),
         ("api", "nova"),
         lambda: bubblewrap() or prometheus(),
+        splits=True,
     ),
     Suite("capacity", pytest("capacity"), ("api", "nova")),
-    real_nomad("2.18", "dev", "-k", "client_gets or credentials_arrive"),
-    real_nomad("2.19", "ansible"),
-    Suite("cloud", pytest("cloud"), ("api",), namespaces),
-    Suite("guest", molecule("guest"), lacks=qemu),
+    real_nomad(OLDEST, "dev", "-k", "client_gets or credentials_arrive"),
+    real_nomad(NEWEST, "ansible"),
+    Suite("cloud", pytest("cloud"), ("api",), namespaces, is_long=True),
+    Suite("guest", molecule("guest"), lacks=qemu, is_long=True),
 ]
 
 
-def run(suite, output=None):
+def run(suite, output=None, options=()):
     """Return whether it passed, and its seconds."""
     environment = {
         **os.environ,
@@ -213,7 +225,8 @@ def run(suite, output=None):
     start = time.monotonic()
     with INSTALLING:
         ready = all(passes(["make", "-s", f".venv/{n}/.installed"]) for n in suite.environments)
-    return ready and all(map(passes, suite.commands)), time.monotonic() - start
+    passed = ready and all(passes([*command, *options]) for command in suite.commands)
+    return passed, time.monotonic() - start
 
 
 def run_beside_another(suite):
@@ -225,19 +238,36 @@ def run_beside_another(suite):
 
 
 def run_all(suites):
-    """Suites that keep one core busy go in pairs, and show their output when they end."""
-    paired = [suite for suite in suites if not suite.takes_two_cores]
-    if len(paired) < 2:
-        paired = []
-    results = {}
-    for suite in suites:
-        if suite not in paired:
-            print(f"\n=== {suite.name}", flush=True)
-            results[suite.name] = run(suite)
-    # The guest takes about as long as all the others together.
-    paired.sort(key=lambda suite: suite.name != "guest")
-    with ThreadPoolExecutor(2) as pool:
-        results |= zip((s.name for s in paired), pool.map(run_beside_another, paired), strict=True)
+    """Keep two cores busy with at most two suites, of which at most one is long."""
+    long = deque(suite for suite in suites if suite.is_long)
+    whole = deque(suite for suite in suites if not suite.is_long and not suite.splits)
+    split = deque(suite for suite in suites if suite.splits)
+    results, long_ones_done = {}, threading.Event()
+
+    def work_off(queue, until=lambda: False):
+        with contextlib.suppress(IndexError):
+            while not until():
+                suite = queue.popleft()
+                results[suite.name] = run_beside_another(suite)
+
+    def first_core():
+        try:
+            work_off(long)
+        finally:
+            long_ones_done.set()
+        work_off(whole)
+
+    def second_core():
+        work_off(whole)
+        work_off(split, until=long_ones_done.is_set)
+
+    if len(whole) + bool(long) > 1 or (long and split):
+        with ThreadPoolExecutor(2) as pool:
+            for core in [pool.submit(first_core), pool.submit(second_core)]:
+                core.result()
+    for suite in (*whole, *split, *long):
+        print(f"\n=== {suite.name}", flush=True)
+        results[suite.name] = run(suite, options=["--numprocesses=2"] * suite.splits)
     return {suite.name: results[suite.name] for suite in suites}
 
 
@@ -253,7 +283,8 @@ def main():
         os.environ["NOVATUNE_TEST_REQUIRE_ALL"] = "1"
 
     chosen = [suite for suite in SUITES if suite.name in arguments.names or not arguments.names]
-    skipped = {suite.name: reason for suite in chosen if (reason := suite.lacks())}
+    lacking = {suite.name: suite.lacks() or micromamba(suite.environments) for suite in chosen}
+    skipped = {name: reason for name, reason in lacking.items() if reason}
     results = run_all([suite for suite in chosen if suite.name not in skipped])
 
     print("\n=== Suites")

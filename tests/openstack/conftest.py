@@ -1,3 +1,4 @@
+import functools
 import shutil
 import socket
 from types import SimpleNamespace
@@ -8,7 +9,7 @@ from plugins.module_utils import scheduler_code
 from plugins.plugin_utils.glue.bundle import gather
 from plugins.plugin_utils.intent.model import FleetIntent
 from tests.openstack import monitoring
-from tests.openstack.genconfig import genconfig
+from tests.openstack.genconfig import RELEASES, genconfig
 from tests.support.cloud import Cloud
 from tests.support.hosts import FakeHost
 from tests.support.machines import Machine
@@ -54,8 +55,8 @@ def use_local_storage(cloud):
 
 
 @pytest.fixture(scope="session")
-def deployment(tmp_path_factory):
-    """The example cloud after `configure` and one `genconfig`, which all tests here share.
+def deploy(tmp_path_factory):
+    """Gives the example cloud after `configure` and a release's `genconfig`, which tests share.
 
     ctl2 has Blazar, and ctl3 has not been tuned and so lacks the scheduler's code. hci1 keeps its
     instances on Ceph, and the other compute hosts keep theirs on local disks.
@@ -81,11 +82,21 @@ def deployment(tmp_path_factory):
         "nova_logging_debug": True,
         "openstack_service_workers": 2,
     }
-    work = tmp_path_factory.mktemp("kolla")
-    output = genconfig(cloud, work, CONTROLLERS, COMPUTES, settings | CEPH_SETTINGS)
-    return SimpleNamespace(
-        cloud=cloud, output=output, controller=controller, prometheus=(VIP, port)
-    )
+
+    @functools.cache
+    def with_release(release):
+        work = tmp_path_factory.mktemp(release)
+        output = genconfig(release, cloud, work, CONTROLLERS, COMPUTES, settings | CEPH_SETTINGS)
+        return SimpleNamespace(
+            cloud=cloud, output=output, controller=controller, prometheus=(VIP, port)
+        )
+
+    return with_release
+
+
+@pytest.fixture(scope="session")
+def deployment(deploy):
+    return deploy(RELEASES[-1])
 
 
 @pytest.fixture(scope="session")

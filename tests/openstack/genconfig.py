@@ -1,7 +1,6 @@
 """Run the real `kolla-ansible genconfig` on a cloud, with no container engine and no network."""
 
 import grp
-import json
 import os
 import pwd
 import shutil
@@ -12,16 +11,17 @@ import yaml
 
 from tests.support import CHECKOUT, tool, write_tree
 
-ENVIRONMENT = CHECKOUT / ".venv/kolla"
-SHARE = ENVIRONMENT / "share/kolla-ansible"
+RELEASES = ("kolla18", "kolla22")
+"""The environments of the oldest and the newest supported Kolla-Ansible."""
 
 
-def genconfig(cloud, work, controllers, computes, settings):
+def genconfig(release, cloud, work, controllers, computes, settings):
     """Return the folder that then holds HOST/SERVICE/, and HOST/volumes.json for its Nova."""
+    share = CHECKOUT / ".venv" / release / "share/kolla-ansible"
     hosts = [*controllers, *computes]
     child_groups = (
         "[common:children]"
-        + (SHARE / "ansible/inventory/multinode").read_text().partition("[common:children]")[2]
+        + (share / "ansible/inventory/multinode").read_text().partition("[common:children]")[2]
     )
     groups = {
         "control": controllers,
@@ -61,21 +61,21 @@ def genconfig(cloud, work, controllers, computes, settings):
             "dest": "{{ node_config_directory }}/volumes.json",
         }
         play["tasks"].append({"ansible.builtin.copy": volumes})
+    facts = [_set_facts(host, number) for number, host in enumerate(hosts, 10)]
     write_tree(
         work,
         {
             "inventory/hosts": inventory + child_groups,
-            "etc/globals.yml": yaml.safe_dump(_globals(cloud, work) | settings),
-            "playbook/config.yml": yaml.safe_dump(plays),
-            **{f"facts/{host}": json.dumps(_facts(host, n)) for n, host in enumerate(hosts, 10)},
+            "etc/globals.yml": yaml.safe_dump(_globals(release, cloud, work) | settings),
+            "playbook/config.yml": yaml.safe_dump([*facts, *plays]),
         },
     )
     shutil.copytree(cloud.root / "host_vars", work / "inventory/host_vars")
     # Kolla's roles, plugins and variables are found beside the playbook.
-    for part in (SHARE / "ansible").iterdir():
+    for part in (share / "ansible").iterdir():
         (work / "playbook" / part.name).symlink_to(part)
     passwords = work / "etc/passwords.yml"
-    shutil.copy(SHARE / "etc_examples/kolla/passwords.yml", passwords)
+    shutil.copy(share / "etc_examples/kolla/passwords.yml", passwords)
     # Kolla's passwords beat its globals, and kolla-genpwd fills in only those that are empty.
     known = yaml.safe_load(passwords.read_text())
     passwords.write_text(yaml.safe_dump(known | {k: v for k, v in settings.items() if k in known}))
@@ -83,11 +83,9 @@ def genconfig(cloud, work, controllers, computes, settings):
 
     environment = {
         **os.environ,
-        "PATH": os.pathsep.join([tool("kolla", ""), os.environ["PATH"]]),
-        "VIRTUAL_ENV": str(ENVIRONMENT),
+        "PATH": os.pathsep.join([tool(release, ""), os.environ["PATH"]]),
+        "VIRTUAL_ENV": str(share.parents[1]),
         "ANSIBLE_ACTION_PLUGINS": str(Path(__file__).parent / "kolla/action_plugins"),
-        "ANSIBLE_CACHE_PLUGIN": "jsonfile",
-        "ANSIBLE_CACHE_PLUGIN_CONNECTION": str(work / "facts"),
         "ANSIBLE_DISPLAY_SKIPPED_HOSTS": "false",
         "ANSIBLE_PIPELINING": "1",
     }
@@ -100,7 +98,7 @@ def genconfig(cloud, work, controllers, computes, settings):
     return work / "out"
 
 
-def _globals(cloud, work):
+def _globals(release, cloud, work):
     absent = ("haproxy", "proxysql", "loadbalancer", "openstack_core", "nova_ssh", "fluentd")
     exporters = ("mysqld", "memcached", "libvirt", "openstack", "blackbox", "node")
     return {
@@ -110,7 +108,7 @@ def _globals(cloud, work):
         "config_owner_group": grp.getgrgid(os.getgid()).gr_name,
         "ansible_connection": "local",
         "ansible_become": False,
-        "ansible_python_interpreter": tool("kolla", "python"),
+        "ansible_python_interpreter": tool(release, "python"),
         "kolla_base_distro": "ubuntu",
         "network_interface": "test0",
         "nova_console": "none",
@@ -122,7 +120,8 @@ def _globals(cloud, work):
     }
 
 
-def _facts(host, number):
+def _set_facts(host, number):
+    """A play, since the format of the fact cache differs between releases of ansible-core."""
     facts = {
         "test0": {"ipv4": {"address": f"127.0.0.{number}"}},
         "hostname": host,
@@ -136,4 +135,5 @@ def _facts(host, number):
         "processor_vcpus": 4,
         "processor_nproc": 4,
     }
-    return {f"ansible_{name}": value for name, value in facts.items()}
+    values = {f"ansible_{name}": value for name, value in facts.items()} | {"cacheable": True}
+    return {"hosts": host, "gather_facts": False, "tasks": [{"ansible.builtin.set_fact": values}]}

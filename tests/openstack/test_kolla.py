@@ -7,8 +7,14 @@ import pytest
 from plugins.module_utils import scheduler_code
 from plugins.plugin_utils.kolla.overlays import OverlayTree, compute_files
 from plugins.plugin_utils.planner.filters import DEFAULT
+from tests.openstack.genconfig import RELEASES
 
 OURS = ["NUMATopologyFilter", "AggregateInstanceExtraSpecsFilter"]
+
+
+@pytest.fixture(scope="module", params=RELEASES)
+def deployment(request, deploy):
+    return deploy(request.param)
 
 
 def deployed(deployment, host, service):

@@ -2,10 +2,14 @@
 
 import json
 import random
+import re
 import subprocess
 from collections import Counter
 
+import pytest
+
 from plugins.plugin_utils.kolla.overlays import OverlayTree, compute_files
+from tests.openstack.genconfig import RELEASES
 from tests.support import CHECKOUT, tool, write_tree
 
 OPTIONS = [
@@ -73,9 +77,28 @@ def random_tree(rng):
     return texts | dict.fromkeys(("part", "nova/part", "nova/cmp1/part"), part)
 
 
-def test_every_value_that_we_claim_to_know_is_the_real_one(tmp_path):
+@pytest.mark.parametrize("release", RELEASES)
+def test_every_value_that_we_claim_to_know_is_the_real_one(release, tmp_path):
     rng = random.Random(4)
-    trees = [random_tree(rng) for _ in range(400)]
+    tally = compare([random_tree(rng) for _ in range(400)], release, tmp_path)
+    assert tally["set"] > 3 * tally["unknown"] > 0, tally
+    assert tally["fault found"] > tally["fault under a condition"], tally
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_also_with_indented_tags_which_the_releases_read_differently(release, tmp_path):
+    rng = random.Random(5)
+
+    def indented(text):
+        return re.sub(r"(?m)^(?=\{[%#])", lambda _: rng.choice(["", "", "  ", "\t"]), text)
+
+    trees = [{name: indented(text) for name, text in random_tree(rng).items()} for _ in range(150)]
+    tally = compare(trees, release, tmp_path)
+    assert min(tally["set"], tally["unknown"]) > 100, tally
+
+
+def compare(trees, release, tmp_path):
+    """Hold our reading to the real one, and count what we knew."""
     files = compute_files("cmp1")
     for index, tree in enumerate(trees):
         write_tree(tmp_path / str(index), tree)
@@ -87,7 +110,7 @@ def test_every_value_that_we_claim_to_know_is_the_real_one(tmp_path):
         for index in range(len(trees))
     ]
     output = subprocess.run(
-        [tool("kolla", "python"), CHECKOUT / "tests/openstack/in_kolla/merge.py"],
+        [tool(release, "python"), CHECKOUT / "tests/openstack/in_kolla/merge.py"],
         input=json.dumps({"trees": request, "options": OPTIONS}),
         stdout=subprocess.PIPE,
         text=True,
@@ -111,5 +134,4 @@ def test_every_value_that_we_claim_to_know_is_the_real_one(tmp_path):
             for entry in entries:
                 assert key in tree[entry.file].split("\n")[entry.line - 1], (entry, tree)
             tally["set" if entries else "unset"] += 1
-    assert tally["set"] > 3 * tally["unknown"] > 0, tally
-    assert tally["fault found"] > tally["fault under a condition"], tally
+    return tally

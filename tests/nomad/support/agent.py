@@ -100,7 +100,7 @@ class Agent:
     def __init__(self, work):
         # Whatever its configuration says, the agent polls for Consul.
         interfaces = [name for _, name in socket.if_nameindex()]
-        assert interfaces == ["lo"], "use `make test SUITES=nomad-2.19`, which isolates Nomad"
+        assert interfaces == ["lo"], "use `make test SUITES=nomad-2.22`, which isolates Nomad"
         assert os.path.ismount("/run")
         assert not os.listdir("/run"), "the client's job must not write to this machine's /run"
         self.work = work
