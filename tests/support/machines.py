@@ -121,8 +121,8 @@ class Machine:
     def survey(self):
         return take_survey(InMemory(self.files()))
 
-    def saved_guests(self):
-        return guests.dump(take_census(copied_host(InMemory(self.files()))), READ_AT)
+    def saved_guests(self, read_at=READ_AT):
+        return guests.dump(take_census(copied_host(InMemory(self.files()))), read_at)
 
 
 class InMemory(Sysroot):

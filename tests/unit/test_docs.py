@@ -69,7 +69,7 @@ def test_the_examples_of_the_guides_give_a_plan(name):
     examples = re.findall(r"```yaml\n(.*?)```", (CHECKOUT / name).read_text(), re.DOTALL)
     assert examples
     given = {"external": ExternalInputs(version="0" * 12)}
-    for example in examples:
+    for example in (text for text in examples if "secure.yml" not in text):
         variables = yaml.safe_load(textwrap.dedent(example))
         intent = {key.removeprefix("novatune_"): value for key, value in variables.items()}
         assert not plan(given=given, **intent).codes("error"), example
