@@ -6,11 +6,11 @@ from pathlib import Path
 
 
 def cluster(host):
-    return {"host": host, "noout": False, "stoppable": True, "down": [], "pgs": [], "calls": []}
+    return {"host": host, "noout": False, "stoppable": True, "down": [], "calls": []}
 
 
 def answer(state, words):
-    """Return the exit status and the output. `pgs` are the states to report, one each time."""
+    """Return the exit status and the output."""
     words = [word for word in words if word not in ("--format", "json")]
     host = state["host"]
     state["calls"].append(" ".join(words))
@@ -30,7 +30,7 @@ def answer(state, words):
         case ["pg", "stat"] | ["osd", "ok-to-stop", *_] if state.get("mgr_hangs"):
             return 124, ""
         case ["pg", "stat"]:
-            name = state["pgs"].pop(0) if state["pgs"] else "active+clean+scrubbing+deep"
+            name = state.get("pgs", "active+clean")
             summary = {"num_pg_by_state": [{"name": name, "num": 8}]}
             found = {"pg_ready": state.get("pg_ready", True), "pg_summary": summary}
         case ["osd" | "mon", "ok-to-stop", *_]:

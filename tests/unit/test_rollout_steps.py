@@ -34,14 +34,16 @@ def changes(sim):
 
 
 def test_the_order_of_the_steps(hci):
-    hci.ceph["pgs"] = ["active+undersized+degraded", "active+clean+inconsistent"]
+    states = ["active+clean+scrubbing+deep", "active+clean+inconsistent", "active+degraded"]
+    hci.after_event = lambda event: event == "deploy" and hci.ceph.update(pgs=states.pop())
+    hci.meanwhile = lambda: "deploy" in hci.events and hci.ceph.update(pgs=states.pop())
     assert hci.roll() is None
     assert hci.events[0] == "disable a"
     assert changes(hci) == [
         *("before", "live-migration web b", "set-group", "reboot"),
         *("deploy", "unset-group", "after", "enable a"),
     ]
-    assert hci.ceph["calls"].count("pg stat") == 3
+    assert not states
 
 
 @pytest.mark.parametrize("cold", [False, True])
@@ -319,16 +321,19 @@ CEPH_FAULTS = [
     ({"down": ["mgr"]}, "there is no active manager"),
     ({"mgr_hangs": True}, "gave no answer in 120 s"),
     ({"mons": ["a", "b", "c"], "down": ["c"]}, "mon.c is out of quorum"),
+    ({"pg_ready": False}, "the figures are stale"),
 ]
 
 
+@pytest.mark.parametrize("takes", ["drain", "reboot"])
 @pytest.mark.parametrize(("fault", "words"), CEPH_FAULTS)
-def test_a_ceph_that_is_not_whole_keeps_the_host_in_service(hci, fault, words):
+def test_a_ceph_that_is_not_whole_keeps_the_host_in_service(hci, fault, words, takes):
+    hci.fleet["a"] = replace(hci.fleet["a"], takes=takes)
     hci.ceph |= fault
     assert re.search(rf"{words}.* \[ceph-not-ready\]", refusal(hci))
 
 
-@pytest.mark.parametrize(("fault", "words"), [*CEPH_FAULTS, ({"pg_ready": False}, "are stale")])
+@pytest.mark.parametrize(("fault", "words"), CEPH_FAULTS)
 def test_clean_figures_do_not_count_while_ceph_is_not_whole(hci, fault, words):
     hci.after_event = lambda event: event == "reboot" and hci.ceph.update(fault)
     error = hci.roll()

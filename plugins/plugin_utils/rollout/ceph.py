@@ -60,6 +60,9 @@ class Ceph:
         ]
         if not self._ask("mgr", "stat")["available"]:
             out.append("there is no active manager")
+        # For half a minute the monitors still list a dead one, so it must answer too.
+        elif not self._ask("pg", "stat")["pg_ready"]:
+            out.append("the figures are stale, since the manager has only just started")
         return ", ".join(out) or None
 
     def _objection(self) -> str | None:
@@ -75,8 +78,6 @@ class Ceph:
         """Ceph also becomes clean without a host, by copying its data elsewhere."""
         # `status` repeats a dead manager's last figures. This is answered by the manager itself.
         figures = self._ask("pg", "stat")
-        if not figures["pg_ready"]:
-            return "the figures are stale, since the manager has only just started"
         problems = [
             f"{state['num']} are {state['name']}"
             for state in figures["pg_summary"]["num_pg_by_state"]

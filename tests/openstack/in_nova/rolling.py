@@ -166,7 +166,10 @@ class Rolling(Served):
     def _environment(self):
         # The environment of ansible-core 2.18 borrows openstacksdk, after all that it has itself.
         (packages,) = CHECKOUT.glob(".venv/api/lib/*/site-packages")
-        (self.work / "sitecustomize.py").write_text(f"import sys\nsys.path.append('{packages}')\n")
+        (self.work / "sitecustomize.py").write_text(
+            f"import sys, syslog\nsys.path.append('{packages}')\n"
+            f"syslog.syslog = lambda *words: print(*words, file=open('{self.work}/journal', 'a'))\n"
+        )
         return {
             **os.environ,
             "PYTHONPATH": str(self.work),
@@ -174,6 +177,7 @@ class Rolling(Served):
             "ANSIBLE_CONNECTION_PLUGINS": str(CHECKOUT / "tests/rollout/connection_plugins"),
             "ANSIBLE_NOCOLOR": "1",
             "ANSIBLE_PIPELINING": "1",
+            "ANSIBLE_STRATEGY": "free",
         }
 
     def _answer_requests(self):

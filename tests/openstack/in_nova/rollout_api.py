@@ -48,6 +48,8 @@ class Whole(Rolling):
         assert f"Nova refused spare for {{{{ 1 / 0 }}}} ({web['id']})" in output, output
         assert f"a1: drain: moving {{{{ 1 / 0 }}}} ({web['id']}) to a2, 1 of 1" in output, output
         assert "guest-cpuset" not in output, output
+        journal = (self.work / "journal").read_text()
+        assert ("Invoked with" in journal, "echo before" in journal) == (True, False)
         assert self.disabled() == {}
         for host in self.CHANGED:
             assert "panic=10" in self.fakes[host].files.text("/proc/cmdline")
@@ -165,13 +167,22 @@ class Guests(Rolling):
         assert "too little ordinary memory: 1" in output
         assert (self.writes, self.log) == ([], [])
 
-        # As Nova 29: a guest keeps its CPU set. A colleague takes the host once it is empty.
         self.set_service("spare")
+        (self.cloud.root / "state/guests/spare.json").unlink()
+        python = self.work / "spare.python"
+        python.chmod(0o644)
+        output = self.roll("--limit", "a1", status=2)
+        python.chmod(0o755)
+        assert "no answer to the survey: 1" in output, output
+
+        # As Nova 29: a guest keeps its CPU set. A colleague takes the host once it is empty.
         self.stub_out("nova.virt.libvirt.migration._update_cpu_shared_set_xml", lambda xml, _: xml)
         self.stub_out(
             "nova.virt.libvirt.LibvirtDriver.migrate_disk_and_power_off", lambda *_, **__: "{}"
         )
         self.once("rollout: tune", lambda: self.set_service("a1", "mine now"))
+        # And the destination's survey is lost after the check, so the drain takes a new one.
+        self.once("rollout: drain", (self.cloud.root / "state/guests/spare.json").unlink)
         output = self.roll(status=2)
         assert "runs on CPUs 0-1, but unpinned guests belong on CPUs 2-3" in output, output
         assert [self.where(big), self.where(idle)] == [("spare", "ACTIVE"), ("spare", "SHUTOFF")]
