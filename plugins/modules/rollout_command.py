@@ -26,6 +26,8 @@ response:
 """
 
 import subprocess
+import tempfile
+from functools import partial
 
 from ansible.module_utils.basic import AnsibleModule
 
@@ -35,11 +37,13 @@ from ..module_utils import file_batch
 def main() -> None:
     module = AnsibleModule({"request": {"type": "str", "required": True, "no_log": True}})
     command = file_batch.unpack(module.params["request"])
-    # Unlike run_command, this neither logs the words nor lets them read the module's input.
-    process = subprocess.run(
-        command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", check=False
-    )
-    response = [process.returncode, process.stdout, process.stderr]
+    # Files, since a child that the command leaves running would keep a pipe open.
+    spool = partial(tempfile.TemporaryFile, "w+", errors="replace")
+    with spool() as stdout, spool() as stderr:
+        status = subprocess.call(command, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr)
+        stdout.seek(0)
+        stderr.seek(0)
+        response = [status, stdout.read(), stderr.read()]
     module.exit_json(changed=True, response=file_batch.pack(response))
 
 

@@ -38,7 +38,7 @@ class Sim:
     def __init__(self):
         self.fleet, self.hosts, self.guests, self.groups = {}, {}, {}, {}
         self.records, self.events, self.said = [], [], []
-        self.metadata, self.traits, self.inventories = {}, {}, {}
+        self.metadata, self.traits, self.inventories, self.ratios = {}, {}, {}, {}
         self.refusing, self.failing, self.dead, self.booted = set(), set(), set(), set()
         self.ceph = ceph.cluster("a")
         self.new_nova, self.stuck, self.stop_asked = True, False, False
@@ -216,7 +216,8 @@ class Sim:
         for host in hosts:
             used, total = sum(self.allocations(host).values(), Counter()), self.inventories[host]
             free = {name: amount - used[name] for name, amount in total.items()}
-            providers[host] = Provider(free, total, used["MEMORY_MB"], self.traits.get(host, ()))
+            traits = self.traits.get(host, ())
+            providers[host] = Provider(free, total, used["MEMORY_MB"], traits, self.ratios)
         return providers
 
     def rewrites_cpu_sets(self):

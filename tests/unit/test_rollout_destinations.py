@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import pytest
 
+from plugins.module_utils.host import HostError
 from plugins.plugin_utils.rollout import members
 from plugins.plugin_utils.rollout.drain import UnseenError
 from plugins.plugin_utils.surveys import guests
@@ -79,6 +80,7 @@ def expect(why, said):
         (RBD, ON_CEPH, machine(RBD, fsid=""), "unknown instance storage"),
         (RBD, ON_CEPH, machine(None), "no deployed nova.conf"),
         (RBD, VOLUME + "<disk type='file' device='cdrom'/>", machine(RAW), ""),
+        (RBD, ON_CEPH, machine(RBD, Domain(2, devices=IN_A_FILE)), "guests whose disks are not"),
         (RAW, ON_CEPH, machine(RAW), "has its disks elsewhere"),
         ("[libvirt]\nimages_type = lvm", IN_A_FILE, machine(RAW), "has its disks on LVM"),
     ],
@@ -88,6 +90,16 @@ def test_a_guest_stays_with_its_disks(here, disk, there, why, running):
     for uuid in sim.guests if not running else ():
         sim.guests[uuid] = replace(sim.guests[uuid], status="SHUTOFF")
     expect(why, verdict(sim, cold_migration=True))
+
+
+@pytest.mark.parametrize(
+    ("running", "why"),
+    [(RAW, "unknown instance"), (RBD, ""), ("[DEFAULT]\ncompute_driver = ironic.IronicDriver", "")],
+)
+def test_a_file_that_is_ahead_of_the_running_nova_does_not_count(running, why):
+    there = machine(RBD)
+    there.extra |= {"/proc/7/comm": "nova-compute", "/proc/7/root/etc/nova/nova.conf": running}
+    expect(why, verdict(of(a=machine(RBD, Domain(devices=ON_CEPH)), b=there)))
 
 
 def test_a_guest_that_no_survey_has_seen_may_have_disks():
@@ -147,6 +159,8 @@ NAMING = OLDER._replace(models=("haswell",))
         (MODEL, NEWER, ""),
         (MODEL, OLDER, "a processor without avx512f"),
         (MODEL, NAMING, ""),
+        (MODEL._replace(features="-avx512f"), OLDER, ""),
+        (MODEL._replace(features="+ibrs-all +x2apic"), CPU, "a processor without ibrs_enhanced:"),
         (MODEL._replace(features="+avx512f"), NAMING, "a processor without avx512f"),
         (MODEL._replace(model="Skylake-Server"), NAMING, "a processor without avx512f"),
         (MODEL, NAMING._replace(extra_flags=("-avx2",)), "a processor without avx512f"),
@@ -159,7 +173,9 @@ NAMING = OLDER._replace(models=("haswell",))
     ],
 )
 def test_a_destination_can_run_the_guests_cpu(guest, there, why):
-    sim = cloud(on={"cpu": CPU._replace(flags=f"{CPU.flags} pti hwp_epp invpcid_single")})
+    sim = cloud(
+        on={"cpu": CPU._replace(flags=f"{CPU.flags} pti ibrs_enhanced x2apic ibpb_exit_to_user")}
+    )
     sim.domains("a", domain("web", cpu=guest))
     sim.host("b", on={"cpu": there})
     expect(why, verdict(sim))
@@ -245,6 +261,38 @@ def test_novas_list_of_residents_is_newer_than_the_survey():
     assert not verdict(sim)
 
 
+def test_cpus_that_power_management_has_switched_off_are_free():
+    there = machine(SETS, offline={1, 2, 3, 5, 6, 7})
+    assert not verdict(of(PINNED, a=machine(SETS, pinned(1, 1, 2)), b=there))
+
+
+@pytest.mark.parametrize(("ratio", "why"), [(4.0, "too few shared CPUs"), (16.0, "")])
+def test_a_node_is_overcommitted_by_placements_ratio(ratio, why):
+    on_nodes = [Domain(n, pins=(("0-3", "4-7")[n % 2],) * 4, node=n % 2, mb=512) for n in range(9)]
+    sim = of(a=machine("", on_nodes[8]), b=machine("", *on_nodes[:8]))
+    sim.ratios = {"VCPU": ratio}
+    expect(why, verdict(sim))
+
+
+def test_a_host_that_this_drain_has_filled_is_surveyed_before_it_is_given_up():
+    sim = of(PINNED, a=machine(SETS, pinned(1, 1, 2), pinned(2, 5, 6)), b=machine(SETS))
+    passage = sim.passage()
+    sim.after_event = lambda _: sim.guest("new", "b", vcpus=2, specs=PINNED)
+    assert passage.drain(sim.fleet)[1:] == (["b"], False)
+    with pytest.raises(HostError, match="No host has room"):
+        passage.drain(sim.fleet)
+
+
+def test_an_old_survey_that_says_no_is_renewed_within_bounds():
+    sim = cloud()
+    sim.host("b", 0, trusted_until=-1)
+    with pytest.raises(UnseenError):
+        sim.begin()
+    for number in range(20):
+        sim.host(f"full{number}", 0)
+    assert "[guest-has-no-room]" in refusal(sim)
+
+
 def test_a_list_from_before_platforms_opens_and_is_renewed_before_use():
     document = json.loads(machine(RBD, Domain(devices=VOLUME)).saved_guests())
     del document["platform"]
@@ -269,5 +317,5 @@ def test_a_drain_pauses_when_a_destinations_survey_grows_old():
     sim.guest("db")
     sim.host("b", trusted_until=0.1)
     drained = sim.passage().drain(sim.fleet)
-    assert (drained, sim.guests["web"].host) == (({"b": ["db"]}, ["b"]), "a")
+    assert (drained, sim.guests["web"].host) == (({"b": ["db"]}, ["b"], False), "a")
     assert "rollout: tune" not in sim.hosts["a"].reason

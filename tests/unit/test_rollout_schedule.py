@@ -1,6 +1,8 @@
+import json
 import os
 import re
 import subprocess
+import sys
 import threading
 from dataclasses import replace
 from types import SimpleNamespace
@@ -8,6 +10,7 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
+from plugins.module_utils import file_batch
 from plugins.plugin_utils.findings import Findings
 from plugins.plugin_utils.glue import progress, runs
 from plugins.plugin_utils.rollout import mark, members, schedule, settings
@@ -218,3 +221,15 @@ def test_every_module_that_a_rollout_runs_on_a_host_shows_its_progress():
     used = set(re.findall(r"^ +novatune\.compute\.(\w+):", tasks, re.MULTILINE))
     actions = {path.stem for path in CHECKOUT.glob("plugins/action/*.py")}
     assert used - actions == set(routed["modules"])
+
+
+def test_a_child_that_a_command_leaves_behind_is_not_waited_for(tmp_path):
+    os.mkfifo(tmp_path / "gate")
+    request = file_batch.pack(["sh", "-c", f"cat {tmp_path}/gate & echo started; exit 3"])
+    arguments = json.dumps({"ANSIBLE_MODULE_ARGS": {"request": request}})
+    module = [sys.executable, "-m", "plugins.modules.rollout_command", arguments]
+    try:
+        result = json.loads(subprocess.check_output(module, cwd=CHECKOUT, timeout=120))
+    finally:
+        (tmp_path / "gate").write_text("")
+    assert file_batch.unpack(result["response"]) == [3, "started\n", ""]

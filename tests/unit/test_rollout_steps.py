@@ -399,6 +399,22 @@ def test_a_migration_that_got_no_answer_is_not_asked_for_again(sim, arrives):
     assert (len(sent), sim.guests["web"].host) == (1, "b" if arrives else "a")
 
 
+@pytest.mark.parametrize("arrives", [True, False])
+def test_nor_is_a_confirmation(sim, arrives):
+    sent, confirm = [], sim.confirm
+
+    def unanswered(uuid):
+        sent.append(uuid)
+        if arrives:
+            confirm(uuid)
+        raise UnansweredError("compute answered 504")
+
+    sim.confirm = unanswered
+    sim.guest("web", status="SHUTOFF")
+    error = sim.roll(cold_migration=True)
+    assert (sent, error and error.code) == (["web"], None if arrives else "migration-failed")
+
+
 def test_an_operators_own_noout_stays(hci):
     hci.ceph["noout"] = True
     assert (hci.roll(), hci.ceph["noout"]) == (None, True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import posixpath
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from ..hardware import deployed
@@ -12,7 +13,7 @@ from ..hardware.processor import read_cpuinfo, read_processor
 from ..sysroot import Sysroot
 
 _OPTIONS = {
-    "DEFAULT": ("transport_url", "use_cow_images"),
+    "DEFAULT": ("compute_driver", "transport_url", "use_cow_images"),
     "libvirt": (
         "cpu_mode",
         "cpu_model_extra_flags",
@@ -29,10 +30,13 @@ _TRUE = ("true", "1", "on", "yes")
 def read_platform(files: Sysroot) -> dict[str, Any]:
     """None stands for unknown."""
     text = files.text(deployed.PATH)
-    conf = {key: value for _, key, value in deployed.option_lines(text or "", _OPTIONS)}
+    conf = _conf(text or "")
+    storage = None if text is None else _storage(files, conf)
+    # After `genconfig`, or a deploy that died, the file is ahead of the running Nova.
+    settled = all(_storage(files, running) == storage for running in _running_confs(files))
     return {
         "cpu": _cpu(files, conf),
-        "storage": None if text is None else _storage(files, conf),
+        "storage": storage if settled else None,
         "cell": None if text is None else _cell(conf.get("transport_url", "")),
     }
 
@@ -41,6 +45,22 @@ def backend(images_type: str, *, cow: bool = True) -> str:
     """Nova's backend, by one name for each."""
     default = "qcow2" if cow else "flat"
     return {"": default, "default": default, "raw": "flat"}.get(images_type, images_type)
+
+
+def _conf(text: str) -> dict[str, str]:
+    return {key: value for _, key, value in deployed.option_lines(text, _OPTIONS)}
+
+
+def _running_confs(files: Sysroot) -> Iterator[dict[str, str]]:
+    """Kolla's container copies its nova.conf when it starts."""
+    for pid in filter(str.isdecimal, files.entries("/proc")):
+        if files.text(f"/proc/{pid}/comm") != "nova-compute":
+            continue
+        text = files.text(f"/proc/{pid}/root/etc/nova/nova.conf")
+        if text and "--config-" not in (files.text(f"/proc/{pid}/cmdline") or ""):
+            conf = _conf(text)
+            if "ironic" not in conf.get("compute_driver", ""):
+                yield conf
 
 
 def _cpu(files: Sysroot, conf: dict[str, str]) -> dict[str, Any] | None:

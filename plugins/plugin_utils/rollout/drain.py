@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -108,12 +109,23 @@ class Drain:
     """Raises if the host is no longer ours."""
     floaters: dict[str, list[str]] = field(default_factory=dict)
     """The unpinned guests that have moved live, by the inventory's name for their new host."""
+    filled: set[str] = field(default_factory=set)
+    """The hosts that got a guest with a NUMA topology. Only a survey shows where Nova put it."""
+    _confirmed: set[str] = field(default_factory=set)
 
     @property
     def _host(self) -> str:
         return self.member.service or ""
 
     def run(self) -> None:
+        try:
+            self._move_all()
+        except HostError as error:
+            if error.code == "guest-has-no-room" and self.filled:
+                raise UnseenError(sorted(self.filled)) from None
+            raise
+
+    def _move_all(self) -> None:
         """Guests that were scheduled before the host was disabled may still arrive."""
         nova = self.world.nova
         while self._settle():
@@ -169,10 +181,14 @@ class Drain:
                 continue
             cloud.rooms[room.host] = room
             if cloud.objection(need, room):
+                if room.member.name in self.filled:
+                    raise UnseenError(sorted(self.filled))
                 continue
             self._say(f"moving {server.label} to {room.member.name}, {count}")
             if self._move(need, room):
                 cloud.book(need, room)
+                if need.topology:
+                    self.filled.add(room.member.name)
                 if need.live and "PCPU" not in need.resources:
                     self.floaters.setdefault(room.member.name, []).append(server.id)
                 return
@@ -219,8 +235,12 @@ class Drain:
 
     def _confirm(self, migration: Migration) -> None:
         server = self.world.nova.server(migration.server)
-        if server and server.status == "VERIFY_RESIZE" and not server.task:
-            self.world.nova.confirm(server.id)
+        waits = server and server.status == "VERIFY_RESIZE" and not server.task
+        if waits and migration.id not in self._confirmed:
+            self._confirmed.add(migration.id)
+            # The caller watches the record, and so sees whether it has arrived.
+            with contextlib.suppress(UnansweredError):
+                self.world.nova.confirm(migration.server)
 
     def _say(self, text: str) -> None:
         self.world.say(self.member.name, f"drain: {text}")
@@ -249,8 +269,10 @@ def _moves(
         )
     moves, homeless = cloud.pack(needs)
     if homeless:
-        others = filter(cloud.in_service, cloud.rooms.values())
-        _require_seen((room for room in others if not room.member.census.platform), now)
+        # An old survey may be wrong about that. But a large cloud is not surveyed whole for it.
+        others = list(filter(cloud.in_service, cloud.rooms.values()))
+        few = sum(room.member.trusted_until >= now for room in others) < _MOST_LOOKS
+        _require_seen((room for room in others if few or not room.member.census.platform), now)
         raise HostError(
             "guest-has-no-room",
             f"No host has room for {'; '.join(homeless)}. Make room on a like host, or survey "

@@ -55,7 +55,7 @@ def obstacle(server: Server, census: Census, cold: bool) -> str | None:
     if storage and (domain is None or domain.disks != ()):
         if storage.backend == "lvm":
             return "has its disks on LVM, which Nova does not migrate"
-        if domain and domain.disks and ("rbd" in domain.disks) != (storage.backend == "rbd"):
+        if domain and domain.strays_from(storage):
             return f"has its disks elsewhere than its host's images_type says ({storage.backend})"
     why = _not_live(server, domain)
     if why and server.status == "PAUSED":

@@ -41,4 +41,6 @@ def _storage(need: Need, here: Platform, there: Platform, host: Member) -> str |
         return "unknown instance storage"
     if here.storage.backend != there.storage.backend:
         return "another kind of instance storage"
+    if any(guest.strays_from(there.storage) for guest in host.census.guests):
+        return "guests whose disks are not where its nova.conf says"
     return "another Ceph cluster or pool" if here.storage.pool != there.storage.pool else None

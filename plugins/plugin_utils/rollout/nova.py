@@ -88,6 +88,7 @@ class Provider:
     """What one guest may have."""
     used_mb: int
     traits: frozenset[str] = frozenset()
+    ratios: Mapping[str, float] = field(default_factory=dict)
 
 
 class Nova:
@@ -251,4 +252,5 @@ def _provider(parts: Mapping[str, Any]) -> Provider:
         {name: has["max_unit"] for name, has in inventories.items()},
         used["MEMORY_MB"],
         frozenset(parts["traits"]),
+        {name: has["allocation_ratio"] for name, has in inventories.items()},
     )

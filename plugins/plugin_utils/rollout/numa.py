@@ -64,9 +64,12 @@ def left_by(domains: Iterable[Guest], state: HostState) -> HostShape | None:
     free = replace(state, dedicated=_pinnable(state) - taken, legacy=state.floating)
     if not (shape := shape_of(free)):
         return None
+    # Power management takes the free CPUs offline, which hides their node. Placement counts them.
+    hidden = len(free.dedicated - cpuset.union(state.survey.cores or ()))
     nodes = (
         replace(
             node,
+            dedicated_cores=(*node.dedicated_cores, hidden) if hidden else node.dedicated_cores,
             pages=tuple((kb, max(count - held[kb] * 1024 // kb, 0)) for kb, count in node.pages),
             ordinary_kept_mb=node.ordinary_kept_mb + held[SMALL_KB],
             used_vcpus=vcpus[number],

@@ -97,20 +97,24 @@ def read_rooms(nova: Nova, members: Collection[Member], memory_ratio: float) -> 
             sum(member.offer.pages_mb.values()) - paged,
             provider.traits,
             metadata.get(host, ()),
-            _nodes_left(member, residents),
+            _nodes_left(member, residents, provider.ratios),
         )
     return rooms
 
 
-def _nodes_left(member: Member, residents: Sequence[Server] | None) -> HostShape | None:
+def _nodes_left(
+    member: Member, residents: Sequence[Server] | None, ratios: Mapping[str, float]
+) -> HostShape | None:
     """Nova's list of `residents`, where it was asked for, is newer than the survey's."""
     state, domains = member.offer.state if member.offer else None, member.census.by_uuid
-    if state is None:
+    known = [domains[server.id] for server in residents or () if server.id in domains]
+    left = state and numa.left_by(member.census.guests if residents is None else known, state)
+    if not left:
         return None
-    if residents is None:
-        return numa.left_by(member.census.guests, state)
-    left = numa.left_by((domains[s.id] for s in residents if s.id in domains), state)
-    for server in residents:
+    # Nova keeps the ratios that a host began with, whatever today's defaults are.
+    cpu, ram = ratios.get("VCPU", left.cpu_ratio), ratios.get("MEMORY_MB", left.ram_ratio)
+    left = replace(left, cpu_ratio=cpu, ram_ratio=ram)
+    for server in sorted(residents or (), key=lambda server: -server.memory_mb):
         if server.id not in domains:
             left = numa.holding(left, numa.request(server, None, state))
     return left

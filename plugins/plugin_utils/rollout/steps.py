@@ -33,8 +33,9 @@ class Ticket:
 class Drained(NamedTuple):
     floaters: Mapping[str, Sequence[str]]
     """The unpinned guests that have moved, by their new host."""
-    unseen: Sequence[str] = ()
-    """The hosts to survey before the drain goes on."""
+    survey: Sequence[str]
+    """The hosts that have got guests, or must be seen before they do."""
+    done: bool
 
 
 class Boot(NamedTuple):
@@ -189,9 +190,11 @@ class Passage:
         try:
             work.run()
         except drain.UnseenError as error:
-            return Drained(work.floaters, error.names)
+            return Drained(
+                work.floaters, sorted({*work.floaters, *work.filled, *error.names}), False
+            )
         self._enter("tune")
-        return Drained(work.floaters)
+        return Drained(work.floaters, sorted({*work.floaters, *work.filled}), True)
 
     def confirm(self, member: Member) -> None:
         self._hold()

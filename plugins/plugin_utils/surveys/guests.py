@@ -12,7 +12,7 @@ from ...module_utils import cpuset
 from ...module_utils.cpuset import CpuSet
 from ...module_utils.guests.census import FORMAT
 from .checks import count, optional, optional_count, read_json, typed, words
-from .platform import Platform, load_platform
+from .platform import InstanceStorage, Platform, load_platform
 
 _TIME = "%Y-%m-%dT%H:%M:%SZ"
 
@@ -48,6 +48,9 @@ class Guest:
     disks: tuple[str, ...] | None = None
     """The kinds of those that are not volumes. None is unknown."""
     ties: tuple[str, ...] = ()
+
+    def strays_from(self, storage: InstanceStorage) -> bool:
+        return bool(self.disks) and ("rbd" in (self.disks or ())) != (storage.backend == "rbd")
 
     @property
     def label(self) -> str:

@@ -11,7 +11,7 @@
 - name: Look where they went, and where the others may go
   ansible.builtin.import_tasks: look.yml
   vars:
-    __novatune_others: "{{ __novatune_drained.floaters | list | union(__novatune_drained.unseen) }}"
+    __novatune_others: "{{ __novatune_drained.survey }}"
 
 - name: Compare their CPU sets with those hosts'
   novatune.compute.rollout_host:
@@ -22,4 +22,4 @@
 
 - name: Go on
   ansible.builtin.include_tasks: drain.yml
-  when: __novatune_drained.unseen | length > 0
+  when: not __novatune_drained.done

@@ -5,7 +5,10 @@
   loop: "{{ __novatune_others }}"
   delegate_to: "{{ item }}"
   become: true
+  # A hung Docker there must not hold up the host that is being drained.
+  timeout: 120
   failed_when: false
+  ignore_errors: true
   ignore_unreachable: true
   register: __novatune_destinations
 
