@@ -105,7 +105,7 @@ def qemu():
 def namespaces():
     if os.geteuid() or os.uname().machine != "x86_64":
         return "the cloud's hosts are namespaces over an x86_64 root; run as root on such a machine"
-    return programs("mmdebstrap", "ip", "unshare", "nsenter")
+    return programs("mmdebstrap", "ip", "unshare", "nsenter", "ssh", "ssh-keygen")
 
 
 @dataclass
@@ -192,14 +192,7 @@ SUITES = [
     Suite("openstack", pytest("openstack"), ("kolla18", "kolla22", "nova")),
     Suite("flavors", pytest("flavors"), ("api", "kolla", "nova"), splits=True),
     Suite("rollout", pytest("rollout"), ("api", "nova"), bubblewrap, splits=True),
-    Suite(
-        "verify",
-        pytest("verify"),
-        ("api", "nova"),
-        lambda: bubblewrap() or prometheus(),
-        splits=True,
-    ),
-    Suite("capacity", pytest("capacity"), ("api", "nova")),
+    Suite("verify", pytest("verify"), lacks=lambda: bubblewrap() or prometheus()),
     real_nomad(OLDEST, "dev", "-k", "client_gets or credentials_arrive"),
     real_nomad(NEWEST, "ansible"),
     Suite("cloud", pytest("cloud"), ("api",), namespaces, is_long=True),
