@@ -9,10 +9,11 @@ from ansible.errors import AnsibleActionFail
 from ..plugin_utils.api import ApiError, compute_usage
 from ..plugin_utils.capacity import cloud, report, settings
 from ..plugin_utils.findings import Findings
-from ..plugin_utils.glue.config_host import Change
+from ..plugin_utils.glue.config_host import Change, ConfigHost
 from ..plugin_utils.glue.inventory import COMPUTE_GROUP
 from ..plugin_utils.glue.optional_action import OptionalAction
 from ..plugin_utils.glue.sdk import Sdk
+from ..plugin_utils.planner.inputs import is_safe_name
 
 
 class ActionModule(OptionalAction):
@@ -37,7 +38,7 @@ class ActionModule(OptionalAction):
                 f"The cloud cannot be read: {str(error).rstrip('.')}. [capacity-unreadable]"
             ) from None
         others = set(self.inventory.all_names).difference(self.inventory.compute_names)
-        advice = cloud.size(usage, wanted, findings, others)
+        advice = cloud.size(usage, self._surveys(config_host), wanted, findings, others)
         self.stop_on_errors(findings)
 
         limited = self._variables.get("ansible_limit")
@@ -46,3 +47,9 @@ class ActionModule(OptionalAction):
         path = config_host.locations.state("capacity.json")
         written = self.save(config_host, [Change(path, report.document(advice), guarded=False)])
         return {"changed": bool(written.changed)}
+
+    def _surveys(self, config_host: ConfigHost) -> dict[str, str]:
+        hosts = filter(is_safe_name, self.inventory.compute_names)
+        paths = {host: config_host.locations.survey(host) for host in hosts}
+        found = config_host.read(paths.values())
+        return {host: text for host, path in paths.items() if (text := found[path]["text"])}

@@ -6,10 +6,12 @@ from fractions import Fraction
 
 import pytest
 
-from plugins.plugin_utils.api import compute_usage
+from plugins.module_utils.api import ApiError
+from plugins.plugin_utils.api import compute_usage, placement
 from plugins.plugin_utils.capacity import cloud, report, settings
 from plugins.plugin_utils.capacity.pool import safest
 from plugins.plugin_utils.findings import Findings
+from tests.support.machines import EXAMPLE
 
 
 def host(cpu=0, memory=0, *, size=1000, guests=None, cpus="VCPU", max_unit=None, **service):
@@ -33,12 +35,12 @@ def spare(**keys):
     return host(**{"enabled": False, "disabled_reason": "spare", **keys})
 
 
-def advise(fleet, aggregates=None, **variables):
+def advise(fleet, aggregates=None, surveys=None, **variables):
     findings = Findings("compute1")
     wanted = settings.parse({settings.PREFIX + k: v for k, v in variables.items()}, findings)
     fleet = fleet if isinstance(fleet, dict) else {f"h{n}": h for n, h in enumerate(fleet, 1)}
     usage = {"hosts": fleet, "services": fleet, "aggregates": aggregates or {"pool": list(fleet)}}
-    advice = cloud.size(usage, wanted, findings, others={"ceph1"})
+    advice = cloud.size(usage, surveys or {}, wanted, findings, others={"ceph1"})
     assert not findings.errors, findings.errors
     return advice
 
@@ -204,6 +206,18 @@ def test_a_cell_that_is_down_leaves_its_hosts_unknown():
     assert sized(usage["hosts"])["missing"] == {"far": "is in a cell that does not answer"}
 
 
+def test_a_provider_that_cannot_be_read_hides_no_other():
+    def get(path):
+        if "/bad/" in path:
+            raise ApiError("placement answered 500")
+        return {"resource_providers": [{"uuid": "bad"}, {"uuid": "good"}], "inventories": {}}
+
+    assert placement.read_providers(get, ["bad", "good", "gone"]) == {
+        "bad": {"error": "placement answered 500"},
+        "good": {"inventories": {}},
+    }
+
+
 def test_a_pool_of_which_nothing_is_known_stays():
     pool = sized([host(providers=[])] * 3)
     assert (pool["action"], pool["needed"], pool["resources"]) == ("none", 3, {})
@@ -248,6 +262,29 @@ def test_guests_do_not_leave_their_zone():
     assert pool["drain"] == ["h2", "h3", "h4"]
 
 
+def surveyed(*images_type):
+    deployed = {"libvirt": {"images_type": images_type}} if images_type else {}
+    return json.dumps(EXAMPLE["plain1"].survey() | {"hostname": None, "deployed": deployed})
+
+
+@pytest.mark.parametrize(
+    ("own", "others", "goes"),
+    [
+        (surveyed("rbd"), surveyed("qcow2", "rbd"), True),
+        (surveyed(), surveyed("qcow2"), True),
+        (surveyed(), surveyed("rbd"), False),
+        (surveyed("rbd"), surveyed(), False),
+        (surveyed(None), surveyed(), False),
+        ("damaged", surveyed(), False),
+    ],
+    ids=range(6),
+)
+def test_guests_do_not_leave_their_kind_of_storage(own, others, goes):
+    fleet = {"a.example.org": host(10), "b": host(100), "c": host(100)}
+    pool = sized(fleet, surveys={"a": own, "b": others, "c": others}, host_failures=0)
+    assert ("a.example.org" in pool["drain"]) == goes
+
+
 def test_kept_hosts_stay_whatever_their_domain():
     fleet = {"a.example.org": host(), "b": host(), "c": host()}
     assert sized(fleet, keep="a, b.internal, ceph1")["drain"] == ["c"]
@@ -281,7 +318,7 @@ def test_a_spare_in_two_aggregates_serves_both_and_obeys_both():
         {f"{settings.PREFIX}aggregates": "[some, {name: all, max: 8}]"}, findings
     )
     usage = {"hosts": fleet, "services": fleet, "aggregates": aggregates}
-    everything, some = cloud.size(usage, wanted, findings)
+    everything, some = cloud.size(usage, {}, wanted, findings)
     assert (everything.needed, some.enable) == (8, [])
 
 
@@ -356,7 +393,7 @@ def test_the_table_stays_short_for_a_large_cloud():
 def test_bad_variables_are_explained(variables, message):
     findings = Findings("compute1")
     wanted = settings.parse({settings.PREFIX + k: v for k, v in variables.items()}, findings)
-    cloud.size({"hosts": {}, "services": [], "aggregates": {"pool": []}}, wanted, findings)
+    cloud.size({"hosts": {}, "services": [], "aggregates": {"pool": []}}, {}, wanted, findings)
     assert message in findings.errors[0].message
 
 

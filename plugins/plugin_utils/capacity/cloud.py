@@ -8,7 +8,7 @@ from typing import Any
 
 from ..api import hostnames
 from ..findings import Findings
-from . import hosts, sizing
+from . import hosts, sizing, storage
 from .pool import Pool
 from .settings import PREFIX, Settings
 
@@ -16,9 +16,13 @@ UNGROUPED = "(no aggregate)"
 
 
 def size(
-    usage: Mapping[str, Any], settings: Settings, findings: Findings, others: Collection[str] = ()
+    usage: Mapping[str, Any],
+    surveys: Mapping[str, str],
+    settings: Settings,
+    findings: Findings,
+    others: Collection[str] = (),
 ) -> list[sizing.Advice]:
-    """`others` are the inventory's hosts that Nova need not know."""
+    """`surveys` are the saved ones. `others` are the inventory's hosts that Nova need not know."""
     aggregates: dict[str, list[str]] = dict(sorted(usage["aggregates"].items()))
     for name in sorted(settings.aggregates.keys() - aggregates.keys()):
         close = difflib.get_close_matches(name, aggregates, 1)
@@ -41,7 +45,8 @@ def size(
     ]
     kept = _in_nova(settings.keep, usage)
     unknown = [name for name in settings.keep if name not in kept and name not in others]
-    return sizing.advise(pools, set(kept.values()), unknown)
+    backends = storage.by_service(surveys, usage["services"])
+    return sizing.advise(pools, set(kept.values()), unknown, backends)
 
 
 def concerning(

@@ -38,8 +38,10 @@ class Advice:
         return self.before.count + len(self.enable) + self.lacking - len(self.drain)
 
 
-def advise(pools: Sequence[Pool], keep: Collection[str], unknown: Sequence[str]) -> list[Advice]:
-    """`unknown` are to be kept too, and could be any of the hosts."""
+def advise(
+    pools: Sequence[Pool], keep: Collection[str], unknown: Sequence[str], storage: Mapping[str, str]
+) -> list[Advice]:
+    """`unknown` are to be kept too, and could be any of the hosts. `storage` is by host."""
     advice = [Advice(Pool(p.name, p.policy, p.hosts), p, p.votes()) for p in pools]
     of_host: dict[str, list[Advice]] = defaultdict(list)
     for entry in advice:
@@ -51,7 +53,7 @@ def advise(pools: Sequence[Pool], keep: Collection[str], unknown: Sequence[str])
         _enable_spares(entry, of_host)
     for entry in growing:
         _count_lacking(entry)
-    _drain(advice, of_host, keep, unknown)
+    _drain(advice, of_host, keep, unknown, storage)
     return advice
 
 
@@ -113,11 +115,16 @@ def _drain(
     of_host: Mapping[str, Sequence[Advice]],
     keep: Collection[str],
     unknown: Sequence[str],
+    storage: Mapping[str, str],
 ) -> None:
     hosts = {host.name: host for entry in advice for host in entry.pool.hosts}
     by_load = sorted(hosts.values(), key=lambda host: (host.busy, host.name))
-    # A guest may be bound to its zone and to any aggregate, so it moves only among equals.
-    kinds = {n: (h.zone, *(entry.pool.name for entry in of_host[n])) for n, h in hosts.items()}
+    # A guest is bound to its kind of storage, and may be to its zone and to any aggregate. So it
+    # moves only among equals.
+    kinds = {
+        name: (host.zone, storage.get(name), *(entry.pool.name for entry in of_host[name]))
+        for name, host in hosts.items()
+    }
     enabled = {host.name for entry in advice for host in entry.enable}
     receivers = defaultdict(list)
     for host in reversed(by_load):
