@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
+from importlib.util import find_spec
 from typing import Any, ClassVar
 
 from ansible.errors import AnsibleActionFail
@@ -15,6 +16,7 @@ from ..plugin_utils.flavors.reconcile import reconcile
 from ..plugin_utils.flavors.wanted import Wanted
 from ..plugin_utils.glue.action import FleetAction
 from ..plugin_utils.glue.openstack import COLLECTION, OpenStack
+from ..plugin_utils.glue.sdk import Sdk
 from ..plugin_utils.report import text, work
 
 
@@ -31,6 +33,7 @@ class ActionModule(FleetAction):
             )
         wanted = Wanted.unpack(arguments["wanted"])
         api = OpenStack(wanted.cloud, self._call_module)
+        self._check_login(wanted.cloud)
         try:
             steps, found = reconcile(wanted, api.read(wanted))
         except ApiError as error:
@@ -50,6 +53,19 @@ class ActionModule(FleetAction):
             "diff": list(map(_diff, taken)) if self._task.diff else [],
             "refusals": self.blame_schedulers(work.refusal(findings)) if findings.errors else {},
         }
+
+    def _check_login(self, cloud: str | None) -> None:
+        """The modules do not say what is wrong with it. But they may have an SDK or an environment
+        of their own, and then only they can try it.
+        """
+        if not find_spec("openstack") or self._compute_environment_string():
+            return
+        try:
+            Sdk(cloud, patient=False).require_admin()
+        except ApiError as error:
+            raise AnsibleActionFail(
+                f"Nothing was changed: {str(error).rstrip('.')}. [api-failed]"
+            ) from None
 
     def _call_module(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         result: dict[str, Any] = self._execute_module(
