@@ -29,20 +29,6 @@ def running_cloud(root):
         yield
 
 
-def ceph(*words):
-    return json.loads(CTL1.run("ceph", *words, "--format", "json"))
-
-
-def wait_for_ceph():
-    def is_whole():
-        status = ceph("status")
-        states = {state["state_name"] for state in status["pgmap"].get("pgs_by_state", ())}
-        counts = len(status["quorum"]), status["osdmap"]["num_up_osds"]
-        return status["mgrmap"]["available"] and counts == (3, 3) and states == {"active+clean"}
-
-    wait_for(is_whole, "Ceph")
-
-
 def _control_plane():
     CTL1.run("set-up", "mariadb")
     CTL1.run("start", "neutron")
@@ -65,7 +51,14 @@ def _ceph():
     CTL1.run("set-up", "ceph-mgr")
     _together(*(partial(node.run, "set-up", "ceph-osd") for node in COMPUTES))
     CTL1.run("set-up", "ceph-pool")
-    wait_for_ceph()
+    wait_for(_ceph_is_whole, "Ceph")
+
+
+def _ceph_is_whole():
+    status = json.loads(CTL1.run("ceph", "status", "--format", "json"))
+    states = {state["state_name"] for state in status["pgmap"].get("pgs_by_state", ())}
+    counts = len(status["quorum"]), status["osdmap"]["num_up_osds"]
+    return status["mgrmap"]["available"] and counts == (3, 3) and states == {"active+clean"}
 
 
 def _nova():

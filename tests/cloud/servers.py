@@ -25,11 +25,6 @@ def create_image(api, name, **properties):
     return image["id"]
 
 
-def create_flavor(api, name, ram=128, **more):
-    flavor = {"name": name, "vcpus": 1, "ram": ram, "disk": 1, **more}
-    return api("compute", "/flavors", {"flavor": flavor})["flavor"]["id"]
-
-
 class Server:
     def __init__(self, api, name, image, flavor, **placement):
         self._api, self.name = api, name
@@ -46,7 +41,7 @@ class Server:
 
         return wait_for(look, f"the server {self.name}")
 
-    def act(self, action, arguments=None):
+    def act(self, action, arguments):
         answer = self._api("compute", f"{self._path}/action", {action: arguments})
         self.settled()
         return answer
@@ -59,9 +54,8 @@ class Server:
 
     def boot_again(self):
         """Nova defines it anew, with the disk where this host's nova.conf says."""
-        self.act("os-stop")
         NODES[self.host].path(f"/var/lib/nova/instances/{self.id}/console.log").write_text("")
-        self.act("os-start")
+        self.act("reboot", {"type": "HARD"})
         self.wait_until_booted()
 
     def _has_booted(self):

@@ -533,7 +533,7 @@ def test_placement(site):
         providers = {name: {"inventories": inventories, **more}}
         return site.checks(skip=(), placement=providers)["placement"]
 
-    assert check().status == "in-sync"
+    assert check().status == check(f"{HOST}.example.org").status == "in-sync"
     assert check(pcpus=10)[1:4] == (
         "drifted",
         "2 VCPU, 12 PCPU, 8192 MiB reserved",

@@ -20,5 +20,8 @@ clouds:
       system_scope: all
   no-admin:
     auth:
-      <<: *admin
+      auth_url: http://198.51.100.10:5000/v3
       username: member
+      user_domain_name: Default
+      project_name: admin
+      project_domain_name: Default

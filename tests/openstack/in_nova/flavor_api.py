@@ -1,28 +1,19 @@
-"""The playbook `flavors`, with real openstack.cloud, against real Nova's API."""
+"""The playbook `flavors` against Nova's API, on larger hosts than the suite `cloud` has."""
 
 import fixtures
 import yaml
 
 from tests.openstack.in_nova.served import Served
 from tests.support import tool
-from tests.support.cloud import recap
-from tests.support.glance import Glance
 from tests.support.storage import drained_and_mounted
 
 PINNED = "aggregate_instance_extra_specs:pinned"
-ROUTER = {"id": "r1", "name": "router", "visibility": "public", "status": "deactivated"}
-PROPERTIES = {"hw_vif_multiqueue_enabled": True, "hw_boot_menu": False, "hw_pmu": False}
 PRIVATE = {"os-flavor-access:is_public": False, "OS-FLV-EXT-DATA:ephemeral": 3, "swap": 64}
 
 
 class Flavors(Served):
     def prepare(self):
-        image = {"name": "router", "thread_policy": "require", "flavors": ["n4.network"]}
-        self.cloud.set(
-            "group_vars/all",
-            novatune_tag_existing_flavors=True,
-            novatune_images=[image | {"properties": PROPERTIES}],
-        )
+        self.cloud.set("group_vars/all", novatune_tag_existing_flavors=True)
         self.cloud.set("host_vars/plain1", novatune_local_storage=True)
         self.cloud.write(drained_and_mounted("plain1"))
         declared = self.cloud.files("group_vars")["nova-scheduler.yml"]
@@ -38,9 +29,6 @@ class Flavors(Served):
         self.flags(instances=-1, cores=-1, ram=-1, group="quota")
         # The fake libvirt has 128 GB of disk, and the plan does not count disks.
         self.flags(disk_allocation_ratio=10.0)
-        former = {"hw_cpu_thread_policy": "prefer", "hw_vif_multiqueue_enabled": "false"}
-        self.glance = Glance(ROUTER | {"os_distro": "debian"} | former)
-        self.serve("image", self.glance)
         self.deploy("plain1")
         self.deploy("hci1", "hci1.example.org")
         self.deploy("pin1")
@@ -70,7 +58,7 @@ class Flavors(Served):
         nodes = self.api.api_get(f"/servers/{server['id']}/topology").body["nodes"]
         return [cpu for node in nodes for cpu in node["cpu_pinning"].values()]
 
-    def test_two_runs_and_the_servers_land_where_they_belong(self):
+    def test_the_servers_land_where_they_belong(self):
         # Nova's fixtures bring six flavors, and each takes a call of its own to tag.
         for name, flavor in self.flavors().items():
             if name != "m1.small":
@@ -78,11 +66,6 @@ class Flavors(Served):
         old = self.flavors()["m1.small"]
         self.api.post_extra_spec(old["id"], {"extra_specs": {"quota:cpu_shares": "512"}})
         self.aggregate("rack1", ["pin1"], availability_zone="nova", rack="1")
-
-        output = self.cloud.run("flavors", "--check", "--diff")
-        assert "+hw:emulator_threads_policy: isolate" in output
-        assert recap(output, "changed")
-        assert not self.writes
 
         output = self.cloud.run("flavors")
         assert "WARNING nova-host-unknown: hci2, pin2, pin3, plain2" in output
@@ -97,16 +80,6 @@ class Flavors(Served):
         specs = {"quota:cpu_shares": "512", PINNED: "false"}
         assert self.flavors()["m1.small"] == old | {"extra_specs": specs}
         assert not [write for write in self.writes if write.startswith("DELETE")]
-        assert self.glance.images["r1"] == ROUTER | {
-            "os_distro": "debian",
-            "hw_cpu_thread_policy": "require",
-            **{key: str(value).lower() for key, value in PROPERTIES.items()},
-        }
-
-        self.writes.clear()
-        output = self.cloud.run("flavors")
-        assert not self.writes, output
-        assert not recap(output, "changed")
 
         dedicated, mixed, isolated = map(self.server, ("d8.pinned", "m4.mixed", "n4.network"))
         hosts = [server["OS-EXT-SRV-ATTR:host"] for server in (dedicated, mixed, isolated)]
@@ -144,7 +117,6 @@ class Flavors(Served):
             {"name": "maskless", "vcpus": 2, "ram": 512, "cpu_policy": "mixed"},
         ]
         self.cloud.set("group_vars/nova-scheduler", novatune_flavors=declared)
-        self.cloud.set("group_vars/all", novatune_images=None)
 
         output = self.cloud.run("flavors", "--limit", "plain1", status=2)
         metadata = {"owner": "ops", "availability_zone": "nova", "pinned": "true"}

@@ -7,3 +7,4 @@ novatune_cloud: admin
 novatune_allow_reboot: true
 # Each compute host has an OSD and a monitor.
 novatune_rollout_allow_ceph: true
+novatune_rollout_ceph_timeout: 10m
