@@ -191,7 +191,7 @@ class Guests(Rolling):
 
 
 class Nodes(Rolling):
-    HOSTS = {"a1": Machine({0: 16, 1: 16}, 4, pools={(0, GIB): 5, (1, GIB): 7})}  # noqa: RUF012
+    HOSTS = {"a1": Machine({0: 16, 1: 16}, 4, pools={(0, GIB): 3, (1, GIB): 3})}  # noqa: RUF012
     CHANGED = ()
     CONF = {"a1": "[compute]\ncpu_shared_set = 0,4\ncpu_dedicated_set = 1-3,5-15\n"}  # noqa: RUF012
 
