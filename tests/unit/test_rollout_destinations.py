@@ -33,9 +33,11 @@ def machine(conf="", *domains, fsid=FSID, **about):
     return Machine({0: 16, 1: 16}, 4, 1, guests=domains, extra=files, **about)
 
 
-def member(host, **how):
-    given = {"guests": {HOST: host.saved_guests()}}
-    return members.members(plan(host, given=given, **how).fleet, {}, [HOST])[HOST]
+def member(host, overlays=None):
+    """By default, what is deployed there is also what the repository says."""
+    overlays = overlays or {OUR_FILE: host.extra[f"{KOLLA}/nova.conf"]}
+    planned = plan(host, overlays, given={"guests": {HOST: host.saved_guests()}})
+    return members.members(planned.fleet, {}, [HOST])[HOST]
 
 
 def of(specs=None, **machines):
@@ -114,6 +116,29 @@ def test_a_host_whose_storage_the_next_deploy_changes_takes_no_guest(overlay, pe
     waiting = member(machine(RBD), overlays={OUR_FILE: overlay})
     sim.fleet["b"] = replace(waiting, name="b", service="b")
     assert ("the next deploy changes" in verdict(sim)) == pending
+
+
+@pytest.mark.parametrize(
+    ("written", "why"),
+    [
+        (SETS, ""),
+        ("[compute]\ncpu_shared_set = 0,1,4\ncpu_dedicated_set = 2,3,5-7", ""),
+        ("[compute]\ncpu_dedicated_set = 0-7", "VCPU that its next deploy or boot takes away"),
+        ("[compute]\ncpu_shared_set = {{ unseen }}", ""),
+        (f"{SETS}\n[DEFAULT]\nreserved_host_memory_mb = 30000", "too little ordinary memory"),
+    ],
+)
+def test_a_guest_must_outlast_what_is_written_for_its_destination(written, why):
+    sim = of(a=machine(SETS, Domain()), b=machine(SETS))
+    sim.fleet["b"] = replace(member(machine(SETS), {OUR_FILE: written}), name="b", service="b")
+    expect(why, verdict(sim))
+
+
+def test_pages_that_the_next_boot_lacks_take_no_guest():
+    there = machine(SETS, pools={(0, GIB): 4}, cmdline="hugepagesz=1G hugepages=0:4")
+    there.extra["/boot/grub/grub.cfg"] = "menuentry 'Debian' {\n linux /vmlinuz root=/dev/sda1\n}"
+    here = machine(SETS, Domain(node=0, pins=("0",), page_kb=GIB), pools={(0, GIB): 4})
+    assert "hugepages that its next deploy or boot" in verdict(of(a=here, b=there))
 
 
 @pytest.mark.parametrize(

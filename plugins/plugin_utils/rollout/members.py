@@ -44,6 +44,8 @@ class Offer:
     confines: bool = False
     """Whether Nova holds them to that."""
     state: HostState | None = field(default=None, compare=False, repr=False)
+    fading: tuple[str, ...] = ()
+    """Of VCPU, PCPU and hugepages, those that its next deploy or boot would take some of."""
 
 
 @dataclass(frozen=True)
@@ -129,12 +131,23 @@ def offer(host: HostPlan) -> Offer | None:
         for _, size in state.pages
     }
     return Offer(
-        state.ordinary_mb,
+        min(state.ordinary_mb, host.written.ordinary_mb),
         pages,
         state.floating if state.sets_known else None,
         bool(state.shared or state.legacy),
         state,
+        _fading(state, host.written.filled(state, host.written.unknown)),
     )
+
+
+def _fading(now: HostState, then: HostState) -> tuple[str, ...]:
+    """Such a change was written while no guest there needed what it takes."""
+    keeps = {
+        "VCPU": now.floating - now.isolated <= then.floating - then.isolated,
+        "PCPU": now.dedicated <= then.dedicated,
+        "hugepages": all(now.guest_pages(*pool) <= then.guest_pages(*pool) for pool in now.pages),
+    }
+    return tuple(name for name, kept in keeps.items() if not kept)
 
 
 def _storage_pending(host: HostPlan) -> bool:

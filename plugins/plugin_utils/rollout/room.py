@@ -52,6 +52,9 @@ class Room:
         for name, amount in self._asked(need).items():
             if amount > min(self.free.get(name, 0), self.most.get(name, 0)):
                 return f"too little {name}"
+        for name in self.offer.fading:
+            if self._asked(need).get(name) or (name == "hugepages" and need.page_kb is not None):
+                return f"{name} that its next deploy or boot takes away"
         if need.page_kb is None and need.server.memory_mb > self.ordinary_mb:
             return "too little ordinary memory"
         has_size = not need.page_kb or need.page_kb in self.offer.pages_mb
