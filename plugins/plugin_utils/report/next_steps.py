@@ -31,12 +31,13 @@ def next_steps(where: Locations, written: Written, inventories: Sequence[str]) -
         paths = [*dict.fromkeys(folders), *[where.inventory("host_vars")] * bool(host_vars)]
     paths = [*paths, where.state("survey"), where.state(".gitignore")]
 
-    deploys = {}
+    deploys: dict[str, list[str]] = {}
+    # The rules go first, so that they have data when the scheduler starts and `verify` asks.
+    if any(path.startswith(where.overlay("prometheus/")) for path in overlays):
+        deploys["prometheus"] = []
     if written.hosts:
         few = len(written.hosts) <= _MOST_NAMED
         deploys["nova"] = ["--limit", ",".join(sorted(written.hosts))] * few
-    if any(path.startswith(where.overlay("prometheus/")) for path in overlays):
-        deploys["prometheus"] = []
 
     if repository := where.osism_repository:
         heading = f"Next, on {where.config_host}. OSISM's next sync discards what is not pushed."
