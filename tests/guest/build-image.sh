@@ -1,12 +1,15 @@
 #!/usr/bin/env bash
-# Build FOLDER/disk.raw, a Debian 12 disk that boots through BIOS and GRUB, and FOLDER/key, which
-# logs in to it. Nothing is mounted and no loop device is used. Without root, mmdebstrap needs
-# subordinate user ids.
+# Build FOLDER/disk.raw, a Debian disk that boots through BIOS and GRUB, and FOLDER/key, which logs
+# in to it. The disk has the files under FILES and the further packages. Nothing is mounted and no
+# loop device is used. Without root, mmdebstrap needs subordinate user ids.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
 
-out=$(realpath -m "${1:?usage: build-image.sh FOLDER}")
-here=$(dirname "$(realpath "$0")")
+usage='usage: build-image.sh FOLDER RELEASE FILES [PACKAGE...]'
+out=$(realpath -m "${1:?$usage}")
+release=${2:?$usage}
+files=${3:?$usage}
+shift 3
 uuid=6e6f7661-7475-4e65-8000-000000000001
 size_mib=2048
 
@@ -16,7 +19,7 @@ trap 'rm -rf "$work"' EXIT
 ssh-keygen -q -t ed25519 -N '' -C guest -f "$work/key"
 
 # Files go in as an archive, which mmdebstrap can read from any user namespace.
-cp -R "$here/rootfs" "$work/extra"
+cp -R "$files" "$work/extra"
 install -D -m 600 "$work/key.pub" "$work/extra/etc/ssh/authorized_keys"
 echo "UUID=$uuid / ext4 defaults 0 0" > "$work/extra/etc/fstab"
 chmod -R go-w,a+rX "$work/extra"
@@ -25,7 +28,7 @@ tar -C "$work/extra" --owner=0 --group=0 -cf "$work/extra.tar" .
 # grub-pc-bin rather than grub-pc, whose scripts would run grub-install on this machine.
 packages=(
   linux-image-cloud-amd64 initramfs-tools zstd grub-pc-bin grub2-common
-  systemd-sysv dbus udev kmod openssh-server python3 procps e2fsprogs mdadm xfsprogs
+  systemd-sysv dbus udev kmod openssh-server python3 procps e2fsprogs "$@"
 )
 # A mount namespace keeps the build's /proc, /sys and /dev from outliving it.
 if [ "$(id -u)" = 0 ]; then
@@ -41,7 +44,7 @@ fi
   --dpkgopt='path-exclude=/usr/share/man/*' \
   --essential-hook="tar-in $work/extra.tar /" \
   --customize-hook='chroot "$1" sh /usr/local/sbin/finish-image' \
-  bookworm "$work/root.tar"
+  "$release" "$work/root.tar"
 
 truncate -s "${size_mib}M" "$work/disk.raw"
 mkdir "$work/root"

@@ -18,7 +18,7 @@ def shell(command):
 
 @pytest.fixture(scope="module")
 def old_command_line():
-    vm.stop()
+    vm.GUEST.stop()
     try:
         vm.start()
         module("kernel_cmdline", args=OLD)
@@ -27,7 +27,7 @@ def old_command_line():
         assert OLD[0] in command_line
         yield command_line
     finally:
-        vm.stop()
+        vm.GUEST.stop()
 
 
 @pytest.mark.usefixtures("old_command_line")

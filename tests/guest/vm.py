@@ -1,6 +1,7 @@
-"""Start or stop the test guest: two NUMA nodes, an AMD processor, two NVMe disks, and GRUB.
+"""Emulated guests, which need no KVM and reach no network. Each has its sshd on loopback.
 
-It is emulated, so it needs no KVM. It reaches no network, and its sshd is on loopback.
+As a program, start or stop the guest of the suite `guest`: two NUMA nodes, an AMD processor, two
+NVMe disks, and GRUB.
 """
 
 import hashlib
@@ -10,6 +11,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -21,13 +23,27 @@ SSD_MIB = 384
 BOOT_SECONDS = 600
 
 
-def image():
+def checksum(*sources):
+    """Of texts, files and whole folders."""
+    digest = hashlib.sha256()
+    for source in sources:
+        if isinstance(source, str):
+            digest.update(source.encode())
+            continue
+        for path in filter(Path.is_file, [source, *sorted(source.rglob("*"))]):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+def image(release, packages, *further_files):
     """Build the image once for each state of its sources."""
-    sources = sorted(path for path in (HERE / "rootfs").rglob("*") if path.is_file())
-    content = b"".join(path.read_bytes() for path in (HERE / "build-image.sh", *sources))
-    folder = WORK / f"image-{hashlib.sha256(content).hexdigest()[:12]}"
+    script, trees = HERE / "build-image.sh", (HERE / "rootfs", *further_files)
+    folder = WORK / f"image-{checksum(script, release, *packages, *trees)}"
     if not (folder / "disk.raw").exists():
-        subprocess.run([HERE / "build-image.sh", folder], check=True)
+        with tempfile.TemporaryDirectory() as files:
+            for tree in trees:
+                shutil.copytree(tree, files, dirs_exist_ok=True)
+            subprocess.run([script, folder, release, files, *packages], check=True)
     return folder
 
 
@@ -37,69 +53,109 @@ def free_port():
         return listener.getsockname()[1]
 
 
+class Guest:
+    def __init__(self, folder):
+        self.folder = folder
+        self.ssh = ["ssh", "-F", folder / "ssh_config", "guest"]
+
+    def disk(self, name, base):
+        """The options for a disk that begins as `base`, and leaves it as it is."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        path = self.folder / f"{name}.qcow2"
+        overlay = ["create", "-q", "-f", "qcow2", "-F", "raw", "-b", base, path]
+        subprocess.run(["qemu-img", *overlay], check=True)
+        boots = ",bootindex=0" if name == "root" else ""
+        return [
+            ("-drive", f"file={path},if=none,id={name},cache=unsafe"),
+            ("-device", f"virtio-blk-pci,drive={name}{boots}"),
+        ]
+
+    def start(self, base, hardware):
+        port = free_port()
+        options = [
+            ("-machine", "q35"),
+            ("-accel", "tcg,thread=multi"),
+            # Emulation offers SVM or SMT, never both.
+            ("-cpu", "qemu64,+svm,+npt,+pdpe1gb"),
+            ("-display", "none"),
+            ("-serial", f"file:{self.folder}/console.log"),
+            ("-device", "virtio-rng-pci"),
+            *self.disk("root", base / "disk.raw"),
+            ("-netdev", f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{port}-10.0.2.15:22"),
+            ("-device", "virtio-net-pci,netdev=net,romfile="),
+            ("-pidfile", f"{self.folder}/pid"),
+            *hardware,
+        ]
+        (self.folder / "ssh_config").write_text(
+            f'Host *\nHostName 127.0.0.1\nPort {port}\nUser root\nIdentityFile "{base}/key"\n'
+            "IdentitiesOnly yes\nBatchMode yes\nStrictHostKeyChecking no\nLogLevel ERROR\n"
+            "UserKnownHostsFile /dev/null\nConnectTimeout 30\nServerAliveInterval 10\n"
+        )
+        words = [word for option in options for word in option]
+        subprocess.run(["qemu-system-x86_64", "-nodefaults", "-daemonize", *words], check=True)
+
+    def boot_id(self):
+        """Empty while the guest does not answer."""
+        probe = [*self.ssh, "cat /proc/sys/kernel/random/boot_id"]
+        return subprocess.run(probe, capture_output=True, check=False).stdout
+
+    def wait(self, former_boot=b""):
+        deadline = time.monotonic() + BOOT_SECONDS
+        while self.boot_id() in (b"", former_boot):
+            if time.monotonic() > deadline:
+                console = (self.folder / "console.log").read_text(errors="replace")
+                raise TimeoutError(f"No ssh after {BOOT_SECONDS} s:\n{console[-3000:]}")
+            time.sleep(2)
+
+    def restart(self, command):
+        """Run a command that reboots, and wait for ssh. Return what the console showed."""
+        former, console = self.boot_id(), self.folder / "console.log"
+        assert former, "The guest does not answer."
+        start = console.stat().st_size
+        # The guest would never close a connection that waited for this.
+        subprocess.run([*self.ssh, f"sync; (sleep 1; {command}) >/dev/null 2>&1 &"], check=True)
+        self.wait(former)
+        return console.read_bytes()[start:].decode(errors="replace")
+
+    def stop(self):
+        """End the process only if the id still is our guest's."""
+        pidfile = self.folder / "pid"
+        if pidfile.exists():
+            pid = int(pidfile.read_text())
+            cmdline = Path(f"/proc/{pid}/cmdline")
+            if cmdline.exists() and bytes(pidfile) in cmdline.read_bytes():
+                os.kill(pid, signal.SIGKILL)
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+GUEST = Guest(RUN)
+
+
 def start():
-    base, port = image(), free_port()
+    base = image("bookworm", ["mdadm", "xfsprogs"])
     RUN.mkdir()
-    disk = RUN / "disk.qcow2"
-    overlay = ["create", "-q", "-f", "qcow2", "-F", "raw", "-b", base / "disk.raw", disk]
-    subprocess.run(["qemu-img", *overlay], check=True)
-    (RUN / "ssh_config").write_text(
-        f'Host *\nHostName 127.0.0.1\nPort {port}\nUser root\nIdentityFile "{base}/key"\n'
-        "IdentitiesOnly yes\nBatchMode yes\nStrictHostKeyChecking no\nLogLevel ERROR\n"
-        "UserKnownHostsFile /dev/null\nConnectTimeout 30\nServerAliveInterval 10\n"
-    )
-    options = [
-        ("-machine", "q35"),
-        ("-accel", "tcg,thread=multi"),
-        # Emulation offers SVM or SMT, never both.
-        ("-cpu", "qemu64,+svm,+npt,+pdpe1gb"),
+    hardware = [
         # One CPU each for the host, shared and dedicated. With six on two cores, the boot stalls.
         ("-smp", "3,sockets=3,cores=1,threads=1"),
         ("-m", f"{2 * NODE_GIB}G"),
-        ("-display", "none"),
-        ("-serial", f"file:{RUN}/console.log"),
-        ("-device", "virtio-rng-pci"),
-        ("-drive", f"file={disk},if=none,id=root,cache=unsafe"),
-        ("-device", "virtio-blk-pci,drive=root,bootindex=0"),
-        ("-netdev", f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{port}-10.0.2.15:22"),
-        ("-device", "virtio-net-pci,netdev=net,romfile="),
-        ("-pidfile", f"{RUN}/pid"),
     ]
     for node in (0, 1):
-        options += [
+        hardware += [
             ("-object", f"memory-backend-ram,id=ram{node},size={NODE_GIB}G"),
             ("-numa", f"node,nodeid={node},memdev=ram{node}"),
         ]
     for serial in ("ssd0", "ssd1"):
         with (RUN / serial).open("wb") as ssd:
             ssd.truncate(SSD_MIB << 20)
-        options += [
+        hardware += [
             ("-drive", f"file={RUN / serial},format=raw,if=none,id={serial},cache=unsafe"),
             ("-device", f"nvme,drive={serial},serial={serial}"),
         ]
     for socket_id, node in enumerate((0, 1, 1)):
-        options.append(("-numa", f"cpu,node-id={node},socket-id={socket_id}"))
-    words = [word for option in options for word in option]
-    subprocess.run(["qemu-system-x86_64", "-nodefaults", "-daemonize", *words], check=True)
-
-    deadline = time.monotonic() + BOOT_SECONDS
-    probe = ["ssh", "-F", RUN / "ssh_config", "guest", "true"]
-    while subprocess.run(probe, capture_output=True, check=False).returncode:
-        if time.monotonic() > deadline:
-            sys.exit(f"No ssh after {BOOT_SECONDS} s:\n{(RUN / 'console.log').read_text()[-3000:]}")
-        time.sleep(1)
-
-
-def stop():
-    """End the process only if the id still is our guest's."""
-    pidfile = RUN / "pid"
-    if pidfile.exists():
-        pid = int(pidfile.read_text())
-        cmdline = Path(f"/proc/{pid}/cmdline")
-        if cmdline.exists() and bytes(pidfile) in cmdline.read_bytes():
-            os.kill(pid, signal.SIGKILL)
-    shutil.rmtree(RUN, ignore_errors=True)
+        hardware.append(("-numa", f"cpu,node-id={node},socket-id={socket_id}"))
+    GUEST.start(base, hardware)
+    GUEST.wait()
 
 
 if __name__ == "__main__":
-    {"start": start, "stop": stop}[sys.argv[1]]()
+    {"start": start, "stop": GUEST.stop}[sys.argv[1]]()
