@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from plugins.plugin_utils.external.inputs import ExternalInputs
+from plugins.plugin_utils.intent.parser import ROLE_PREFIXES
 from tests.support import CHECKOUT
 from tests.support.planning import plan
 from tests.support.variables_page import page
@@ -71,5 +72,6 @@ def test_the_examples_of_the_guides_give_a_plan(name):
     given = {"external": ExternalInputs(version="0" * 12)}
     for example in (text for text in examples if "secure.yml" not in text):
         variables = yaml.safe_load(textwrap.dedent(example))
-        intent = {key.removeprefix("novatune_"): value for key, value in variables.items()}
+        planned = (key for key in variables if not key.startswith(ROLE_PREFIXES))
+        intent = {key.removeprefix("novatune_"): variables[key] for key in planned}
         assert not plan(given=given, **intent).codes("error"), example
