@@ -70,7 +70,7 @@ class Guest:
             ("-device", f"virtio-blk-pci,drive={name}{boots}"),
         ]
 
-    def start(self, base, hardware):
+    def start(self, base, hardware, qemu=("qemu-system-x86_64",)):
         port = free_port()
         options = [
             ("-machine", "q35"),
@@ -92,7 +92,7 @@ class Guest:
             "UserKnownHostsFile /dev/null\nConnectTimeout 30\nServerAliveInterval 10\n"
         )
         words = [word for option in options for word in option]
-        subprocess.run(["qemu-system-x86_64", "-nodefaults", "-daemonize", *words], check=True)
+        subprocess.run([*qemu, "-nodefaults", "-daemonize", *words], check=True)
 
     def boot_id(self):
         """Empty while the guest does not answer."""

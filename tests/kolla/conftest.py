@@ -21,7 +21,7 @@ def running_machines():
     with nodes.booted(debian, [beside.NODE]), contextlib.ExitStack() as stack:
         for host in hosts.HOSTS:
             stack.callback(host.stop)
-            host.power_on(system, images)
+            host.power_on(system, images, hosts.qemu_of(debian))
         deploy_host.install(system / "key")
         with ThreadPoolExecutor() as pool:
             jobs = [pool.submit(job) for job in (beside.start, *(h.install for h in hosts.HOSTS))]

@@ -41,15 +41,31 @@ def images_disk(root):
     return disk
 
 
+def qemu_of(root):
+    """The command for Debian 13's QEMU.
+
+    That of Debian 12 can run stale code after a kernel has patched itself. The kernel does so when
+    libvirt probes KVM, and then panics.
+    """
+    libraries = root / "usr/lib/x86_64-linux-gnu"
+    return [
+        *("env", f"QEMU_MODULE_DIR={libraries}/qemu"),
+        *(libraries / "ld-linux-x86-64.so.2", "--library-path", libraries),
+        root / "usr/bin/qemu-system-x86_64",
+        *("-no-user-config", "-L", root / "usr/share/qemu", "-L", root / "usr/share/seabios"),
+    ]
+
+
 class Host(vm.Guest):
     def __init__(self, name, address, cpus, memory_gib):
         super().__init__(RUN / name)
         self.name, self.address, self.cpus, self.memory_gib = name, address, cpus, memory_gib
 
     def run(self, script):
-        return output_of([*self.ssh, f"set -e; {script}"], timeout=900)
+        patient = ["-o", "ConnectTimeout=300", "-o", "ServerAliveCountMax=30"]
+        return output_of([*self.ssh, *patient, f"set -e; {script}"], timeout=900)
 
-    def power_on(self, system, images):
+    def power_on(self, system, images, qemu):
         tap = f"tap-{self.name}"
         output_of(["ip", "tuntap", "add", tap, "mode", "tap"])
         output_of(["ip", "link", "set", tap, "master", "bridge0", "up"])
@@ -60,7 +76,7 @@ class Host(vm.Guest):
             ("-netdev", f"tap,id=api,ifname={tap},script=no,downscript=no"),
             ("-device", f"virtio-net-pci,netdev=api,mac={self._mac},romfile="),
         ]
-        self.start(system, hardware)
+        self.start(system, hardware, qemu)
 
     def install(self):
         """Give it a name, an address and GRUB's own menu, as an installer would."""

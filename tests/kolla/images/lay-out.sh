@@ -55,6 +55,9 @@ exec /usr/bin/uwsgi-core --plugins corerouter,http --http-timeout 600 --ini "$@"
 END
 chmod +x "$venv/bin/uwsgi"
 
+# libvirt would spend a minute on probing this emulator too.
+rm /usr/bin/qemu-system-i386
+
 mkdir -p /opt/prometheus /opt/node_exporter /data
 ln -s /usr/bin/prometheus /opt/prometheus/prometheus
 ln -s /usr/bin/prometheus-node-exporter /opt/node_exporter/node_exporter
