@@ -3,7 +3,6 @@
 from tests.cloud import nodes
 from tests.cloud.api import PASSWORD, URLS, Api
 from tests.kolla.hosts import CTL1
-from tests.support import write_tree
 
 NODE = nodes.CTL1
 SERVICE_USERS = ("nova", "placement", "neutron")
@@ -14,20 +13,8 @@ PASSWORDS = {
 }
 
 
-# Kolla would take four minutes to fill Nova's databases. It runs the same migrations later.
-NOVA_CONF = f"""
-[DEFAULT]
-transport_url = rabbit://guest:guest@{NODE.address}:5672//
-[database]
-connection = mysql+pymysql://openstack:openstack@{NODE.address}:3306/nova
-[api_database]
-connection = mysql+pymysql://openstack:openstack@{NODE.address}:3306/nova_api
-"""
-
-
 def start():
-    write_tree(NODE.path("/"), {"etc/kolla/nova-api/nova.conf": NOVA_CONF})
-    for part in ("mariadb", "keystone", "placement", "glance", "nova"):
+    for part in ("mariadb", "keystone", "placement", "glance"):
         NODE.run("set-up", part)
     for service in ("rabbitmq", "neutron"):
         NODE.run("start", service)

@@ -41,6 +41,5 @@ def machines():
 @pytest.fixture(scope="session")
 def cloud(machines):
     """As the operator has it before the walk-through."""
-    tags = "common,prometheus,nova-api-deploy,nova-cell-deploy"
-    deploy_host.sh(f"kolla-ansible deploy -i multinode --tags {tags}")
+    deploy_host.sh("kolla-ansible deploy -i multinode --tags common,prometheus,nova")
     deploy_host.sh("kolla-ansible post-deploy -i multinode")
