@@ -194,7 +194,7 @@ def test_the_plugin_refuses_a_host_by_what_kollas_prometheus_has_measured():
     run("openstack aggregate add host all cmp1")
 
     run(create + "refused", status=1)
-    assert "Filter ExternalFilter returned 0 hosts" in scheduler_log()
+    assert "pages refuses 1 of 1 hosts" in scheduler_log()
 
     run(f"openstack aggregate set {minimum}={pages} all")
     run(create + "admitted")
