@@ -42,7 +42,7 @@ def lay_out(root: Path, size: int) -> None:
         nodes = {
             n: node | {"mem_kb": node["mem_kb"] - drift} for n, node in survey["nodes"].items()
         }
-        first, count = number * 100, GUESTS_OF_A_PLAIN_HOST * (group == "plain")
+        first, count = number * 100, GUESTS_OF_A_PLAIN_HOST if group == "plain" else 0
         guests = tuple(Domain(first + n, f"app-{first + n}") for n in range(count))
         files = {
             f"state/survey/{name}.json": dump(survey | {"hostname": name, "nodes": nodes}),

@@ -44,10 +44,10 @@ class ActionModule(FleetAction):
 
         findings = Findings("", found)
         taken = steps if self.check_mode else api.take_all(steps, found)
-        heading = ["Would change:" if self.check_mode else "Changed:"] * bool(taken)
-        self.show(
-            [*text.finding_lines(found), *heading, *(f"  {s.subject}: {s.summary}" for s in taken)]
-        )
+        self.show(text.finding_lines(found))
+        if taken:
+            heading = "Would change:" if self.check_mode else "Changed:"
+            self.show([heading, *(f"  {step.subject}: {step.summary}" for step in taken)])
         return {
             "changed": bool(taken),
             "diff": list(map(_diff, taken)) if self._task.diff else [],

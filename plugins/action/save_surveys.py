@@ -48,7 +48,7 @@ class ActionModule(FleetAction):
             for host, new in self.fresh_guests().items()
             if host in saved and host not in refusals
         }
-        ignore = [config_host.gitignore()] * bool(lists)
+        ignore = [config_host.gitignore()] if lists else []
         written = config_host.write([*surveys.values(), *lists.values(), *ignore])
         only_newer = {change.path for change in lists.values() if _same_guests(change)}
         changed = [path for path in written.changed if path not in only_newer]

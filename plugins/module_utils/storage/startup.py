@@ -60,8 +60,8 @@ def _reload(host: Host, outcome: Outcome) -> None:
 
 
 def _array_file(files: Sysroot) -> str:
-    debian = files.exists("/etc/mdadm/mdadm.conf")
-    return f"/etc/{'mdadm/' * debian}mdadm.conf.d/novatune.conf"
+    folder = "/etc/mdadm" if files.exists("/etc/mdadm/mdadm.conf") else "/etc"
+    return f"{folder}/mdadm.conf.d/novatune.conf"
 
 
 def _array_line(ours: Record) -> bytes | None:

@@ -66,7 +66,7 @@ def _steps(entry: Advice) -> list[str]:
     if entry.lacking:
         steps.append(f"Add {_hosts(entry.lacking)} of the usual size: no spare is left to enable.")
     if drain:
-        order = ", one at a time and in this order" * (len(drain) > 1)
+        order = ", one at a time and in this order" if len(drain) > 1 else ""
         steps.append(f"Drain {some(drain, _MOST_NAMES)}{order}.")
     return steps
 
@@ -94,7 +94,7 @@ def _notes(entry: Advice) -> list[str]:
 
 
 def _hosts(count: int) -> str:
-    return f"{count} host{'s' * (count != 1)}"
+    return "1 host" if count == 1 else f"{count} hosts"
 
 
 def _entry(entry: Advice) -> dict[str, Any]:

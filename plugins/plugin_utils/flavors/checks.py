@@ -77,9 +77,10 @@ def boots_with(
                 rules.request(flavor.vcpus, flavor.ram, flavor.specs, properties)
         except UnbootableError as error:
             conflicts[str(error)].append(flavor.name)
-    hint = " Or list the flavors that the image is for, under flavors." * (image.flavors is None)
+    hint = " Or list the flavors that the image is for, under flavors."
     for reason, names in conflicts.items():
+        text = f"It would not boot with {some(names)}: {reason}"
         findings.error(
-            "image-conflicts-with-flavor", f"It would not boot with {some(names)}: {reason}{hint}"
+            "image-conflicts-with-flavor", text + hint if image.flavors is None else text
         )
     return not conflicts

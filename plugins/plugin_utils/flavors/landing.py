@@ -55,7 +55,7 @@ def warn_of_landing(
 def warn_of_other_flavors(intent: FleetIntent, local: Sequence[str], hosts: int) -> list[Finding]:
     """Where all hosts have local disks, no flavor could avoid them."""
     findings = Findings("aggregates")
-    also = ", and unset novatune_aggregates" * (intent.aggregates is False)
+    also = ", and unset novatune_aggregates" if intent.aggregates is False else ""
     if 0 < len(local) < hosts:
         findings.warning(
             "flavor-on-local-disks",
@@ -73,5 +73,5 @@ def why_nowhere(results: Results) -> str:
     # A host of the wrong kind says the least about the flavor.
     reasons = sorted(hosts_by_reason, key=lambda reason: reason.startswith("the host "))
     shown = [f"{some(sorted(hosts_by_reason[r]))}: {r}." for r in reasons[:_MOST_REASONS]]
-    rest = ["plan.json has the other hosts."] * (len(reasons) > _MOST_REASONS)
+    rest = ["plan.json has the other hosts."] if len(reasons) > _MOST_REASONS else []
     return " ".join(["No host qualifies.", *shown, *rest])

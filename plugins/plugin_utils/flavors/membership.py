@@ -88,11 +88,13 @@ def _join(name: str, old: Resource, metadata: dict[str, str], joining: list[str]
     was = old.get("metadata") or {}
     if metadata == was and not joining:
         return []
-    words = ["create" if not old else "mend its metadata"] * (metadata != was)
+    words = [] if metadata == was else ["mend its metadata" if old else "create"]
+    if joining:
+        words.append(f"add {some(joining, 6)}")
     return [
         Step(
             f"aggregate {name}",
-            ", ".join(words + [f"add {some(joining, 6)}"] * bool(joining)),
+            ", ".join(words),
             _MODULE,
             {"name": name, "hosts": joining, "purge_hosts": False}
             | ({"metadata": metadata} if metadata != was else {}),

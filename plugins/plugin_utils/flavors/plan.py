@@ -54,7 +54,8 @@ def scheduler_filters(intent: FleetIntent) -> list[str]:
         key[3:] in ("cpu_policy", "mem_page_size", "numa_nodes") and value != "shared"
         for key, value in declared
     )
-    return [*["NUMATopologyFilter"] * numa, *[aggregates.FILTER] * needs_aggregate_filter(intent)]
+    filters = ["NUMATopologyFilter"] if numa else []
+    return [*filters, aggregates.FILTER] if needs_aggregate_filter(intent) else filters
 
 
 def plan_flavors(intent: FleetIntent, members: Mapping[str, Member]) -> FlavorPlan:
@@ -102,7 +103,8 @@ def plan_flavors(intent: FleetIntent, members: Mapping[str, Member]) -> FlavorPl
         landing.warn_of_landing(flavor, request, results, findings)
         if results and not any(result.count for _, _, result in results):
             findings.warning("flavor-fits-nowhere", landing.why_nowhere(results))
-            homeless += [flavor.name] * all(member.shape for member in members.values())
+            if all(member.shape for member in members.values()):
+                homeless.append(flavor.name)
     local = [name for name, member in members.items() if member.has_local_disks]
     found += landing.warn_of_other_flavors(intent, local, len(members))
     return FlavorPlan(

@@ -226,7 +226,8 @@ def _page_size(pair: Pair) -> PageSize | None:
 
 
 def _check_agreement(pair: Pair, vcpus: int) -> None:
-    for key in (*_WORDS, *_SWITCHES, *["vif_multiqueue_enabled"] * (vcpus > 1)):
+    multiqueue = ["vif_multiqueue_enabled"] if vcpus > 1 else []
+    for key in (*_WORDS, *_SWITCHES, *multiqueue):
         flavor, image = pair.both(key)
         same = flavor == image if key in _WORDS else keys.is_true(flavor) == keys.is_true(image)
         if flavor and image and not same:

@@ -49,8 +49,8 @@ class ListWriter:
         value = setting.value if setting.entries else default
         if value is not None:
             # The default may end in a template, whose comma is no separator.
-            theirs = names_in(value) if setting.entries else [value] * bool(value)
-            kept = [name for name in theirs if name != last]
+            theirs = names_in(value) if setting.entries else [value]
+            kept = [name for name in theirs if name and name != last]
             added = [
                 name for name in tail if not re.search(rf"\b{re.escape(name)}\b", ",".join(kept))
             ]

@@ -53,7 +53,7 @@ def _body(parent: Block, indent: str) -> Iterator[str]:
         head, lines = f"{indent}{child.kind}{label} {{", list(_body(child, f"{indent}  "))
         sections.append([head, *lines, f"{indent}}}"] if lines else [f"{head}}}"])
     for index, section in enumerate(filter(None, sections)):
-        yield from [""] * bool(index) + section
+        yield from ["", *section] if index else section
 
 
 def _attributes(attributes: Mapping[str, object], indent: str) -> Iterator[str]:

@@ -100,7 +100,7 @@ def _task(settings: Settings, docker: bool) -> Block:
     arguments = [
         "agent",
         f"-config={agent_folder}/{_AGENT_FILE}",
-        *["-policy-dir=${NOMAD_TASK_DIR}/policies"] * bool(settings.cluster_policies),
+        *(["-policy-dir=${NOMAD_TASK_DIR}/policies"] if settings.cluster_policies else []),
         "-http-bind-address=" + ("0.0.0.0" if docker else "${NOMAD_IP_http}"),
         "-http-bind-port=${NOMAD_PORT_http}",
         # The Task API's socket needs no certificate, and takes the workload identity.
@@ -158,7 +158,7 @@ def _agent(settings: Settings) -> str:
             block("source", "nomad", enabled=bool(settings.job_policies)),
         ),
         plugin("apm", NOMAD_APM),
-        *[plugin("apm", PROMETHEUS, prometheus)] * bool(settings.autoscaler_prometheus),
+        *([plugin("apm", PROMETHEUS, prometheus)] if settings.autoscaler_prometheus else []),
         plugin("strategy", STRATEGY),
         *(plugin("target", name, config) for name, config in settings.autoscaler_targets.items()),
         plugin_dir=settings.autoscaler_plugin_dir,

@@ -55,17 +55,21 @@ def _variables(settings: Settings) -> dict[str, Mapping[str, str]]:
 
 
 def reminders(settings: Settings) -> list[str]:
-    dry_runs = [
+    lines = [
         f"{policy.name} is a dry run: it only logs. Set its dry_run to false to let it scale."
         for policy in settings.cluster_policies
         if policy.enabled and policy.dry_run
     ]
-    to_paste = [
+    lines += [
         f"{policy.job} has no jobspec here: put nomad/{render.scaling_file(policy)} into its "
         f"group {policy.group}, and deploy with `nomad job run -preserve-counts`."
         for policy in settings.job_policies
         if not policy.jobspec
     ]
-    exposed = settings.autoscaler_prometheus_password and not settings.prometheus_has_tls
-    unencrypted = "Prometheus's address is plain HTTP, so its password is sent unencrypted."
-    return [*dry_runs, *to_paste, *[unencrypted] * bool(exposed and settings.wanted)]
+    if (
+        settings.wanted
+        and settings.autoscaler_prometheus_password
+        and not settings.prometheus_has_tls
+    ):
+        lines.append("Prometheus's address is plain HTTP, so its password is sent unencrypted.")
+    return lines

@@ -66,7 +66,7 @@ class Ceph:
         return ", ".join(out) or None
 
     def _objection(self) -> str | None:
-        questions = [("osd", "ok-to-stop", *map(str, self._osds))] * bool(self._osds)
+        questions = [("osd", "ok-to-stop", *map(str, self._osds))] if self._osds else []
         monitors = (monitor["name"] for monitor in self._ask("quorum_status")["monmap"]["mons"])
         questions += [("mon", "ok-to-stop", name) for name in monitors if self._is_ours(name)]
         for question in questions:

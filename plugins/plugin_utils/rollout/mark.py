@@ -30,13 +30,12 @@ class Mark:
 
     @property
     def reason(self) -> str:
-        failed = self.failure is not None
-        text = (
-            f"novatune rollout: {'FAILED at ' * failed}{self.step} (run {self.run}, "
-            f"plan {self.plan}{', noout' * self.noout}){f': {self.failure}' * failed}"
-        )
+        noout = ", noout" if self.noout else ""
+        text = f"{self.step} (run {self.run}, plan {self.plan}{noout})"
+        if self.failure is not None:
+            text = f"FAILED at {text}: {self.failure}"
         # Nova's table may hold no more than three bytes a character.
-        text = re.sub(r"[^ -~]", "?", " ".join(text.split()))
+        text = re.sub(r"[^ -~]", "?", " ".join(["novatune rollout:", *text.split()]))
         return text if len(text) <= _MOST else f"{text[: _MOST - 3]}..."
 
     def resumes_at(self, plan: str) -> str:

@@ -40,11 +40,12 @@ class Room:
 
     def holding(self, need: Need) -> Room:
         asked, mb = self._asked(need), need.server.memory_mb
+        ordinary_mb, paged_mb = (mb, 0) if need.page_kb is None else (0, mb)
         return replace(
             self,
             free={name: free - asked.get(name, 0) for name, free in self.free.items()},
-            ordinary_mb=self.ordinary_mb - mb * (need.page_kb is None),
-            paged_mb=self.paged_mb - mb * (need.page_kb is not None),
+            ordinary_mb=self.ordinary_mb - ordinary_mb,
+            paged_mb=self.paged_mb - paged_mb,
             nodes=numa.holding(self.nodes, need.topology),
         )
 

@@ -281,7 +281,7 @@ class Passage:
             held = self._write(failure=why)
         except (HostError, ApiError):
             return why
-        noout = " Ceph's noout stays set for it." * held.noout
+        noout = " Ceph's noout stays set for it." if held.noout else ""
         return f"{why} It stays disabled.{noout} Run the rollout again to resume."
 
     @property
