@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ..host import Host, HostError, Outcome
 from . import cmdline, durable, grub, menu
 from .grubby import Grubby
-from .loader import Conflict, Loader
+from .loader import Loader
 from .record import PATH as RECORD
 from .record import WITHDRAWN, Record, withdrawn_topics
 
@@ -66,9 +66,7 @@ def find_fault(loader: Loader, entry: menu.Entry | None, args: Sequence[str]) ->
     for command_line in entry.command_lines:
         clashing = cmdline.clashes(args, cmdline.without(command_line, args))
         if clashing:
-            return conflict_error(
-                [Conflict.also_sets(loader.blame(arg, entry), [arg]) for arg in clashing]
-            )
+            return conflict_error([f"{loader.blame(a, entry)} also sets {a}" for a in clashing])
         missing = cmdline.without(args, command_line)
         if missing or cmdline.differing(
             {"hugepages"} & set(map(cmdline.topic, args)), args, command_line
@@ -88,12 +86,11 @@ def find_fault(loader: Loader, entry: menu.Entry | None, args: Sequence[str]) ->
     return None
 
 
-def conflict_error(conflicts: Sequence[Conflict]) -> HostError:
+def conflict_error(conflicts: Sequence[str]) -> HostError:
     return HostError(
         "boot-argument-conflict",
-        "; ".join(f"{conflict.file} {conflict.action}" for conflict in conflicts)
-        + ". Take that out of the file, and out of whatever writes it, or unset the novatune "
-        "variable that asks for the same.",
+        f"{'; '.join(conflicts)}. Take that out of the file, and out of whatever writes it, or "
+        "unset the novatune variable that asks for the same.",
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from .. import atomic
 from ..host import Host
 from ..sysroot import Sysroot
 
@@ -12,11 +13,8 @@ def put(files: Sysroot, name: str, content: bytes | None) -> None:
     if files.read_bytes(name) == content:
         return
     files.put(name, content)
-    folder = os.open(files.path(name).parent, os.O_RDONLY)
-    try:
+    with atomic.opened(files.path(name).parent) as folder:
         os.fsync(folder)
-    finally:
-        os.close(folder)
 
 
 def flush_boot(host: Host) -> None:

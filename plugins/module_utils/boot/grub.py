@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ..host import Host, HostError
 from . import cmdline, durable, menu
 from .environment import Environment
-from .loader import Conflict, TrialEntry, first_mention, swap_args
+from .loader import TrialEntry, first_mention, swap_args
 from .menu import CUSTOM_CFG
 from .record import Record
 
@@ -61,7 +61,7 @@ class Grub:
     def holds(self, args: Sequence[str]) -> bool:
         return self._files.read_bytes(DROP_IN) == drop_in(args)
 
-    def conflicts(self, args: Sequence[str], record: Record) -> list[Conflict]:
+    def conflicts(self, args: Sequence[str], record: Record) -> list[str]:
         surviving: list[tuple[str, str]] = []
         conflicts = []
         for file, command_line in self._trace(args):
@@ -73,13 +73,13 @@ class Grub:
                 if oldest[1] == DROP_IN:
                     lost.append(arg)
             if lost:
-                conflicts.append(Conflict(file, f"overrides {' '.join(lost)}"))
+                conflicts.append(f"{file} overrides {' '.join(lost)}")
             surviving += [(arg, file) for arg in added]
 
         for file in dict.fromkeys(file for _, file in surviving if file != DROP_IN):
             clashing = cmdline.clashes(args, (arg for arg, source in surviving if source == file))
             if clashing:
-                conflicts.append(Conflict.also_sets(file, clashing))
+                conflicts.append(f"{file} also sets {' '.join(clashing)}")
         return conflicts
 
     def blame(self, arg: str, entry: menu.Entry) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ..host import Host, HostError
 from . import cmdline, durable, menu
 from .environment import Environment
-from .loader import Conflict, TrialEntry, first_mention, swap_args, words
+from .loader import TrialEntry, first_mention, swap_args, words
 from .record import Record
 
 # With ALL, grubby also writes these, from which the entry of the next kernel is made.
@@ -79,13 +79,13 @@ class Grubby:
     def holds(self, args: Sequence[str]) -> bool:
         return True  # The entries are the settings, and the caller reads those.
 
-    def conflicts(self, args: Sequence[str], record: Record) -> list[Conflict]:
+    def conflicts(self, args: Sequence[str], record: Record) -> list[str]:
         """grubby would replace a foreign value without a word, so look before it runs."""
         entry = self.entry()
         if entry is None:
             return []
         clashing = cmdline.clashes(args, record.foreign(entry.command_lines[0]))
-        return [Conflict.also_sets(self.blame(arg, entry), [arg]) for arg in clashing]
+        return [f"{self.blame(arg, entry)} also sets {arg}" for arg in clashing]
 
     def blame(self, arg: str, entry: menu.Entry) -> str:
         file = first_mention(self._files, arg, _TEMPLATES)

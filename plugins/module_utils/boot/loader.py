@@ -13,15 +13,6 @@ from .menu import Entry
 from .record import Record
 
 
-class Conflict(NamedTuple):
-    file: str
-    action: str
-
-    @classmethod
-    def also_sets(cls, file: str, args: Sequence[str]) -> Conflict:
-        return cls(file, f"also sets {' '.join(args)}")
-
-
 def first_mention(files: Sysroot, arg: str, suspects: Sequence[str]) -> str | None:
     """Find the file that has the argument as a word. TuneD is a suspect under every loader."""
     for file in ("/etc/tuned/bootcmdline", *suspects):
@@ -56,8 +47,8 @@ class Loader(Protocol):
     def holds(self, args: Sequence[str]) -> bool:
         """Whether the loader's own settings have just these as our arguments."""
 
-    def conflicts(self, args: Sequence[str], record: Record) -> list[Conflict]:
-        """Find the files that would override or duplicate an argument. Changes nothing."""
+    def conflicts(self, args: Sequence[str], record: Record) -> list[str]:
+        """Say which files would override or duplicate an argument. Changes nothing."""
 
     def blame(self, arg: str, entry: Entry) -> str:
         """Name the file that put a foreign argument into the entry."""

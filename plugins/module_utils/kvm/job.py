@@ -110,14 +110,13 @@ def _waiting_for_guests(module: str, nested: bool) -> str:
 
 
 def _refuse_override(foreign: list[options.Setting], nested: bool) -> None:
-    last = [setting for setting in foreign if setting.beats_ours][-1:]
-    for setting in last:
-        if setting.enables not in (nested, None):
-            raise HostError(
-                "nested-option-conflict",
-                f"{setting.place} has {setting.text}, which overrides {OUR_FILE}. "
-                "Remove it there, or unset novatune_nested.",
-            )
+    last = next((setting for setting in reversed(foreign) if setting.beats_ours), None)
+    if last and last.enables not in (nested, None):
+        raise HostError(
+            "nested-option-conflict",
+            f"{last.place} has {last.text}, which overrides {OUR_FILE}. "
+            "Remove it there, or unset novatune_nested.",
+        )
 
 
 def _refuse_unloadable(

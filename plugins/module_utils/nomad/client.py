@@ -15,6 +15,7 @@ FILE = "zz-novatune.hcl"
 _RESTART_DUE = "/run/novatune/nomad-restart-due"
 # A unit of Type=simple is active at once, even if the agent is about to exit.
 SETTLE_SECONDS = 3
+_SETS_CLASS = re.compile(rb'(?m)^[^#/\n]*\bnode_class"?\s*[=:]')
 
 _TEXT = """\
 # Written by novatune.compute.nomad_autoscaler. Change its variables instead.
@@ -85,11 +86,7 @@ def _validate(host: Host, folder: str, ours: bytes | None) -> None:
         )
     paths = {name: host.files.path(f"{folder}/{name}") for name in names}
     for name in names:
-        if (
-            ours
-            and name > FILE
-            and re.search(rb'(?m)^[^#/\n]*\bnode_class"?\s*[=:]', paths[name].read_bytes())
-        ):
+        if ours and name > FILE and _SETS_CLASS.search(paths[name].read_bytes()):
             raise HostError(
                 "nomad-config-invalid",
                 f"{folder}/{name} sets node_class, and overrides {FILE}. Remove it there.",

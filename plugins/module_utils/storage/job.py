@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import fcntl
 import os
-from collections.abc import Iterator
 
+from .. import atomic
 from ..host import Host, HostError, Outcome
 from ..sysroot import Sysroot
 from . import build, disks, guard, mount_point, mounts, nova, record, startup
@@ -20,7 +19,9 @@ def provide(host: Host, layout: Layout) -> Outcome:
     outcome = Outcome()
     try:
         if layout.devices:
-            with _alone(host.files):
+            # A second run would take the first one's work for that of an interrupted run.
+            with atomic.opened(host.files.path(FOLDER).parent) as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
                 _provide_ours(host, layout, outcome)
         else:
             _use_theirs(host, outcome)
@@ -167,14 +168,3 @@ def _difference(files: Sysroot, layout: Layout, ours: Record) -> str | None:
         f"{FOLDER} is {build.describe(ours.filesystem, ours.raid_level)} on {', '.join(actual)}, "
         f"and is never reshaped into {layout}. Make the novatune_ssd_* variables agree with it."
     )
-
-
-@contextlib.contextmanager
-def _alone(files: Sysroot) -> Iterator[None]:
-    """A second run would take the first one's work for that of an interrupted run."""
-    descriptor = os.open(files.path(FOLDER).parent, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)

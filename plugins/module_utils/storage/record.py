@@ -7,6 +7,7 @@ import json
 import os
 from typing import NamedTuple
 
+from .. import atomic
 from ..host import HostError
 from ..sysroot import Sysroot
 
@@ -50,9 +51,6 @@ def save(files: Sysroot, record: Record) -> Record:
     files.put(FILE, (json.dumps(record._asdict(), indent=2) + "\n").encode())
     # If a power failure brought the stage BEGUN back, the next run would format the disks.
     for folder in files.path(FILE).parents[0], files.path(FILE).parents[1]:
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
+        with atomic.opened(folder) as descriptor:
             os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
     return record
