@@ -169,7 +169,7 @@ SUITES = [
     Suite("ruff", [[tool("dev", "ruff"), "check"], [tool("dev", "ruff"), "format", "--check"]]),
     Suite("mypy", [[tool("dev", "mypy")]]),
     Suite("ansible-lint", [[tool("dev", "ansible-lint"), "--offline", "--strict"]]),
-    Suite("unit", pytest("unit"), splits=True),
+    Suite("unit", pytest("unit", "tests/released"), splits=True),
     Suite("demo", [["make", "-s", "demo"]], ("demo",)),
     Suite("captures", pytest("captures"), lacks=captures),
     *on_both_releases("playbooks"),

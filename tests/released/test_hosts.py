@@ -1,0 +1,87 @@
+"""Today's code on the hosts as a release has left them."""
+
+import json
+
+from plugins.module_utils import cpuset
+from plugins.module_utils.guests.census import take_census
+from plugins.module_utils.hardware.survey import take_survey
+from tests.released.replay import as_of_then, changes_of_ours, each_moment, without_wording
+
+RESCUE = "/boot/loader/entries/0123-0-rescue.conf"
+
+
+def has_tuned_rescue_entry(moment):
+    """Here today's tune differs on purpose: it takes our arguments out of that entry."""
+    trees = moment.given["hosts"].values()
+    return any("transparent_hugepage" in tree.get(RESCUE, "") for tree in trees)
+
+
+def trees(hosts):
+    return {name: host.tree() for name, host in hosts.items()}
+
+
+@each_moment("tune", lambda moment: not has_tuned_rescue_entry(moment))
+def test_tune_says_and_writes_the_same(moment, tmp_path):
+    hosts = moment.hosts(tmp_path)
+    before = trees(hosts)
+    assert moment.tune(hosts) == moment.then["tune"]
+    for name, after in trees(hosts).items():
+        ours = moment.then["tune_writes"].get(name, {})
+        assert changes_of_ours(before[name], after) == ours
+        assert ours or after == before[name]
+
+
+@each_moment("finished", lambda moment: not has_tuned_rescue_entry(moment))
+def test_tune_leaves_a_finished_host_alone(moment, tmp_path):
+    hosts = moment.hosts(tmp_path)
+    before = trees(hosts)
+    for said in moment.tune(hosts).values():
+        assert not any(any(result.values()) for job, result in said.items() if job != "trial")
+    assert trees(hosts) == before
+
+
+@each_moment("finished", has_tuned_rescue_entry)
+def test_tune_clears_the_rescue_entry_and_asks_for_no_reboot(moment, tmp_path):
+    hosts = moment.hosts(tmp_path)
+    before = trees(hosts)
+    for name, said in moment.tune(hosts).items():
+        assert said["kernel_cmdline"] == {"changed": True, "pending": False}
+        cleared = before[name][RESCUE].replace(" transparent_hugepage=never", "")
+        assert hosts[name].tree() == before[name] | {RESCUE: cleared}
+
+
+@each_moment("verify.json")
+def test_verify_json_keeps_its_keys_and_values(moment, tmp_path):
+    then = without_wording(moment.then["verify.json"])
+    assert as_of_then(without_wording(moment.verify_json(moment.hosts(tmp_path))), then) == then
+
+
+@each_moment("jobs")
+def test_a_new_survey_keeps_the_keys_and_values_of_the_saved_one(moment, tmp_path):
+    for name, stored in moment.hosts(tmp_path).items():
+        saved = moment.given["surveys"][name]
+        assert as_of_then(json.loads(json.dumps(take_survey(stored.host.files))), saved) == saved
+        if saved := moment.given["guests"].get(name):
+            found = {"read_at": saved["read_at"]} | take_census(stored.host)
+            assert as_of_then(json.loads(json.dumps(found)), saved) == saved
+
+
+@each_moment("jobs", lambda m: any(saved["guests"] for saved in m.given["guests"].values()))
+def test_a_saved_list_of_guests_opens_whole(moment):
+    def text(cpus):
+        return cpus and cpuset.to_text(cpus)
+
+    for name, member in moment.members().items():
+        saved = moment.given["guests"][name]
+        opened = [
+            vars(guest)
+            | {
+                "vcpus": list(map(text, guest.vcpus)),
+                "emulator": text(guest.emulator),
+                "memory": [part._asdict() for part in guest.memory],
+            }
+            for guest in member.census.guests
+        ]
+        assert as_of_then(opened, saved["guests"]) == saved["guests"]
+        assert list(member.census.gaps) == saved["gaps"]
+        assert f"{member.census.read_at:%FT%TZ}" == saved["read_at"]
