@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from plugins.plugin_utils.surveys.model import dump
+from plugins.plugin_utils.host.surveys import dump
 from tests.support import CHECKOUT, write_tree
 from tests.support.guests import Domain
 from tests.support.machines import EXAMPLE, Machine

@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 
 from ansible.errors import AnsibleActionFail
 
-from ..plugin_utils.api import ApiError
-from ..plugin_utils.findings import Findings
+from ..plugin_utils.base.findings import Findings
+from ..plugin_utils.cloud import ApiError
 from ..plugin_utils.flavors.cloud import Step
 from ..plugin_utils.flavors.reconcile import reconcile
 from ..plugin_utils.flavors.wanted import Wanted

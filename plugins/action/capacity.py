@@ -6,14 +6,14 @@ from typing import Any
 
 from ansible.errors import AnsibleActionFail
 
-from ..plugin_utils.api import ApiError, compute_usage
-from ..plugin_utils.capacity import cloud, report, settings
-from ..plugin_utils.findings import Findings
+from ..plugin_utils.base.findings import Findings
+from ..plugin_utils.cloud import ApiError, compute_usage
 from ..plugin_utils.glue.config_host import Change, ConfigHost
 from ..plugin_utils.glue.inventory import COMPUTE_GROUP
 from ..plugin_utils.glue.optional_action import OptionalAction
 from ..plugin_utils.glue.sdk import Sdk
 from ..plugin_utils.planner.inputs import is_safe_name
+from ..plugin_utils.verbs.capacity import cloud, report, settings
 
 
 class ActionModule(OptionalAction):

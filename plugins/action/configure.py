@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ..plugin_utils.fleet.plan import SCHEDULER, FleetPlan
+from ..plugin_utils.fleet.writes import COMPUTE, SERVICES
 from ..plugin_utils.glue.writing_action import Changes, WritingAction
-from ..plugin_utils.planner.fleet import SCHEDULER, FleetPlan
-from ..plugin_utils.planner.writes import COMPUTE, SERVICES
 from ..plugin_utils.report.next_steps import Written, next_steps
 
 

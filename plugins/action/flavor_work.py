@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils.findings import Findings
+from ..plugin_utils.base.findings import Findings
+from ..plugin_utils.base.words import some
 from ..plugin_utils.flavors.adapter import warn_of_pending_filter
 from ..plugin_utils.flavors.plan import is_wanted
 from ..plugin_utils.flavors.wanted import wanted
 from ..plugin_utils.glue.action import FleetAction
 from ..plugin_utils.report import flavors, text, work
-from ..plugin_utils.report.groups import some
 
 
 class ActionModule(FleetAction):

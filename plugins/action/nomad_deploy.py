@@ -8,7 +8,7 @@ from typing import Any
 from ansible.errors import AnsibleActionFail, AnsibleError
 
 from ..plugin_utils.glue.nomad_action import NomadAction
-from ..plugin_utils.nomad import request
+from ..plugin_utils.verbs.nomad import request
 
 
 class ActionModule(NomadAction):

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..plugin_utils.glue.config_host import Change
 from ..plugin_utils.glue.nomad_action import NomadAction
-from ..plugin_utils.nomad import review
 from ..plugin_utils.report import text
+from ..plugin_utils.verbs.nomad import review
 
 
 class ActionModule(NomadAction):

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from ..plugin_utils.findings import Finding, Findings
+from ..plugin_utils.base.findings import Finding, Findings
 from ..plugin_utils.glue.config_host import STOP_FILE
 from ..plugin_utils.glue.rollout_action import RolloutAction
-from ..plugin_utils.rollout import drain, schedule, settings, steps
-from ..plugin_utils.rollout.room import read_rooms
-from ..plugin_utils.rollout.schedule import Candidate
-from ..plugin_utils.rollout.settings import CONSENT, Settings
+from ..plugin_utils.verbs.rollout import drain, schedule, settings, steps
+from ..plugin_utils.verbs.rollout.room import read_rooms
+from ..plugin_utils.verbs.rollout.schedule import Candidate
+from ..plugin_utils.verbs.rollout.settings import CONSENT, Settings
 
 _LOCAL = ("local", "ansible.builtin.local")
 

@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 
 from ansible.utils.display import Display
 
-from ..plugin_utils.findings import Finding, Findings
+from ..plugin_utils.base.findings import Finding, Findings
 from ..plugin_utils.glue.rollout_action import RolloutAction
-from ..plugin_utils.rollout import cpusets
-from ..plugin_utils.rollout.steps import Passage, Ticket
+from ..plugin_utils.verbs.rollout import cpusets
+from ..plugin_utils.verbs.rollout.steps import Passage, Ticket
 
 STEPS = (
     "before",

@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 from ..plugin_utils.glue.action import FleetAction
 from ..plugin_utils.glue.config_host import Change
 from ..plugin_utils.glue.rendering import native
+from ..plugin_utils.host import guests
 from ..plugin_utils.planner.inputs import is_safe_name
 from ..plugin_utils.report import text
-from ..plugin_utils.surveys import guests
 
 
 class ActionModule(FleetAction):

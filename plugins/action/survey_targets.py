@@ -6,7 +6,7 @@ from typing import Any
 
 from ..plugin_utils.glue.action import FleetAction
 from ..plugin_utils.planner.inputs import is_safe_name
-from ..plugin_utils.planner.scheduler import installed_versions
+from ..plugin_utils.scheduler.plan import installed_versions
 
 
 class ActionModule(FleetAction):

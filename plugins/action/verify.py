@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from ..plugin_utils.api import ApiError, placement
+from ..plugin_utils.cloud import ApiError, placement
 from ..plugin_utils.glue.config_host import Change, ConfigHost
 from ..plugin_utils.glue.sdk import Sdk
 from ..plugin_utils.glue.verify_action import VerifyAction
 from ..plugin_utils.kolla.overlays import compute_files
+from ..plugin_utils.live import reading
 from ..plugin_utils.planner.inputs import is_safe_name
-from ..plugin_utils.verify import reading, report, series
-from ..plugin_utils.verify.fleet import Answer, Verification
-from ..plugin_utils.verify.settings import Settings
+from ..plugin_utils.verbs.verify import report, series
+from ..plugin_utils.verbs.verify.fleet import Answer, Verification
+from ..plugin_utils.verbs.verify.settings import Settings
 
 READING = "__novatune_reading"
 _NOT_ASKED = "it was not asked"

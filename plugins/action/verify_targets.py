@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..plugin_utils.glue.verify_action import VerifyAction
-from ..plugin_utils.verify import fleet
+from ..plugin_utils.verbs.verify import fleet
 
 
 class ActionModule(VerifyAction):

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
+from ..plugin_utils.fleet.plan import SCHEDULER
+from ..plugin_utils.fleet.writes import SERVICES
 from ..plugin_utils.glue.writing_action import WritingAction
-from ..plugin_utils.planner.fleet import SCHEDULER
-from ..plugin_utils.planner.writes import SERVICES
 from ..plugin_utils.report import text
 
 

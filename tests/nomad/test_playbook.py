@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from plugins.module_utils.nomad.deploy import JOB, PROMETHEUS_VARIABLE
-from plugins.plugin_utils.nomad.render import HEADER
+from plugins.plugin_utils.verbs.nomad.render import HEADER
 from tests.nomad.support import prometheus
 from tests.nomad.support.agent import eventually
 from tests.support import read_tree

@@ -12,7 +12,7 @@ from plugins.module_utils.nomad import client, jobs
 from plugins.module_utils.nomad.api import Nomad, NomadError
 from plugins.module_utils.nomad.deploy import JOB, PROMETHEUS_VARIABLE, VARIABLE, Deployment
 from plugins.module_utils.sysroot import Sysroot
-from plugins.plugin_utils.nomad import hcl, render, request
+from plugins.plugin_utils.verbs.nomad import hcl, render, request
 from tests.nomad.support.agent import ENVIRONMENT, eventually
 from tests.support import read_tree, write_tree
 from tests.support.nomad import NOVA_POOL, NOVA_SETTINGS, POOL, settings

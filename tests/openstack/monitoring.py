@@ -17,7 +17,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import yaml
 
 from plugins.module_utils import cpuset
-from plugins.plugin_utils.external import rules
+from plugins.plugin_utils.scheduler import rules
 from tests.support import write_tree
 from tests.support.machines import EXAMPLE
 

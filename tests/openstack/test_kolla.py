@@ -5,8 +5,8 @@ import json
 import pytest
 
 from plugins.module_utils import scheduler_code
+from plugins.plugin_utils.base.filters import DEFAULT
 from plugins.plugin_utils.kolla.overlays import OverlayTree, compute_files
-from plugins.plugin_utils.planner.filters import DEFAULT
 from tests.openstack.genconfig import RELEASES
 
 OURS = ["NUMATopologyFilter", "AggregateInstanceExtraSpecsFilter"]

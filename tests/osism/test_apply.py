@@ -4,8 +4,8 @@ import re
 from datetime import UTC, datetime
 
 from plugins.plugin_utils.glue.bundle import gather
-from plugins.plugin_utils.intent.model import FleetIntent
-from plugins.plugin_utils.surveys.model import dump
+from plugins.plugin_utils.host.surveys import dump
+from plugins.plugin_utils.variables.model import FleetIntent
 from tests.osism.repository import OVERLAYS
 from tests.support import CHECKOUT, read_tree
 from tests.support.commands import output_of

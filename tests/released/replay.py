@@ -21,19 +21,19 @@ from plugins.module_utils.storage import disks, nova
 from plugins.module_utils.storage import job as storage
 from plugins.module_utils.storage.build import Layout
 from plugins.module_utils.sysroot import Sysroot
-from plugins.plugin_utils.audit.fleet import audit_fleet
-from plugins.plugin_utils.external.inputs import ExternalInputs
-from plugins.plugin_utils.intent.locations import Locations
+from plugins.plugin_utils.fleet import writes
+from plugins.plugin_utils.fleet.plan import plan_fleet
 from plugins.plugin_utils.kolla.overlays import OverlayTree
 from plugins.plugin_utils.kolla.variables import VariableFiles
-from plugins.plugin_utils.planner import writes
-from plugins.plugin_utils.planner.fleet import plan_fleet
-from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
+from plugins.plugin_utils.live import reading
+from plugins.plugin_utils.planner.inputs import ExternalInputs, InventoryHost, Repository
+from plugins.plugin_utils.planner.locations import Locations
 from plugins.plugin_utils.report import work
 from plugins.plugin_utils.report.document import plan_json
-from plugins.plugin_utils.rollout.members import members
-from plugins.plugin_utils.verify import reading, report
-from plugins.plugin_utils.verify.fleet import Verification, kernel_topics
+from plugins.plugin_utils.verbs.audit.fleet import audit_fleet
+from plugins.plugin_utils.verbs.rollout.members import members
+from plugins.plugin_utils.verbs.verify import report
+from plugins.plugin_utils.verbs.verify.fleet import Verification, kernel_topics
 from tests.support.standins import Programs
 
 WHERE = Locations("localhost", "overlays", "state", "inventory")

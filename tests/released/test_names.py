@@ -4,15 +4,15 @@ import re
 
 import pytest
 
-from plugins.plugin_utils.capacity import settings as capacity
-from plugins.plugin_utils.findings import Findings
-from plugins.plugin_utils.intent.locations import find_locations
+from plugins.plugin_utils.base.findings import Findings
+from plugins.plugin_utils.fleet.plan import plan_fleet
 from plugins.plugin_utils.kolla.overlays import OverlayTree
-from plugins.plugin_utils.nomad import settings as nomad
-from plugins.plugin_utils.planner.fleet import plan_fleet
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
-from plugins.plugin_utils.rollout import settings as rollout
-from plugins.plugin_utils.verify import settings as verify
+from plugins.plugin_utils.planner.locations import find_locations
+from plugins.plugin_utils.verbs.capacity import settings as capacity
+from plugins.plugin_utils.verbs.nomad import settings as nomad
+from plugins.plugin_utils.verbs.rollout import settings as rollout
+from plugins.plugin_utils.verbs.verify import settings as verify
 from tests.released import names
 from tests.released.replay import MOMENTS, Moment, as_of_then, recorded
 from tests.support import CHECKOUT

@@ -5,9 +5,9 @@ import subprocess
 import pytest
 import yaml
 
-from plugins.plugin_utils.external import rules
-from plugins.plugin_utils.external.rules import RuleHost
-from plugins.plugin_utils.intent.model import FleetIntent
+from plugins.plugin_utils.scheduler import rules
+from plugins.plugin_utils.scheduler.rules import RuleHost
+from plugins.plugin_utils.variables.model import FleetIntent
 
 NONE = frozenset()
 HOSTS = [

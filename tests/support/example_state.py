@@ -1,6 +1,6 @@
 """Write the state folder of inventory-example from its made-up machines."""
 
-from plugins.plugin_utils.surveys.model import dump
+from plugins.plugin_utils.host.surveys import dump
 from tests.support import CHECKOUT, write_tree
 from tests.support.machines import EXAMPLE
 

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from functools import cache
 
-from plugins.plugin_utils.audit.fleet import audit_fleet
+from plugins.plugin_utils.fleet.plan import plan_fleet
 from plugins.plugin_utils.glue.templates import report_templates
+from plugins.plugin_utils.host.surveys import dump
 from plugins.plugin_utils.kolla.overlays import OverlayTree
-from plugins.plugin_utils.planner.fleet import plan_fleet
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.report.page import report_html
-from plugins.plugin_utils.surveys.model import dump
+from plugins.plugin_utils.verbs.audit.fleet import audit_fleet
 from tests.support.guests import Domain
 from tests.support.machines import CPUINFO, Machine
 

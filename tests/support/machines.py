@@ -10,7 +10,7 @@ from plugins.module_utils.guests.census import take_census
 from plugins.module_utils.hardware.survey import take_survey
 from plugins.module_utils.host import copied_host
 from plugins.module_utils.sysroot import Sysroot
-from plugins.plugin_utils.surveys import guests
+from plugins.plugin_utils.host import guests
 from tests.support import write_tree
 from tests.support.guests import READ_AT, Domain, guest_files
 

@@ -1,7 +1,7 @@
 """Sound Nomad variables, for tests to vary."""
 
-from plugins.plugin_utils.findings import Findings
-from plugins.plugin_utils.nomad.settings import PREFIX, parse
+from plugins.plugin_utils.base.findings import Findings
+from plugins.plugin_utils.verbs.nomad.settings import PREFIX, parse
 
 POOL = {
     "name": "workers",

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from plugins.plugin_utils.audit.fleet import audit_fleet
+from plugins.plugin_utils.fleet.plan import FleetPlan, plan_fleet
+from plugins.plugin_utils.host.surveys import dump
 from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE, OverlayTree
-from plugins.plugin_utils.planner.fleet import FleetPlan, plan_fleet
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.report.document import describe_host
-from plugins.plugin_utils.surveys.model import dump
+from plugins.plugin_utils.verbs.audit.fleet import audit_fleet
 from tests.support.machines import Machine
 
 HOST = "cmp1"

@@ -2,13 +2,12 @@
 
 import yaml
 
-from plugins.plugin_utils.audit.fleet import audit_fleet
-from plugins.plugin_utils.external.inputs import ExternalInputs
+from plugins.plugin_utils.fleet.plan import plan_fleet
+from plugins.plugin_utils.host.surveys import dump
 from plugins.plugin_utils.kolla.overlays import OverlayTree
 from plugins.plugin_utils.kolla.variables import VariableFiles
-from plugins.plugin_utils.planner.fleet import plan_fleet
-from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
-from plugins.plugin_utils.surveys.model import dump
+from plugins.plugin_utils.planner.inputs import ExternalInputs, InventoryHost, Repository
+from plugins.plugin_utils.verbs.audit.fleet import audit_fleet
 from tests.support.machines import Machine
 from tests.support.planning import HOST, NO_GUESTS, Planned
 from tests.support.storage import mounted

@@ -1,7 +1,7 @@
 import struct
 
 from plugins.module_utils.storage.survey import Storage
-from plugins.plugin_utils.surveys.model import dump
+from plugins.plugin_utils.host.surveys import dump
 from tests.support.machines import EXAMPLE, Machine
 
 # From byte 446 of a disk: one partition of 2 MiB.

@@ -6,19 +6,19 @@ from dataclasses import replace
 import pytest
 
 from plugins.module_utils.hardware.deployed import PATH as DEPLOYED
-from plugins.plugin_utils.audit.fleet import audit_fleet
-from plugins.plugin_utils.audit.options import TUNING
-from plugins.plugin_utils.external.options import WEIGHERS
-from plugins.plugin_utils.findings import Findings
+from plugins.plugin_utils.base.findings import Findings
+from plugins.plugin_utils.fleet.plan import plan_fleet
 from plugins.plugin_utils.glue.templates import report_templates
+from plugins.plugin_utils.host.surveys import dump
 from plugins.plugin_utils.kolla.lists import ListWriter
 from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE, OverlayTree
 from plugins.plugin_utils.kolla.variables import VariableFiles
-from plugins.plugin_utils.planner.fleet import plan_fleet
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.report import document, page, text
 from plugins.plugin_utils.report.settings import effective_lines
-from plugins.plugin_utils.surveys.model import dump
+from plugins.plugin_utils.scheduler.options import WEIGHERS
+from plugins.plugin_utils.verbs.audit.fleet import audit_fleet
+from plugins.plugin_utils.verbs.audit.options import TUNING
 from tests.support.guests import Domain
 from tests.support.machines import GIB, NODE, Machine
 from tests.support.planning import HOST, OUR_FILE, plan

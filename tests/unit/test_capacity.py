@@ -7,10 +7,10 @@ from fractions import Fraction
 import pytest
 
 from plugins.module_utils.api import ApiError
-from plugins.plugin_utils.api import compute_usage, placement
-from plugins.plugin_utils.capacity import cloud, report, settings
-from plugins.plugin_utils.capacity.pool import safest
-from plugins.plugin_utils.findings import Findings
+from plugins.plugin_utils.base.findings import Findings
+from plugins.plugin_utils.cloud import compute_usage, placement
+from plugins.plugin_utils.verbs.capacity import cloud, report, settings
+from plugins.plugin_utils.verbs.capacity.pool import safest
 from tests.support.machines import EXAMPLE
 
 

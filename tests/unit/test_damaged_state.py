@@ -8,8 +8,8 @@ from dataclasses import replace
 import pytest
 
 from plugins.plugin_utils.glue.templates import report_templates
+from plugins.plugin_utils.host.surveys import dump
 from plugins.plugin_utils.report import document, page, text
-from plugins.plugin_utils.surveys.model import dump
 from tests.support.guests import Domain
 from tests.support.machines import Machine
 from tests.support.planning import HOST, plan

@@ -5,8 +5,8 @@ import textwrap
 import pytest
 import yaml
 
-from plugins.plugin_utils.external.inputs import ExternalInputs
-from plugins.plugin_utils.intent.parser import ROLE_PREFIXES
+from plugins.plugin_utils.planner.inputs import ExternalInputs
+from plugins.plugin_utils.variables.parser import ROLE_PREFIXES
 from tests.support import CHECKOUT
 from tests.support.planning import plan
 from tests.support.variables_page import page

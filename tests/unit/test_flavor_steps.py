@@ -8,8 +8,8 @@ from plugins.plugin_utils.flavors.reconcile import reconcile
 from plugins.plugin_utils.flavors.shape import HostShape, Member, NodeShape
 from plugins.plugin_utils.flavors.wanted import Wanted, wanted
 from plugins.plugin_utils.glue.openstack import OpenStack
-from plugins.plugin_utils.intent import flavors as convert
-from plugins.plugin_utils.intent.model import FleetIntent
+from plugins.plugin_utils.variables import flavors as convert
+from plugins.plugin_utils.variables.model import FleetIntent
 
 SCOPE = "aggregate_instance_extra_specs:"
 PINNED, UNPINNED = "novatune-pinned", "novatune-unpinned"

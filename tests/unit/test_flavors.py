@@ -5,20 +5,20 @@ from dataclasses import replace
 
 import pytest
 
-from plugins.plugin_utils.findings import Findings
+from plugins.plugin_utils.base.findings import Findings
 from plugins.plugin_utils.flavors import plan as planning
 from plugins.plugin_utils.flavors.adapter import warn_of_pending_filter
 from plugins.plugin_utils.flavors.fit import Fit
 from plugins.plugin_utils.flavors.plan import plan_flavors
 from plugins.plugin_utils.flavors.shape import HostShape, Member, NodeShape
-from plugins.plugin_utils.intent import flavors as convert
-from plugins.plugin_utils.intent.model import FleetIntent
+from plugins.plugin_utils.fleet.plan import plan_fleet
+from plugins.plugin_utils.host.surveys import dump
 from plugins.plugin_utils.kolla.overlays import OverlayTree
-from plugins.plugin_utils.planner.fleet import plan_fleet
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.report import flavors as report
 from plugins.plugin_utils.report.document import plan_json
-from plugins.plugin_utils.surveys.model import dump
+from plugins.plugin_utils.variables import flavors as convert
+from plugins.plugin_utils.variables.model import FleetIntent
 from tests.support.guests import Domain
 from tests.support.machines import GIB, Machine
 from tests.support.planning import HOST, OUR_FILE, plan

@@ -4,14 +4,17 @@ import pytest
 import yaml
 
 from plugins.module_utils.scheduler_code import volume
-from plugins.plugin_utils.external import volumes
-from plugins.plugin_utils.external.inputs import ExternalInputs
-from plugins.plugin_utils.findings import Findings
-from plugins.plugin_utils.intent.parser import OPERATOR_VOLUMES, Unreadable
+from plugins.plugin_utils.base.findings import Findings
+from plugins.plugin_utils.knobs.storage.kolla import DATA_DIR
 from plugins.plugin_utils.kolla import netbox
 from plugins.plugin_utils.kolla.variables import VariableFiles
-from plugins.plugin_utils.planner.inputs import InventoryHost, without_misread_numbers
-from plugins.plugin_utils.planner.storage_variables import DATA_DIR
+from plugins.plugin_utils.planner.inputs import (
+    ExternalInputs,
+    InventoryHost,
+    without_misread_numbers,
+)
+from plugins.plugin_utils.scheduler import volumes
+from plugins.plugin_utils.variables.parser import OPERATOR_VOLUMES, Unreadable
 from tests.support.planning import HOST
 from tests.support.repository import VERSION, Repo
 

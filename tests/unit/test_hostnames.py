@@ -1,6 +1,6 @@
 import pytest
 
-from plugins.plugin_utils.api import hostnames
+from plugins.plugin_utils.base import hostnames
 
 
 @pytest.mark.parametrize(

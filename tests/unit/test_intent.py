@@ -2,9 +2,10 @@ from dataclasses import fields
 
 import pytest
 
-from plugins.plugin_utils.findings import Findings
-from plugins.plugin_utils.intent import locations, parser
-from plugins.plugin_utils.intent.model import FleetIntent, Intent, PageRequest
+from plugins.plugin_utils.base.findings import Findings
+from plugins.plugin_utils.planner import locations
+from plugins.plugin_utils.variables import parser
+from plugins.plugin_utils.variables.model import FleetIntent, Intent, PageRequest
 from tests.support.variables_page import options
 
 G = 1 << 20

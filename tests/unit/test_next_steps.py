@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from plugins.plugin_utils.intent.locations import Locations
+from plugins.plugin_utils.planner.locations import Locations
 from plugins.plugin_utils.report.next_steps import Written, next_steps
 
 

@@ -2,8 +2,8 @@ import pytest
 import yaml
 
 from plugins.module_utils import file_batch
-from plugins.plugin_utils.findings import Findings
-from plugins.plugin_utils.nomad import authority, render, request, review
+from plugins.plugin_utils.base.findings import Findings
+from plugins.plugin_utils.verbs.nomad import authority, render, request, review
 from tests.support import CHECKOUT
 from tests.support.nomad import NOVA_POOL, NOVA_SETTINGS, POOL, parsed, settings
 

@@ -2,11 +2,11 @@ import re
 
 import pytest
 
-from plugins.plugin_utils.capacity import settings as capacity
-from plugins.plugin_utils.findings import Findings
-from plugins.plugin_utils.intent import fields, parser
-from plugins.plugin_utils.nomad import policies, targets
-from plugins.plugin_utils.nomad import settings as nomad
+from plugins.plugin_utils.base.findings import Findings
+from plugins.plugin_utils.variables import fields, parser
+from plugins.plugin_utils.verbs.capacity import settings as capacity
+from plugins.plugin_utils.verbs.nomad import policies, targets
+from plugins.plugin_utils.verbs.nomad import settings as nomad
 from tests.support import CHECKOUT
 from tests.support.variables_page import options
 

@@ -2,11 +2,11 @@ import random
 
 import pytest
 
+from plugins.plugin_utils.fleet.plan import plan_fleet
+from plugins.plugin_utils.host.surveys import dump
 from plugins.plugin_utils.kolla import block
 from plugins.plugin_utils.kolla.overlays import OverlayTree
-from plugins.plugin_utils.planner.fleet import plan_fleet
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
-from plugins.plugin_utils.surveys.model import dump
 from tests.support.machines import Machine
 from tests.support.planning import OUR_FILE, SHARED_FILE, plan
 

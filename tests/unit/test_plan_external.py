@@ -6,14 +6,13 @@ import yaml
 from jinja2.nativetypes import NativeEnvironment
 
 from plugins.module_utils.scheduler_code import volume
-from plugins.plugin_utils.external import rules
-from plugins.plugin_utils.external.inputs import ExternalInputs
+from plugins.plugin_utils.base.filters import ALL_FILTERS, DEFAULT
+from plugins.plugin_utils.fleet.plan import plan_fleet
+from plugins.plugin_utils.host.surveys import dump
 from plugins.plugin_utils.kolla import variables
 from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE, OverlayTree
-from plugins.plugin_utils.planner.filters import ALL_FILTERS, DEFAULT
-from plugins.plugin_utils.planner.fleet import plan_fleet
-from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
-from plugins.plugin_utils.surveys.model import dump
+from plugins.plugin_utils.planner.inputs import ExternalInputs, InventoryHost, Repository
+from plugins.plugin_utils.scheduler import rules
 from tests.support.machines import Machine
 from tests.support.planning import NO_GUESTS, Planned, section
 

@@ -12,8 +12,8 @@ from dataclasses import replace
 import pytest
 
 from plugins.module_utils import cpuset
-from plugins.plugin_utils.surveys.model import dump
-from plugins.plugin_utils.surveys.refresh import refreshed
+from plugins.plugin_utils.host.refresh import refreshed
+from plugins.plugin_utils.host.surveys import dump
 from tests.support.generate import random_intent, random_machine
 from tests.support.machines import GIB
 from tests.support.planning import OUR_FILE, plan

@@ -1,9 +1,9 @@
 import jinja2
 import pytest
 
+from plugins.plugin_utils.base.filters import ALL_FILTERS, DEFAULT
+from plugins.plugin_utils.fleet.plan import plan_fleet
 from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE, OverlayTree
-from plugins.plugin_utils.planner.filters import ALL_FILTERS, DEFAULT
-from plugins.plugin_utils.planner.fleet import plan_fleet
 from plugins.plugin_utils.planner.inputs import Repository
 from plugins.plugin_utils.report import text
 from plugins.plugin_utils.report.document import plan_json

@@ -3,8 +3,8 @@ import pytest
 import yaml
 
 from plugins.module_utils import scheduler_code
-from plugins.plugin_utils.intent.values import boolean
-from plugins.plugin_utils.planner.storage_variables import BACKEND, DATA_DIR, KOLLA_VARIABLES
+from plugins.plugin_utils.knobs.storage.kolla import BACKEND, DATA_DIR, KOLLA_VARIABLES
+from plugins.plugin_utils.variables.values import boolean
 from tests.support.planning import HOST, OUR_FILE
 from tests.support.repository import BARE, GLOBALS, VERSION, Repo
 from tests.support.storage import mounted

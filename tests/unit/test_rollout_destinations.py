@@ -7,10 +7,10 @@ from datetime import timedelta
 import pytest
 
 from plugins.module_utils.host import HostError
-from plugins.plugin_utils.rollout import members
-from plugins.plugin_utils.rollout.drain import UnseenError
-from plugins.plugin_utils.surveys import guests
-from plugins.plugin_utils.surveys.guests import Census, GuestCpu
+from plugins.plugin_utils.host import guests
+from plugins.plugin_utils.host.guests import Census, GuestCpu
+from plugins.plugin_utils.verbs.rollout import members
+from plugins.plugin_utils.verbs.rollout.drain import UnseenError
 from tests.support.guests import READ_AT, Domain
 from tests.support.machines import GIB, Machine
 from tests.support.planning import HOST, OUR_FILE, plan

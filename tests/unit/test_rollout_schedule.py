@@ -11,14 +11,14 @@ import pytest
 import yaml
 
 from plugins.module_utils import file_batch
-from plugins.plugin_utils.findings import Findings
+from plugins.plugin_utils.base.findings import Findings
+from plugins.plugin_utils.cloud.nova import Nova, Service
 from plugins.plugin_utils.glue import progress, runs
-from plugins.plugin_utils.rollout import mark, members, schedule, settings
-from plugins.plugin_utils.rollout.mark import Mark
-from plugins.plugin_utils.rollout.members import Member
-from plugins.plugin_utils.rollout.nova import Nova, Service
-from plugins.plugin_utils.rollout.schedule import Candidate
-from plugins.plugin_utils.surveys.guests import Census
+from plugins.plugin_utils.host.guests import Census
+from plugins.plugin_utils.verbs.rollout import mark, members, schedule, settings
+from plugins.plugin_utils.verbs.rollout.mark import Mark
+from plugins.plugin_utils.verbs.rollout.members import Member
+from plugins.plugin_utils.verbs.rollout.schedule import Candidate
 from tests.support import CHECKOUT
 from tests.support.guests import Domain
 from tests.support.machines import GIB, Machine

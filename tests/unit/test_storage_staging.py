@@ -3,8 +3,8 @@
 import pytest
 
 from plugins.module_utils.hardware.deployed import PATH
+from plugins.plugin_utils.knobs.storage.kolla import DATA_DIR
 from plugins.plugin_utils.planner.impact import Change
-from plugins.plugin_utils.planner.storage_variables import DATA_DIR
 from plugins.plugin_utils.report import work
 from plugins.plugin_utils.report.document import plan_json
 from tests.support.guests import Domain

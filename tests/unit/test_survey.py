@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from plugins.module_utils.hardware.survey import take_survey
-from plugins.plugin_utils.surveys import model
-from plugins.plugin_utils.surveys.refresh import refreshed
+from plugins.plugin_utils.host import surveys
+from plugins.plugin_utils.host.refresh import refreshed
 from tests.support import example_state
 from tests.support.machines import CPU, NODE, Machine
 
@@ -85,7 +85,7 @@ def test_support_for_isolation(extra, expected):
 
 
 def refresh(now, before):
-    return json.loads(refreshed(now.survey(), model.dump(before.survey())))
+    return json.loads(refreshed(now.survey(), surveys.dump(before.survey())))
 
 
 def test_the_topology_is_kept_while_cores_are_offline():
@@ -94,7 +94,7 @@ def test_the_topology_is_kept_while_cores_are_offline():
     assert survey["cpus"]["cores"] == ["0,4", "1,5", "2,6", "3,7"]
     assert (survey["cpus"]["complete"], survey["cpus"]["offline"]) == (True, "1,3,5,7")
     assert survey["nodes"]["1"]["cpus"] == "2-3,6-7"
-    assert json.loads(refreshed(asleep.survey(), model.dump(survey))) == survey
+    assert json.loads(refreshed(asleep.survey(), surveys.dump(survey))) == survey
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ def test_the_topology_of_other_hardware_is_not_kept(before):
 
 def test_siblings_switched_off_with_smt_are_gone_and_not_hidden():
     nosmt = replace(SMALL, offline=frozenset({4, 5, 6, 7}), extra={f"{CPU}/smt/control": "off"})
-    survey = model.from_document(refresh(nosmt, SMALL))
+    survey = surveys.from_document(refresh(nosmt, SMALL))
     assert (survey.complete, survey.cpus) == (True, {0, 1, 2, 3})
     assert not replace(nosmt, offline=frozenset({3, 4, 5, 6, 7})).survey()["cpus"]["complete"]
 
@@ -119,8 +119,8 @@ def test_memory_that_only_drifts_leaves_the_file_as_it_is(drift_mb, kept):
 
 
 def test_a_damaged_survey_is_replaced_but_not_a_newer_one():
-    assert refreshed(SMALL.survey(), '{"format": 1, "cp') == model.dump(SMALL.survey())
-    with pytest.raises(model.NewerSurveyError, match="format 2"):
+    assert refreshed(SMALL.survey(), '{"format": 1, "cp') == surveys.dump(SMALL.survey())
+    with pytest.raises(surveys.NewerSurveyError, match="format 2"):
         refreshed(SMALL.survey(), '{"format": 2}')
 
 

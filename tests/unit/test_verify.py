@@ -20,16 +20,16 @@ from plugins.module_utils.kvm.options import OUR_FILE as KVM_FILE
 from plugins.module_utils.live.reading import read_live
 from plugins.module_utils.storage import guard
 from plugins.module_utils.sysroot import Sysroot
-from plugins.plugin_utils.external import rules
-from plugins.plugin_utils.external.inputs import ExternalInputs
-from plugins.plugin_utils.findings import Findings
+from plugins.plugin_utils.base.findings import Findings
+from plugins.plugin_utils.fleet.plan import plan_fleet
+from plugins.plugin_utils.host.surveys import dump
 from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE, OverlayTree
 from plugins.plugin_utils.kolla.variables import VariableFiles
-from plugins.plugin_utils.planner.fleet import plan_fleet
-from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
-from plugins.plugin_utils.surveys.model import dump
-from plugins.plugin_utils.verify import fleet, reading, report, series, settings
-from plugins.plugin_utils.verify.checks import NAMES, Check, status_of
+from plugins.plugin_utils.live import reading
+from plugins.plugin_utils.live.checks import NAMES, Check, status_of
+from plugins.plugin_utils.planner.inputs import ExternalInputs, InventoryHost, Repository
+from plugins.plugin_utils.scheduler import rules
+from plugins.plugin_utils.verbs.verify import fleet, report, series, settings
 from tests.support import CHECKOUT, live
 from tests.support.guests import Domain, guest_files
 from tests.support.hosts import FakeHost

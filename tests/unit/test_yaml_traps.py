@@ -1,9 +1,9 @@
 import pytest
 import yaml
 
-from plugins.plugin_utils.findings import Findings
-from plugins.plugin_utils.intent.parser import Unreadable
-from plugins.plugin_utils.intent.yaml_traps import Traps
+from plugins.plugin_utils.base.findings import Findings
+from plugins.plugin_utils.variables.parser import Unreadable
+from plugins.plugin_utils.variables.yaml_traps import Traps
 
 
 def checked(text, name):

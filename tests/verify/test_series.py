@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import yaml
 
-from plugins.plugin_utils.external import rules
-from plugins.plugin_utils.verify.checks import NAMES
+from plugins.plugin_utils.live.checks import NAMES
+from plugins.plugin_utils.scheduler import rules
 from tests.openstack import monitoring
 from tests.support import live, write_tree
 from tests.support.cloud import Cloud, recap

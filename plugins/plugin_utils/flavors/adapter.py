@@ -6,14 +6,14 @@ import math
 from collections.abc import Mapping, Sequence
 
 from ...module_utils.cpuset import CpuSet
-from ..findings import Findings
-from ..intent.parser import parse_fleet_intent
+from ..base.findings import Findings
+from ..host.outcome import HostPlan
+from ..host.state import HostState
+from ..knobs.memory.reserve import usable_mb
 from ..kolla.editor import Edit
 from ..kolla.overlays import Merged
 from ..planner.inputs import InventoryHost
-from ..planner.memory import usable_mb
-from ..planner.outcome import HostPlan
-from ..planner.state import HostState
+from ..variables.parser import parse_fleet_intent
 from .aggregates import FILTER
 from .landing import warn_of_other_flavors
 from .numa import SMALL_KB

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..intent.model import FleetIntent
-from .model import AGGREGATE_SCOPE, Specs
+from ..variables.flavor_model import AGGREGATE_SCOPE, Specs
+from ..variables.model import FleetIntent
 from .rules import Request
 from .shape import HostShape
 

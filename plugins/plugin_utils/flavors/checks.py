@@ -6,13 +6,13 @@ import difflib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from ..findings import Findings
-from ..intent.model import FleetIntent
-from ..report.groups import some
+from ..base.findings import Findings
+from ..base.words import some
+from ..variables.flavor_model import AGGREGATE_SCOPE, Flavor, Image
+from ..variables.model import FleetIntent
 from . import aggregates, keys, rules
 from .aggregates import needs_aggregate_filter, uses_aggregates
 from .keys import UnbootableError
-from .model import AGGREGATE_SCOPE, Flavor, Image
 from .rules import Request
 
 

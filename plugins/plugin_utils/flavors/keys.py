@@ -10,7 +10,7 @@ from typing import Literal
 
 from ...module_utils import cpuset
 from ...module_utils.cpuset import CpuSet
-from .model import Specs
+from ..variables.flavor_model import Specs
 
 PageSize = Literal["small", "large", "any"] | int
 """A number is in KiB."""

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ..findings import Finding, Findings
-from ..intent.model import FleetIntent
-from ..report.groups import some
+from ..base.findings import Finding, Findings
+from ..base.words import some
+from ..variables.flavor_model import Flavor
+from ..variables.model import FleetIntent
 from . import aggregates
 from .fit import Fit
-from .model import Flavor
 from .rules import Request
 from .shape import HostShape
 

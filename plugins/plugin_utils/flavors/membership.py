@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ..api import hostnames
-from ..findings import Finding, Findings
-from ..report.groups import some
+from ..base import hostnames
+from ..base.findings import Finding, Findings
+from ..base.words import some
 from . import aggregates
 from .aggregates import AGGREGATES
 from .cloud import Cloud, Resource, Step, lines

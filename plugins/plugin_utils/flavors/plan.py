@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..findings import Finding, Findings
-from ..intent.model import FleetIntent
+from ..base.findings import Finding, Findings
+from ..variables.flavor_model import Flavor, Image
+from ..variables.model import FleetIntent
 from . import aggregates, checks, landing, rules
 from .aggregates import AGGREGATES, needs_aggregate_filter, uses_aggregates
 from .fit import Fit, fit
-from .model import Flavor, Image
 from .rules import Request
 from .shape import HostShape, Member
 

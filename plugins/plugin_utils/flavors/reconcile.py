@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..findings import Finding, Findings
-from ..report.groups import some
+from ..base.findings import Finding, Findings
+from ..base.words import some
+from ..variables.flavor_model import AGGREGATE_SCOPE, FLAVOR_INTENT, Flavor, Image, Specs
 from . import aggregates, rules
 from .checks import boots_with
 from .cloud import Cloud, Resource, Step, changes, image_properties, lines
 from .keys import UnbootableError
 from .membership import Membership, plan_membership
-from .model import AGGREGATE_SCOPE, FLAVOR_INTENT, Flavor, Image, Specs
 from .wanted import Wanted
 
 # On a declared flavor these follow the declaration. Any other key that it lacks is left alone.

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from ...module_utils.boot.cmdline import size_text
 from ...module_utils.cpuset import CpuSet
+from ..variables.flavor_model import Specs
 from . import keys
 from .keys import PageSize, Pair, UnbootableError
-from .model import Specs
 
 PINNING = ("dedicated", "mixed")
 _POLICIES = ("shared", *PINNING)

@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ...module_utils import file_batch
+from ..variables.flavor_model import Flavor, Image
 from .aggregates import needs_aggregate_filter, uses_aggregates
-from .model import Flavor, Image
 from .plan import FlavorPlan
 
 

@@ -13,14 +13,14 @@ from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..audit.fleet import audit_fleet
-from ..intent.locations import LocationError, Locations, find_locations
-from ..intent.parser import LOCATIONS
-from ..planner.fleet import FleetPlan, plan_fleet
+from ..fleet.plan import FleetPlan, plan_fleet
+from ..host import guests, refresh
+from ..host.surveys import NewerSurveyError
 from ..planner.inputs import without_misread_numbers
+from ..planner.locations import LocationError, Locations, find_locations
 from ..report import work
-from ..surveys import guests, refresh
-from ..surveys.model import NewerSurveyError
+from ..variables.parser import LOCATIONS
+from ..verbs.audit.fleet import audit_fleet
 from .bundle import Bundle, BundleError, gather
 from .config_host import ConfigHost
 from .inventory import Inventory, refuse_intent_on_the_play

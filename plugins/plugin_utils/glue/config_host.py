@@ -10,13 +10,12 @@ from ansible.errors import AnsibleActionFail
 from ansible.utils.display import Display
 
 from ...module_utils import file_batch
-from ..external import rules, volumes
-from ..external.inputs import ExternalInputs
-from ..intent.locations import Locations
+from ..base.words import some
+from ..knobs.storage.ceph import GLANCE_FILES
 from ..kolla import netbox, overlays, variables
-from ..planner.inputs import Repository, is_safe_name
-from ..planner.storage_ceph import GLANCE_FILES
-from ..report.groups import some
+from ..planner.inputs import ExternalInputs, Repository, is_safe_name
+from ..planner.locations import Locations
+from ..scheduler import rules, volumes
 from .inventory import Inventory
 
 STOP_FILE = "rollout.stop"

@@ -10,11 +10,11 @@ from ansible.errors import AnsibleActionFail
 from ansible.inventory.helpers import get_group_vars, sort_groups
 from ansible.vars.plugins import get_vars_from_inventory_sources
 
-from ..findings import Findings
-from ..intent import parser
-from ..intent.model import FleetIntent
-from ..intent.yaml_traps import Traps
+from ..base.findings import Findings
 from ..planner.inputs import InventoryHost
+from ..variables import parser
+from ..variables.model import FleetIntent
+from ..variables.yaml_traps import Traps
 from .rendering import SettingsRenderer, native, variable_files
 
 COMPUTE_GROUP = "compute"

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..findings import Findings
-from ..nomad import authority, settings
+from ..base.findings import Findings
+from ..verbs.nomad import authority, settings
 from .optional_action import OptionalAction
 
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...module_utils.api import ApiError
-from ..findings import Finding, Findings
+from ..base.findings import Finding, Findings
 from ..flavors.cloud import MISREAD, Cloud, Step
-from ..flavors.model import Image
 from ..flavors.wanted import Wanted
+from ..variables.flavor_model import Image
 
 COLLECTION = "openstack.cloud"
 _SDK_TOO_NEW = "has no attribute 'version'"

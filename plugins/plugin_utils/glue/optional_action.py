@@ -9,11 +9,11 @@ from typing import Any, ClassVar
 from ansible.errors import AnsibleActionFail, AnsibleError
 
 from ...module_utils import file_batch
-from ..findings import Findings
-from ..intent import fields
-from ..intent.locations import LocationError, find_locations
-from ..intent.parser import LOCATIONS, Unreadable
+from ..base.findings import Findings
+from ..planner.locations import LocationError, find_locations
 from ..report import text
+from ..variables import fields
+from ..variables.parser import LOCATIONS, Unreadable
 from .action import FleetAction
 from .config_host import Change, ConfigHost, Written
 from .rendering import native

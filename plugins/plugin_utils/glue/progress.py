@@ -9,7 +9,7 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from ..report.groups import some
+from ..base.words import some
 
 _EVERY = 30.0
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 
-from ..intent.parser import Unreadable, is_setting
 from ..kolla.template import is_template
+from ..variables.parser import Unreadable, is_setting
 
 _SUBSTITUTION = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 

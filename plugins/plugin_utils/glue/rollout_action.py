@@ -14,14 +14,15 @@ from ansible.errors import AnsibleActionFail, AnsibleError
 from ...module_utils.api import ApiError
 from ...module_utils.file_batch import pack
 from ...module_utils.host import Completed, HostError
-from ..findings import Finding, Findings
-from ..intent.parser import Unreadable
-from ..report.groups import group_findings, some
-from ..rollout import members, settings
-from ..rollout.members import Member
-from ..rollout.nova import Nova
-from ..rollout.settings import Settings
-from ..rollout.world import World
+from ..base.findings import Finding, Findings
+from ..base.words import some
+from ..cloud.nova import Nova
+from ..report.groups import group_findings
+from ..variables.parser import Unreadable
+from ..verbs.rollout import members, settings
+from ..verbs.rollout.members import Member
+from ..verbs.rollout.settings import Settings
+from ..verbs.rollout.world import World
 from . import runs
 from .inventory import COMPUTE_GROUP
 from .optional_action import OptionalAction

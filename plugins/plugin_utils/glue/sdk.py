@@ -7,8 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...module_utils.api import ApiError, Get
-from ..api import login, placement
-from ..rollout import nova
+from ..cloud import login, nova, placement
 
 # Here it is imported once, before Ansible forks for each task.
 try:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..findings import Findings
-from ..verify import settings
+from ..base.findings import Findings
+from ..verbs.verify import settings
 from .inventory import COMPUTE_GROUP
 from .optional_action import OptionalAction
 

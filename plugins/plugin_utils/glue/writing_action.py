@@ -9,8 +9,8 @@ from typing import Any
 from ansible.errors import AnsibleActionFail
 from ansible.utils.display import Display
 
-from ..planner import writes
-from ..planner.fleet import FleetPlan
+from ..fleet import writes
+from ..fleet.plan import FleetPlan
 from ..report import document, page, text, work
 from .action import FleetAction
 from .config_host import Change, ConfigHost

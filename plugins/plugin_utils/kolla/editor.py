@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ..findings import Findings
+from ..base.findings import Findings
 from . import block
 from .overlays import Merged, OverlayTree
 

@@ -11,7 +11,7 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any
 
-from ..findings import Findings
+from ..base.findings import Findings
 from . import block, netbox, variables
 from .editor import Edit, split_or_refuse
 from .variables import VariableFiles

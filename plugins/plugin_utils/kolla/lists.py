@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ..findings import Findings
+from ..base.findings import Findings
 from . import template
 from .ini import Entry, own_part
 from .overlays import Merged, OverlayTree

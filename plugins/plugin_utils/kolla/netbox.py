@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
-from ..findings import Findings
-from ..intent import values
+from ..base.findings import Findings
+from ..variables import values
 from .editor import Edit
 from .variables import last_words
 

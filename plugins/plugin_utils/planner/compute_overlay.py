@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..host import nova_options
+from ..host.context import Context
+from ..host.nova_options import PIN_SET, RESERVED_CPUS, RESERVED_PAGES
+from ..host.pools import Pool
 from ..kolla import block
 from ..kolla.block import Options
 from ..kolla.editor import BlockEditor, Edit
 from ..kolla.overlays import Merged
 from ..kolla.template import is_template
-from . import nova_options
-from .context import Context
 from .nova_checks import check_startup
-from .nova_options import PIN_SET, RESERVED_CPUS, RESERVED_PAGES
-from .pools import Pool
 
 
 def reserved_page_options(context: Context, pools: Sequence[Pool], our_file: str) -> Options:

@@ -5,24 +5,24 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ..findings import Findings
-from ..intent.model import Intent
+from ..base.filters import NUMA
+from ..base.findings import Findings
+from ..host.context import Context
+from ..host.pools import Pool
+from ..host.surveys import Survey
+from ..knobs.cpus.sets import CpuPlan, plan_cpus
+from ..knobs.memory.hugepages import plan_hugepages
+from ..knobs.memory.page_settings import plan_kernel_args
+from ..knobs.memory.reserve import MemoryPlan, plan_memory
+from ..knobs.memory.rules import check_memory
+from ..knobs.nesting import plan_nested
+from ..knobs.storage.plan import StoragePlan, plan_storage
 from ..kolla import overlays
 from ..kolla.block import Options
 from ..kolla.editor import BlockEditor, Edit
 from ..kolla.variables import VariableFiles
-from ..surveys.model import Survey
+from ..variables.model import Intent
 from .compute_overlay import plan_block, reserved_page_options
-from .context import Context
-from .cpus import CpuPlan, plan_cpus
-from .filters import NUMA
-from .hugepages import plan_hugepages
-from .kernel import plan_kernel_args
-from .memory import MemoryPlan, plan_memory
-from .memory_checks import check_memory
-from .nesting import plan_nested
-from .pools import Pool
-from .storage import StoragePlan, plan_storage
 
 
 @dataclass(frozen=True)

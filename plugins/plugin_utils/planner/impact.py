@@ -9,11 +9,11 @@ from typing import Literal, NamedTuple
 from ...module_utils.boot import cmdline
 from ...module_utils.boot.cmdline import size_text
 from ...module_utils.cpuset import to_text
-from ..surveys.model import Kernel
-from . import nova_options as nova
+from ..host import nova_options as nova
+from ..host.state import Capacity, HostState
+from ..host.surveys import Kernel
+from ..knobs.storage.moves import IMAGES_TYPE
 from .host import Tuning
-from .state import Capacity, HostState
-from .storage_moves import IMAGES_TYPE
 
 Step = Literal["nothing", "restart", "drain", "reboot"]
 STEP_NAMES: dict[Step, str] = {

@@ -10,12 +10,11 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from ..external.inputs import ExternalInputs
-from ..findings import Findings
-from ..intent.yaml_traps import Traps
+from ..base.findings import Findings
 from ..kolla.editor import Edit
 from ..kolla.overlays import OverlayTree
 from ..kolla.variables import VariableFiles
+from ..variables.yaml_traps import Traps
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,17 @@ class InventoryHost:
     """Its novatune_* variables, rendered."""
     variables: Mapping[str, object] = field(default_factory=dict)
     """All its variables as written, for the Jinja in overlays."""
+
+
+@dataclass(frozen=True)
+class ExternalInputs:
+    """What only the plan for the scheduler plugin reads."""
+
+    version: str | None = None
+    """The checksum of the code that is to be installed."""
+    bundle_error: str | None = None
+    inherited_volumes: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
+    """By host: the variables for its volumes, as its groups and the inventory file give them."""
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ...module_utils.cpuset import CpuSet, to_text
-from ..findings import Findings
+from ..base.findings import Findings
+from ..host import nova_options as nova
+from ..host.surveys import Survey
 from ..kolla.overlays import Merged
-from ..surveys.model import Survey
-from . import nova_options as nova
 
 
 def check_startup(merged: Merged, survey: Survey, findings: Findings) -> None:

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 
 from ...module_utils.boot.cmdline import size_text
 from ...module_utils.cpuset import to_text
-from ..findings import Findings
-from ..surveys.guests import Census, Guest
-from .demand import FLOATS, Demand, Need
-from .state import HostState
+from ..base.findings import Findings
+from ..host.demand import FLOATS, Demand, Need
+from ..host.guests import Census, Guest
+from ..host.state import HostState
 
 _MOST_NAMED = 8
 

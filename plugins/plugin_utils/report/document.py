@@ -6,10 +6,10 @@ import json
 from typing import Any
 
 from ...module_utils.cpuset import to_text
-from ..findings import SEVERITIES, Findings
-from ..planner.fleet import FleetPlan
+from ..base.findings import SEVERITIES, Findings
+from ..fleet.plan import FleetPlan
+from ..host.outcome import HostPlan
 from ..planner.impact import Impact
-from ..planner.outcome import HostPlan
 from . import flavors
 from .effects import effect_of
 from .settings import effective_lines

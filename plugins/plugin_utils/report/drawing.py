@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from ...module_utils import cpuset
 from ...module_utils.cpuset import CpuSet, to_text
-from ..planner.memory import home_nodes
-from ..planner.state import HostState
+from ..host.state import HostState
+from ..knobs.memory.reserve import home_nodes
 
 Use = Literal["host", "shared", "dedicated", "unknown", "reserve", "hugepages", "ordinary"]
 

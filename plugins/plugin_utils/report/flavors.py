@@ -6,13 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from ..base.words import aligned, some
 from ..flavors import aggregates
 from ..flavors.aggregates import AGGREGATES
 from ..flavors.fit import Fit
-from ..flavors.model import Flavor
 from ..flavors.plan import FlavorPlan
-from .columns import aligned
-from .groups import some
+from ..variables.flavor_model import Flavor
 
 _MOST_KINDS = 5
 

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from ..findings import SEVERITIES, Finding, Severity
-from ..planner.outcome import HostPlan
+from ..base.findings import SEVERITIES, Finding, Severity
+from ..host.outcome import HostPlan
 from . import effects
 
 _Key = TypeVar("_Key", bound=Hashable)
@@ -23,11 +23,6 @@ class FindingGroup(NamedTuple):
     @property
     def subjects(self) -> list[str]:
         return list(dict.fromkeys(host for _, hosts in self.texts for host in hosts))
-
-
-def some(names: Sequence[str], most: int = 3) -> str:
-    rest = len(names) - most
-    return ", ".join(names) if rest <= 0 else f"{', '.join(names[:most])} and {rest} more"
 
 
 def group_findings(findings: Iterable[Finding]) -> list[FindingGroup]:

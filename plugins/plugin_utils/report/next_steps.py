@@ -7,8 +7,8 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..intent.locations import Locations
-from .groups import some
+from ..base.words import some
+from ..planner.locations import Locations
 
 _MOST_NAMED = 12
 

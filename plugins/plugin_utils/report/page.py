@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 from jinja2 import DictLoader, Environment, StrictUndefined
 
 from ...module_utils.cpuset import to_text
-from ..planner.fleet import FleetPlan
+from ..fleet.plan import FleetPlan
+from ..host.guests import time_text
+from ..host.outcome import HostPlan
 from ..planner.impact import STEP_NAMES
-from ..planner.outcome import HostPlan
-from ..surveys.guests import time_text
 from . import drawing, flavors
 from .groups import group_findings, group_hosts, without_host
 from .settings import Line, effective_lines

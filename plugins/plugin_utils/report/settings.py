@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ...module_utils.hardware.deployed import OPTIONS
+from ..host.nova_options import RESERVED_PAGES
 from ..kolla.overlays import Merged
-from ..planner.nova_options import RESERVED_PAGES
 
 
 class Line(NamedTuple):

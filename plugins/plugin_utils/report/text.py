@@ -9,16 +9,16 @@ from datetime import datetime, timedelta
 
 from ...module_utils.boot.cmdline import size_text
 from ...module_utils.cpuset import CpuSet
-from ..findings import Finding
-from ..planner.fleet import FleetPlan
+from ..base.findings import Finding
+from ..base.words import aligned, some
+from ..fleet.plan import FleetPlan
+from ..host.nova_options import RESERVED_CPUS
+from ..host.outcome import HostPlan
+from ..knobs.memory.reserve import usable_mb
 from ..planner.host import Tuning
 from ..planner.impact import STEP_NAMES, Impact
-from ..planner.memory import usable_mb
-from ..planner.nova_options import RESERVED_CPUS
-from ..planner.outcome import HostPlan
 from . import flavors
-from .columns import aligned
-from .groups import group_findings, group_hosts, some
+from .groups import group_findings, group_hosts
 
 WIDTH = 110
 _MOST_KINDS_EXPLAINED = 8

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...module_utils.cpuset import to_text
-from ..findings import Findings
-from ..planner.fleet import FleetPlan
+from ..base.findings import Findings
+from ..fleet.plan import FleetPlan
 from ..planner.host import Tuning
 
 

@@ -12,11 +12,13 @@ from nova.virt import hardware
 from oslo_config import types
 
 from plugins.module_utils import cpuset
-from plugins.plugin_utils.audit import options
-from plugins.plugin_utils.findings import Findings
+from plugins.plugin_utils.base import filters
+from plugins.plugin_utils.base.findings import Findings
+from plugins.plugin_utils.host import nova_options
+from plugins.plugin_utils.knobs.memory import reserve as memory
 from plugins.plugin_utils.kolla.ini import Entry, Parsed
 from plugins.plugin_utils.kolla.overlays import Merged
-from plugins.plugin_utils.planner import filters, memory, nova_options
+from plugins.plugin_utils.verbs.audit import options
 
 CONF = nova.conf.CONF
 

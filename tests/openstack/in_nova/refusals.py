@@ -5,10 +5,10 @@ from dataclasses import replace
 import testscenarios
 from nova import exception
 
-from plugins.plugin_utils.findings import Findings
+from plugins.plugin_utils.base.findings import Findings
+from plugins.plugin_utils.host.surveys import from_document
 from plugins.plugin_utils.kolla.overlays import OverlayTree
 from plugins.plugin_utils.planner.nova_checks import check_startup
-from plugins.plugin_utils.surveys.model import from_document
 from tests.openstack.in_nova.stack import Stack
 from tests.support.machines import Machine
 

@@ -22,7 +22,7 @@ import nova.conf
 import yaml
 from nova.tests.fixtures import libvirt as fake_libvirt
 
-from plugins.plugin_utils.surveys import model
+from plugins.plugin_utils.host import surveys
 from tests.openstack.in_nova.served import Served
 from tests.support import CHECKOUT, ceph, live, tool
 from tests.support.guests import VOLUME
@@ -64,7 +64,7 @@ class Rolling(Served):
             cloud.set(f"host_vars/{name}", **sandbox(fake), ansible_connection="sandbox")
             fake.write({"/standins/reboot": f"#!/bin/sh\n: > {REBOOT_ASKED}\n"})
             fake.files.path("/standins/reboot").chmod(0o755)
-            cloud.write({f"state/survey/{name}.json": model.dump(machine.survey())})
+            cloud.write({f"state/survey/{name}.json": surveys.dump(machine.survey())})
             cloud.write({f"overlays/nova/{name}/nova-compute.conf": self.CONF.get(name, "")})
         asked, log = f"{self.work}/deploy-$NOVATUNE_HOST", self.work / "log"
         deploy = f"touch {asked}; while [ -e {asked} ]; do sleep 0.1; done"

@@ -10,12 +10,12 @@ from nova import exception
 from plugins.module_utils.guests.census import take_census
 from plugins.module_utils.hardware.survey import take_survey
 from plugins.module_utils.host import copied_host
+from plugins.plugin_utils.cloud.nova import Server
+from plugins.plugin_utils.host import surveys
+from plugins.plugin_utils.host.guests import load_guest
+from plugins.plugin_utils.host.state import running_state
 from plugins.plugin_utils.kolla.overlays import Merged
-from plugins.plugin_utils.planner.state import running_state
-from plugins.plugin_utils.rollout import numa
-from plugins.plugin_utils.rollout.nova import Server
-from plugins.plugin_utils.surveys import model
-from plugins.plugin_utils.surveys.guests import load_guest
+from plugins.plugin_utils.verbs.rollout import numa
 from tests.openstack.in_nova.rolling import MACHINE, Rolling
 from tests.support.machines import GIB, Machine
 
@@ -197,7 +197,7 @@ class Nodes(Rolling):
 
     def test_we_see_room_on_the_nodes_exactly_where_nova_does(self):
         fake, rng, verdicts, servers = self.fakes["a1"], random.Random(1), [], []
-        state = running_state(model.from_document(take_survey(fake.files)), Merged(()))
+        state = running_state(surveys.from_document(take_survey(fake.files)), Merged(()))
         self.flags(instances=-1, cores=-1, ram=-1, group="quota")
         for _ in range(20):
             specs = {"hw:cpu_policy": "dedicated", "hw:numa_nodes": rng.choice("112")}

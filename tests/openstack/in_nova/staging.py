@@ -14,7 +14,7 @@ from nova.virt import hardware
 from plugins.module_utils.boot.record import PATH as RECORD
 from plugins.module_utils.guests.census import take_census
 from plugins.module_utils.host import copied_host
-from plugins.plugin_utils.surveys import guests
+from plugins.plugin_utils.host import guests
 from tests.openstack.in_nova import stack
 from tests.support import machines
 from tests.support.guests import READ_AT

@@ -1,0 +1,28 @@
+"""Findings of the audit, which judges what is there and so refuses nothing."""
+
+from __future__ import annotations
+
+from .findings import Findings, Severity
+
+
+class Remarks(Findings):
+    """Lets the planner's own checks run: their errors come out as warnings."""
+
+    def __init__(self, planners: Findings) -> None:
+        super().__init__(planners.subject, planners.items)
+        self._said = {finding.code for finding in planners.items}
+        self._origin = ""
+
+    def add(self, severity: Severity, code: str, text: str) -> None:
+        # The planner has judged the same state, and in the terms of the operator's intent.
+        if code not in self._said:
+            super().add("warning" if severity == "error" else severity, code, self._origin + text)
+
+    def stop_if_refused(self) -> None:
+        return
+
+    def about(self, origin: str) -> Remarks:
+        """For checks whose words do not tell where the values stand."""
+        remarks = Remarks(self)
+        remarks._said, remarks._origin = self._said, f"{origin}: "
+        return remarks

@@ -1,0 +1,52 @@
+"""Which files a plan changes for each of Kolla's services, and in which order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ..kolla.editor import Edit
+from ..planner.locations import Locations
+from .plan import SCHEDULER, FleetPlan
+
+COMPUTE, PROMETHEUS = "nova-compute", "prometheus"
+# A pinned host is of no use before the scheduler has its filter.
+SERVICES = (SCHEDULER, PROMETHEUS, COMPUTE)
+
+Batch = dict[str, tuple[str, Edit]]
+"""Each file's path and edit, by whom it is for."""
+
+
+def batches(
+    service: str, plan: FleetPlan, where: Locations, computes: Iterable[str]
+) -> list[Batch]:
+    """Write them in turn, and nothing more for an owner whose file could not be written."""
+    found = (
+        _of_computes(plan, where, computes)
+        if service == COMPUTE
+        else _of_fleet(service, plan, where)
+    )
+    return [{o: (path, e) for o, (path, e) in b.items() if e.after != e.before} for b in found]
+
+
+def _of_computes(plan: FleetPlan, where: Locations, computes: Iterable[str]) -> list[Batch]:
+    tunings = {host: tuning for host in computes if (tuning := plan.hosts[host].approved)}
+    variables = {host: edit for host, t in tunings.items() if (edit := t.storage.edit)}
+    # Raw images must never be configured without the folder that has room for them.
+    return [
+        {h: (where.inventory(e.file), e) for h, e in variables.items() if e.new_body},
+        {h: (where.overlay(t.edit.file), t.edit) for h, t in tunings.items()},
+        {h: (where.inventory(e.file), e) for h, e in variables.items() if not e.new_body},
+    ]
+
+
+def _of_fleet(service: str, plan: FleetPlan, where: Locations) -> list[Batch]:
+    if plan.scheduler is None:
+        return []
+    overlay = plan.scheduler.edit if service == SCHEDULER else plan.scheduler.rules
+    volumes = plan.scheduler.volumes if service == SCHEDULER else {}
+    return [
+        {
+            **{host: (where.inventory(edit.file), edit) for host, edit in volumes.items()},
+            service: (where.overlay(overlay.file), overlay),
+        }
+    ]

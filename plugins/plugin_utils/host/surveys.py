@@ -1,0 +1,188 @@
+"""A saved survey, checked and typed."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ...module_utils import cpuset
+from ...module_utils.boot import cmdline
+from ...module_utils.cpuset import CpuSet
+from ...module_utils.hardware.processor import Processor
+from ...module_utils.hardware.survey import FORMAT
+from ...module_utils.storage.survey import Storage
+from .saved import count, optional, optional_count, read_json, typed, words
+
+
+class SurveyError(ValueError):
+    """The message goes on from the file's name."""
+
+
+class NewerSurveyError(SurveyError):
+    pass
+
+
+@dataclass(frozen=True)
+class Node:
+    cpus: CpuSet
+    mem_kb: int | None
+    pages: dict[int, int]
+    """The pools as they are now, by size in KiB."""
+
+
+@dataclass(frozen=True)
+class Kernel:
+    release: str | None
+    nohz_full: bool | None
+    rcu_nocbs: bool | None
+    running_args: tuple[str, ...] | None
+    foreign_boot_args: tuple[str, ...]
+    """What the next boot gets from others. From the running kernel, if the entry is unknown."""
+    own_boot_args: tuple[str, ...]
+    """Masked, unless they are about tuning."""
+    pending_topics: tuple[str, ...]
+    """Those of ours in which the next boot differs from this one."""
+    isolcpus_files: tuple[str, ...]
+    hugepage_sysctl_files: tuple[str, ...]
+
+
+class NestedOption(NamedTuple):
+    place: str
+    text: str
+    enables: bool | None
+    """None for a value that stops the module loading."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    hostname: str | None
+    processor: Processor
+    online: CpuSet
+    offline: CpuSet
+    smt_disabled: bool
+    complete: bool
+    """Whether cores and nodes cover every CPU that could come online."""
+    cores: tuple[CpuSet, ...] | None
+    sockets: tuple[CpuSet, ...]
+    governors: dict[str, CpuSet]
+    nodes: dict[int, Node]
+    page_sizes_kb: tuple[int, ...] | None
+    kernel: Kernel
+    nested: bool | None
+    """None while the module is not loaded."""
+    own_nested_option: bool | None
+    nested_options: tuple[NestedOption, ...]
+    """Those of others."""
+    deployed: dict[tuple[str, str], tuple[str | None, ...]] | None
+    """The lines of the tuning options in the host's nova.conf, if it has one."""
+    ceph_osds: int | None
+    scheduler_code: tuple[str, ...]
+    """The versions that are installed."""
+    storage: Storage
+
+    @cached_property
+    def cpus(self) -> CpuSet:
+        """The CPUs that can run a guest, now or once they are online."""
+        if self.complete:
+            return self.online | cpuset.union(self.cores or ())
+        return self.present
+
+    @property
+    def present(self) -> CpuSet:
+        """All CPUs that the kernel numbers, the threads that SMT has switched off among them."""
+        return self.online | self.offline
+
+    def isolated_by(self, args: Iterable[str]) -> CpuSet:
+        return cmdline.isolated_cpus(args, max(self.present, default=0))
+
+
+def dump(document: dict[str, Any]) -> str:
+    return json.dumps(document, indent=2) + "\n"
+
+
+def load(text: str) -> Survey:
+    try:
+        document = read_json(text)
+        if count(document["format"]) > FORMAT:
+            raise NewerSurveyError(
+                f"has format {document['format']}, and this version reads up to {FORMAT}. "
+                "Upgrade novatune.compute."
+            )
+        return from_document(document)
+    except NewerSurveyError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise SurveyError(
+            f"is damaged ({type(error).__name__}: {error}). Run novatune.compute.survey again."
+        ) from None
+
+
+def from_document(document: dict[str, Any]) -> Survey:
+    cpus, kernel, sizes = document["cpus"], document["kernel"], document["hugepage_sizes_kb"]
+    processor = document["processor"]
+    nodes = {
+        count(node): Node(
+            cpuset.parse(about["cpus"]),
+            optional_count(about["mem_kb"]),
+            {count(size): count(pages or 0) for size, pages in about["hugepages"].items()},
+        )
+        for node, about in document["nodes"].items()
+    }
+    return Survey(
+        hostname=str(document["hostname"] or "") or None,
+        processor=Processor(
+            optional(processor["family"], str),
+            optional(processor["vendor"], str),
+            optional(processor["model"], str),
+            optional(processor["can_virtualize"], bool),
+        ),
+        online=cpuset.parse(cpus["online"]),
+        offline=cpuset.parse(cpus["offline"]),
+        smt_disabled=typed(cpus["smt_disabled"], bool),
+        complete=typed(cpus["complete"], bool),
+        cores=tuple(map(_core, cpus["cores"])) if cpus["cores"] else None,
+        sockets=tuple(sorted(map(cpuset.parse, cpus["sockets"].values()), key=sorted)),
+        governors={name: cpuset.parse(members) for name, members in cpus["governors"].items()},
+        nodes=dict(sorted(nodes.items())),
+        page_sizes_kb=tuple(map(count, sizes)) if sizes else None,
+        kernel=Kernel(
+            release=None if kernel["release"] is None else str(kernel["release"]),
+            nohz_full=optional(kernel["nohz_full"], bool),
+            rcu_nocbs=optional(kernel["rcu_nocbs"], bool),
+            running_args=None if kernel["running_args"] is None else words(kernel["running_args"]),
+            foreign_boot_args=words(kernel["foreign_boot_args"]),
+            own_boot_args=words(kernel["own_boot_args"]),
+            pending_topics=words(kernel["pending_topics"]),
+            isolcpus_files=words(kernel["isolcpus_files"]),
+            hugepage_sysctl_files=words(kernel["hugepage_sysctl_files"]),
+        ),
+        nested=optional(document["nesting"]["running"], bool),
+        own_nested_option=optional(document["nesting"].get("own_option"), bool),
+        nested_options=tuple(
+            NestedOption(
+                str(option["place"]), str(option["text"]), optional(option["enables"], bool)
+            )
+            for option in document["nesting"]["foreign_options"]
+        ),
+        deployed=None if document["deployed"] is None else _options(document["deployed"]),
+        ceph_osds=optional_count(document["ceph_osds"]),
+        scheduler_code=words(document["scheduler_code"]),
+        storage=Storage(**document.get("storage", {})),
+    )
+
+
+def _options(sections: dict[str, Any]) -> dict[tuple[str, str], tuple[str | None, ...]]:
+    return {
+        (section, key): tuple(None if line is None else str(line) for line in lines)
+        for section, options in sections.items()
+        for key, lines in options.items()
+    }
+
+
+def _core(text: str) -> CpuSet:
+    if not (cpus := cpuset.parse(text)):
+        raise ValueError("a core has no CPU")
+    return cpus

@@ -1,0 +1,133 @@
+"""The rules for CPU sets, which hold whether they were derived or given."""
+
+from __future__ import annotations
+
+from .....module_utils import cpuset
+from ....module_utils.cpuset import CpuSet, to_text
+from ...host.context import Context
+
+
+def check_layout(context: Context, host: CpuSet, shared: CpuSet, dedicated: CpuSet) -> None:
+    _check_members(context, shared, dedicated)
+    check_division(context, host, shared, dedicated)
+
+
+def check_division(context: Context, host: CpuSet, shared: CpuSet, dedicated: CpuSet) -> None:
+    """The rules that Nova does not enforce."""
+    _check_cpu_zero(context, shared, dedicated)
+    _check_host_share(context, host)
+    context.findings.stop_if_refused()
+    _check_whole_cores(context, host, shared, dedicated)
+    _check_dedicated_cores(context, dedicated)
+    if not shared:
+        context.findings.note(
+            "dedicated-only",
+            "There is no shared set, so only flavors with hw:cpu_policy=dedicated fit, and "
+            "nova-compute will not start while an unpinned guest is here. Move those away first.",
+        )
+
+
+def _check_members(context: Context, shared: CpuSet, dedicated: CpuSet) -> None:
+    survey, findings = context.survey, context.findings
+    if not shared and not dedicated:
+        findings.error(
+            "variables-conflict",
+            "Both CPU sets come out empty. Give one of them CPUs, or unset the variables.",
+        )
+    if shared & dedicated:
+        findings.error(
+            "cpu-sets-overlap",
+            f"CPUs {to_text(shared & dedicated)} are in both the shared set ({to_text(shared)}) "
+            f"and the dedicated set ({to_text(dedicated)}), with which nova-compute does not "
+            "start. Take them out of one.",
+        )
+    for name, cpus in (("shared", shared), ("dedicated", dedicated)):
+        if cpus - survey.cpus:
+            findings.error(
+                "cpu-missing",
+                f"The {name} set names CPUs {to_text(cpus - survey.cpus)}, but the host has "
+                f"{to_text(survey.cpus)}, so nova-compute would not start. Take them out.",
+            )
+
+
+def _check_cpu_zero(context: Context, shared: CpuSet, dedicated: CpuSet) -> None:
+    findings = context.findings
+    if 0 in dedicated:
+        findings.error(
+            "cpu-zero-taken",
+            f"The dedicated set {to_text(dedicated)} has CPU 0, which the kernel keeps working on "
+            f"whatever it is told. Use {to_text(dedicated - _core_of(context, 0)) or 'others'}.",
+        )
+    elif 0 in shared:
+        findings.warning(
+            "cpu-zero-taken",
+            f"The shared set {to_text(shared)} has CPU 0, so guests compete with the host's own "
+            f"work there. Leave {to_text(_core_of(context, 0))} to the host.",
+        )
+
+
+def _check_host_share(context: Context, host: CpuSet) -> None:
+    wanted = context.intent.reserved_cpus
+    if isinstance(wanted, int) and len(host) < wanted:
+        context.findings.error(
+            "host-cpus-too-few",
+            f"novatune_reserved_cpus is {wanted}, but the CPU sets leave the host {len(host)} "
+            "threads. Lower it, or shrink the sets.",
+        )
+    elif not isinstance(wanted, int) and len(host) <= context.osd_threads:
+        context.findings.warning(
+            "host-cpus-too-few",
+            f"The CPU sets leave the host {len(host)} threads, and it needs a core of its own "
+            f"besides {context.osd_threads} threads for OSDs. Shrink the sets.",
+        )
+
+
+def _check_whole_cores(context: Context, host: CpuSet, shared: CpuSet, dedicated: CpuSet) -> None:
+    cores = context.survey.cores or ()
+    parts = {"host": host, "shared": shared, "dedicated": dedicated}
+    split = [core for core in cores if not any(core <= cpus for cpus in parts.values())]
+    if split:
+        example = " shares a core with ".join(
+            f"{name} CPU {to_text(split[0] & cpus)}"
+            for name, cpus in parts.items()
+            if split[0] & cpus
+        )
+        whole = {
+            name: to_text(cpus - cpuset.union(split)) or "none"
+            for name, cpus in parts.items()
+            if name != "host" and cpus
+        }
+        context.findings.warning(
+            "core-split",
+            f"The sets split {len(split)} of {len(cores)} cores, whose threads slow each other "
+            f"down: {example}. In whole cores they are "
+            f"{' and '.join(f'{name} {cpus}' for name, cpus in whole.items())}.",
+        )
+    if not context.survey.complete or not cores:
+        context.findings.note(
+            "topology-incomplete",
+            "The survey does not show every core, so the sets could not be fully checked for "
+            "split cores. Survey once while all CPUs are online.",
+        )
+
+
+def _check_dedicated_cores(context: Context, dedicated: CpuSet) -> None:
+    survey = context.survey
+    for node_id, node in survey.nodes.items():
+        if node.mem_kb == 0 and node.cpus & dedicated:
+            context.findings.warning(
+                "node-without-memory",
+                f"Dedicated CPUs {to_text(node.cpus & dedicated)} are on node {node_id}, which has "
+                "no memory, so no pinned guest can use them. Make them shared.",
+            )
+    widths = sorted({len(core) for core in survey.cores or () if core <= dedicated})
+    if len(widths) > 1 and survey.complete:
+        context.findings.warning(
+            "dedicated-cores-unlike",
+            f"The dedicated set has cores with {' and with '.join(map(str, widths))} threads, and "
+            "Nova takes them for equals. Dedicate one kind with novatune_cpu_dedicated_set.",
+        )
+
+
+def _core_of(context: Context, cpu: int) -> CpuSet:
+    return next((core for core in context.survey.cores or () if cpu in core), frozenset({cpu}))

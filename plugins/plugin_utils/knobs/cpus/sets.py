@@ -1,0 +1,181 @@
+"""Divide a host's CPUs between the host, shared guests and pinned guests."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from itertools import zip_longest
+
+from .....module_utils import cpuset
+from ....module_utils.cpuset import CpuSet, to_text
+from ...host import nova_options, topology
+from ...host.context import THREADS_PER_OSD, Context
+from ...host.nova_options import DEDICATED_SET, PIN_SET, RESERVED_CPUS, SHARED_SET
+from ...kolla.block import Options
+from .rules import check_layout
+
+_NONE: CpuSet = frozenset()
+_USE_EXPLICIT_SETS = "give both novatune_cpu_dedicated_set and novatune_cpu_shared_set"
+
+
+@dataclass(frozen=True)
+class CpuPlan:
+    """The sets that will be in force, the operator's own included. Without any, all are empty."""
+
+    host: CpuSet = _NONE
+    shared: CpuSet = _NONE
+    dedicated: CpuSet = _NONE
+    options: Options = field(default_factory=dict)
+    legacy: CpuSet = _NONE
+    """The operator's vcpu_pin_set."""
+
+
+def plan_cpus(context: Context) -> CpuPlan:
+    if context.intent.wants_cpu_sets:
+        return _plan_sets(context)
+
+    shared = nova_options.read_cpus(context.operators, SHARED_SET, context.findings)
+    dedicated = nova_options.read_cpus(context.operators, DEDICATED_SET, context.findings)
+    host = context.survey.cpus - shared - dedicated if shared or dedicated else _NONE
+    legacy = nova_options.read_cpus(context.operators, PIN_SET, context.findings)
+    options = {}
+    if context.intent.reserved_cpus is not None:
+        options[RESERVED_CPUS] = [str(_plan_reserved_count(context, legacy))]
+    return CpuPlan(host, shared, dedicated, options, legacy)
+
+
+def _plan_reserved_count(context: Context, legacy: CpuSet) -> int:
+    """Without CPU sets, the reserve only lowers the number of VCPUs that Nova hands out."""
+    count = context.intent.reserved_cpus
+    if not isinstance(count, int):
+        topology.require_consistent_nodes(context.survey, context.findings)
+        topology.require_cores(
+            context.survey, "the reserved CPUs", "give novatune_reserved_cpus", context.findings
+        )
+        count = len(_reserve_cores(context, taken=_NONE))
+    total = len(legacy or context.survey.online)
+    if count >= total:
+        context.findings.refuse(
+            "reserved-cpus-too-many",
+            f"Reserving {count} of {total} threads{' in vcpu_pin_set' * bool(legacy)} leaves "
+            "none for guests. Lower novatune_reserved_cpus.",
+        )
+    context.explain(f"VCPUs: {total} threads - {count} reserved = {total - count}")
+    return count
+
+
+def _plan_sets(context: Context) -> CpuPlan:
+    intent, survey = context.intent, context.survey
+    topology.require_consistent_nodes(survey, context.findings)
+    options: Options = {RESERVED_CPUS: ["0"], PIN_SET: [""]}
+
+    dedicated, shared = intent.cpu_dedicated_set, intent.cpu_shared_set
+    theirs = None
+    # One explicit set without a percentage says nothing of the other, which may be the operator's.
+    if intent.dedicated_percent is None and shared is None:
+        shared = _operators_set(context, SHARED_SET) or None
+        theirs = SHARED_SET if shared else None
+    elif intent.dedicated_percent is None and dedicated is None:
+        dedicated, theirs = _operators_set(context, DEDICATED_SET), DEDICATED_SET
+
+    if dedicated is None or shared is None:
+        dedicated, shared = _derive(context, dedicated, shared)
+    host = survey.cpus - dedicated - shared
+    check_layout(context, host, shared, dedicated)
+
+    for name, option, cpus in (
+        ("shared", SHARED_SET, shared),
+        ("dedicated", DEDICATED_SET, dedicated),
+    ):
+        if option != theirs:
+            options[option] = [to_text(cpus)]
+        context.explain(f"{name} CPUs: {to_text(cpus) or 'none'} ({len(cpus)} threads)")
+    context.explain(f"host CPUs: {to_text(host)} ({len(host)} threads)")
+    return CpuPlan(host, shared, dedicated, options)
+
+
+def _operators_set(context: Context, option: tuple[str, str]) -> CpuSet:
+    context.require_known(option, f"Set novatune_{option[1]} too.")
+    return nova_options.read_cpus(context.operators, option, context.findings)
+
+
+def _derive(
+    context: Context, dedicated: CpuSet | None, shared: CpuSet | None
+) -> tuple[CpuSet, CpuSet]:
+    """Fill in the sets that are None, from whole cores that neither the host nor a set has."""
+    topology.require_cores(context.survey, "CPU sets", _USE_EXPLICIT_SETS, context.findings)
+    percent = context.intent.dedicated_percent
+    taken = (dedicated or _NONE) | (shared or _NONE)
+    taken |= _reserve_cores(context, taken)
+    free = {
+        node: [core for core in cores if core.isdisjoint(taken)]
+        for node, cores in sorted(topology.cores_by_node(context.survey).items())
+    }
+    rest = cpuset.union(core for cores in free.values() for core in cores)
+
+    if dedicated is not None:
+        return dedicated, _NONE if percent == 100 else rest
+    if shared is not None:
+        return rest if percent else _NONE, shared
+    if not rest:
+        context.findings.refuse(
+            "reserved-cpus-too-many",
+            f"The host's reserve takes all {len(taken)} threads and leaves none for guests. "
+            "Lower novatune_reserved_cpus.",
+        )
+    dedicated = _dedicate(context, free)
+    return dedicated, rest - dedicated
+
+
+def _dedicate(context: Context, free: dict[int, list[CpuSet]]) -> CpuSet:
+    percent = context.intent.dedicated_percent or 0
+    chosen = []
+    for node, cores in free.items():
+        # Rounding down leaves a shared core on every node unless the share is 100%.
+        count = int(len(cores) * percent / 100)
+        working = f"{float(percent):g}% of {len(cores)} guest cores = {count} dedicated"
+        if context.survey.nodes[node].mem_kb == 0:
+            count, working = 0, "no memory, so a pinned guest cannot run there"
+        context.explain(f"node {node}: {working}")
+        # The highest cores, and on a hybrid processor the ones with more threads.
+        chosen += sorted(cores, key=lambda core: (len(core), min(core)), reverse=True)[:count]
+    if percent and not chosen:
+        context.findings.refuse(
+            "no-dedicated-cpus",
+            f"{float(percent):g}% of each node's guest cores is no whole core on a node with "
+            "memory. Raise novatune_dedicated_percent, or set it to 0.",
+        )
+    return cpuset.union(chosen)
+
+
+def _reserve_cores(context: Context, taken: CpuSet) -> CpuSet:
+    """Take the host's cores, lowest first, from those that no explicit set touches."""
+    intent = context.intent
+    nodes = topology.cores_by_node(context.survey).values()
+    queues = [[core for core in cores if core.isdisjoint(taken)] for cores in nodes]
+    turns = zip_longest(*queues) if intent.reserved_spread else queues
+    order = [core for turn in turns for core in turn if core]
+
+    if isinstance(intent.reserved_cpus, int):
+        wanted = intent.reserved_cpus
+        working = f"{wanted} threads asked for"
+    else:
+        base = sum(map(len, order[: len(queues)]))
+        wanted = base + context.osd_threads
+        working = (
+            f"{base} threads (a core for each of {len(queues)} nodes) + "
+            f"{context.osds} OSDs x {THREADS_PER_OSD} = {wanted} threads"
+        )
+
+    host = _NONE
+    for core in order:
+        if host and len(host) >= wanted:
+            break
+        host |= core
+    context.explain(f"CPU reserve: {working}, {len(host)} in whole cores")
+    if isinstance(intent.reserved_cpus, int) and len(host) > wanted:
+        context.findings.note(
+            "reserved-cpus-rounded",
+            f"novatune_reserved_cpus is {wanted}, which was rounded up to {len(host)}: the host "
+            f"keeps whole cores, CPU 0's among them. Write {len(host)} to be rid of this note.",
+        )
+    return host

@@ -1,0 +1,150 @@
+"""How many hugepages of each size every node gets."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ....module_utils.boot.cmdline import size_text
+from ...host import topology
+from ...host.context import Context
+from ...host.pools import Pool, apportion, foreign_pools
+from ...variables.model import PageRequest, PerNode
+from ..cpus.sets import CpuPlan
+from .reserve import MemoryPlan
+
+GIGANTIC_KB = 1 << 20
+
+
+def plan_hugepages(context: Context, cpus: CpuPlan, memory: MemoryPlan) -> list[Pool]:
+    """In the order asked for, since the first size is the default."""
+    requests = context.intent.hugepages
+    if not requests:
+        return []
+    topology.require_consistent_nodes(context.survey, context.findings)
+    _check_requests(context, requests)
+
+    pools = {
+        request.size_kb: _pool(request, _given_pages(context, cpus, memory, request))
+        for request in requests
+        if request.pages != "auto"
+    }
+    for request in requests:
+        if request.pages == "auto":
+            pages = _derive_pages(context, cpus, memory, request, list(pools.values()))
+            pools[request.size_kb] = _pool(request, pages)
+    return [pools[request.size_kb] for request in requests]
+
+
+def floor_mb(context: Context, memory: MemoryPlan, node: int, sizes_kb: Sequence[int]) -> int:
+    """The ordinary memory that a node must keep, for page tables and whatever is bound to it.
+
+    1G pages must also be aligned and clear of what the kernel took at boot. Its image lands at a
+    random place, and can spoil two pages of any node. The first also has the holes below 4 GiB.
+    """
+    least = 1024
+    if max(sizes_kb) >= GIGANTIC_KB:
+        least = 4096 if node == min(context.survey.nodes) else 2560
+    return max(least, memory.node_mb[node] // 50)
+
+
+def _pool(request: PageRequest, pages: PerNode) -> Pool:
+    return Pool(
+        request.size_kb,
+        {node: count for node, count in sorted(pages.items()) if count},
+        request.host_pages,
+    )
+
+
+def _check_requests(context: Context, requests: Sequence[PageRequest]) -> None:
+    survey, findings = context.survey, context.findings
+    if survey.page_sizes_kb is None:
+        findings.refuse(
+            "page-size-unknown",
+            "The survey found no hugepage sizes in sysfs. Survey the live host, on a kernel with "
+            "hugetlbfs, or unset novatune_hugepages.",
+        )
+    for request in requests:
+        if request.size_kb not in survey.page_sizes_kb:
+            findings.error(
+                "page-size-missing",
+                f"The host has no {size_text(request.size_kb)} pages. Choose from "
+                f"{', '.join(map(size_text, survey.page_sizes_kb))} in novatune_hugepages.",
+            )
+        named = {*request.host_pages, *(request.pages if isinstance(request.pages, dict) else ())}
+        for node in sorted(named - set(survey.nodes)):
+            findings.error(
+                "node-missing",
+                f"novatune_hugepages names node {node}, and the kernel would then allocate no "
+                f"{size_text(request.size_kb)} pages at all. Choose from nodes "
+                f"{', '.join(map(str, survey.nodes))}.",
+            )
+    for file in survey.kernel.hugepage_sysctl_files:
+        findings.error(
+            "hugepages-set-elsewhere",
+            f"{file} sets vm.nr_hugepages, which at boot would resize our pool of "
+            f"{size_text(requests[0].size_kb)} pages to its number. Remove that line, and survey.",
+        )
+    findings.stop_if_refused()
+
+
+def _given_pages(
+    context: Context, cpus: CpuPlan, memory: MemoryPlan, request: PageRequest
+) -> PerNode:
+    if isinstance(request.pages, dict):
+        return request.pages
+    nodes = context.survey.nodes
+    if cpus.dedicated:
+        _require_node_members(context)
+    weights = {node: len(nodes[node].cpus & cpus.dedicated) for node in memory.home_nodes}
+    basis = "in proportion to the dedicated threads"
+    if not any(weights.values()):
+        weights, basis = dict.fromkeys(memory.home_nodes, 1), "evenly"
+    total = int(request.pages)
+    context.explain(f"{size_text(request.size_kb)} pages: {total}, divided {basis}")
+    return apportion(total, weights)
+
+
+def _derive_pages(
+    context: Context, cpus: CpuPlan, memory: MemoryPlan, request: PageRequest, others: list[Pool]
+) -> PerNode:
+    size = size_text(request.size_kb)
+    if not cpus.dedicated and not context.intent.wants_cpu_sets:
+        context.findings.refuse(
+            "no-dedicated-cpus",
+            f"The {size} pages are `auto`, which follows the dedicated CPUs, and there are none. "
+            "Set novatune_dedicated_percent, or give the number of pages.",
+        )
+    _require_node_members(context)
+    sizes = [request.size_kb for request in context.intent.hugepages]
+    foreign = foreign_pools(context.survey, sizes)
+    own = Pool(request.size_kb, {}, request.host_pages)
+
+    pages = dict(request.host_pages)
+    for node in memory.home_nodes:
+        node_cpus, node_mb = context.survey.nodes[node].cpus, memory.node_mb[node]
+        dedicated = len(node_cpus & cpus.dedicated)
+        if not dedicated:
+            continue
+        guest_threads = dedicated + len(node_cpus & cpus.shared)
+        reserve_mb = -(-memory.wanted_mb * node_mb // memory.total_mb)
+        kept_mb = (
+            max(reserve_mb, floor_mb(context, memory, node, sizes))
+            + sum(pool.host_mb(node) for pool in (own, *others))
+            + sum(pool.mb(node) for pool in foreign)
+        )
+        other_mb = sum(pool.mb(node) - pool.host_mb(node) for pool in others)
+        share_mb = (node_mb - kept_mb) * dedicated // guest_threads - other_mb
+        count = max(share_mb, 0) * 1024 // request.size_kb
+        pages[node] = pages.get(node, 0) + count
+        context.explain(
+            f"node {node}: ({node_mb} - {kept_mb} MiB for the host) x {dedicated}/{guest_threads} "
+            f"dedicated threads{f' - {other_mb} MiB in other sizes' if other_mb else ''} = "
+            f"{count} pages of {size} for guests"
+        )
+    return pages
+
+
+def _require_node_members(context: Context) -> None:
+    topology.require_cores(
+        context.survey, "the pages per node", "give pages as {node: count}", context.findings
+    )

@@ -1,0 +1,72 @@
+"""Compare the mount on Nova's folder, the arrays under it, and the folder that Nova uses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ....module_utils.storage.mounts import FOLDER
+from ...live.checks import DEPLOY, Check, compared, drift, judged, unknown
+from ...live.reading import Mount, Subject
+
+_HEALTHY_STATES = ("clean", "active", "active-idle", "write-pending", "read-auto")
+_DISK_ERRORS = drift("See dmesg for errors of the disks.")
+
+
+def check_storage(host: Subject) -> Iterator[Check]:
+    job, mount = host.tuning.storage.job, host.live.mount
+    if not job or job["state"] != "present":
+        return
+    yield _check_mount(host, mount)
+    if mount:
+        yield from _check_arrays(mount)
+        yield _check_volume(host, mount)
+
+
+def _check_mount(host: Subject, mount: Mount | None) -> Check:
+    planned = f"{FOLDER} is mounted now and at boot, and Nova needs it to start"
+    storage = host.live.survey.storage
+    if mount is None:
+        lost = drift("Nova cannot start without it. Check the disks, and mount it.")
+        was_there = storage.at_boot or host.tuning.storage.local
+        return judged("mount", planned, "nothing is mounted", lost if was_there else host.untuned)
+    live, cause = f"{mount.filesystem} is mounted", None
+    if mount.failed:
+        live, cause = f"{live}, but cannot be read", _DISK_ERRORS
+    elif mount.read_only:
+        live, cause = f"{live} read-only", _DISK_ERRORS
+    elif not storage.at_boot:
+        live, cause = f"{live}, but not at boot", drift("Run tune, or add your mount to fstab.")
+    elif not mount.guarded:
+        live, cause = f"{live}, but Nova would start without it", host.untuned
+    return judged("mount", planned, live, cause)
+
+
+def _check_arrays(mount: Mount) -> Iterator[Check]:
+    planned = "no disk is missing"
+    if mount.arrays is None:
+        remedy = "See dmesg. For a file system that has none, such as ZFS, skip this check."
+        yield unknown("raid", planned, "the mount's block device was not found", remedy)
+    elif mount.arrays:
+        states = [
+            f"{name} is {array['state']}"
+            + f", lacks {array['missing']} of its disks" * bool(array["missing"])
+            + ", and is rebuilding" * (array["action"] == "recover")
+            for name, array in mount.arrays.items()
+        ]
+        healthy = all(
+            array["state"] in _HEALTHY_STATES and not array["missing"]
+            for array in mount.arrays.values()
+        )
+        cause = None if healthy else drift("See /proc/mdstat, and replace the failed disk.")
+        yield judged("raid", planned, "; ".join(states), cause)
+    elif mount.made_as_array:
+        foreign = drift("Another file system is mounted in place of ours. Mount ours.")
+        yield judged("raid", planned, "no array is under the mount", foreign)
+
+
+def _check_volume(host: Subject, mount: Mount) -> Check:
+    if mount.nova_folder is None:
+        return unknown("nova-volume", FOLDER, "the container engine gave no answer")
+    edit = host.tuning.storage.edit
+    cause = DEPLOY if edit and edit.before == edit.after else host.unconfigured
+    return compared("nova-volume", FOLDER, mount.nova_folder or "Nova has never run", cause)

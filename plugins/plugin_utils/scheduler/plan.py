@@ -1,0 +1,174 @@
+"""Plan all that concerns the schedulers: their overlay, and the plugin's volumes and rules."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ...module_utils import scheduler_code
+from ..base.findings import Finding, Findings
+from ..flavors import aggregates
+from ..flavors.plan import scheduler_filters
+from ..host import surveys
+from ..host.nova_options import SHARED_SET
+from ..host.outcome import HostPlan
+from ..host.state import HostState
+from ..kolla.editor import Edit
+from ..planner.inputs import InventoryHost, Repository, is_safe_name
+from ..variables.model import FleetIntent
+from ..variables.parser import parse_fleet_intent, parse_intent
+from . import rules, volumes
+from .overlay import Overlay, plan_overlay
+
+
+@dataclass(frozen=True)
+class SchedulerPlan:
+    filters: tuple[str, ...]
+    """Ours alone, and without the plugin's."""
+    edit: Edit
+    rules: Edit
+    volumes: dict[str, Edit]
+    """By scheduler host, in the inventory folder."""
+    version: str | None
+    """Of the plugin's code, if that is wanted."""
+    versions_in_use: dict[str, list[str]]
+    """For each scheduler host whose code we look after: what Kolla's variables refer to."""
+    notices: tuple[Finding, ...]
+    """About the write itself. They are only printed, or a second run would change plan.json."""
+
+
+def plan_scheduler(
+    computes: Sequence[InventoryHost],
+    plans: Mapping[str, HostPlan],
+    schedulers: Sequence[InventoryHost],
+    repository: Repository,
+    findings: Findings,
+) -> SchedulerPlan:
+    """Call this within `findings.attempt()`."""
+    intent = parse_fleet_intent({h.name: h.settings for h in (*computes, *schedulers)}, findings)
+    wanted = [name for p in plans.values() if p.tuning for name in p.tuning.scheduler_filters]
+    wanted += scheduler_filters(intent)
+    for host in schedulers:
+        if host.name not in plans:
+            wanted += _filters_of_scheduler(host, findings)
+    if intent.external_scheduler:
+        _check_plugin(schedulers, repository, findings)
+    findings.stop_if_refused()
+
+    edits, in_use = {}, {}
+    for host in schedulers:
+        installed = installed_versions(repository.surveys.get(host.name))
+        edit = volumes.plan_volume(
+            host.name, installed, repository.external, repository.variable_files, findings
+        )
+        edits[host.name] = edit
+        if intent.external_scheduler or installed:
+            # The inventory of this run may be an older copy of the repository's, as in OSISM.
+            seen = (host.variables.get(name) for name in volumes.VARIABLES)
+            texts = (edit.old_body, edit.new_body, *map(str, seen))
+            in_use[host.name] = sorted(set(scheduler_code.versions_in(" ".join(texts))))
+
+    misspelt = any(e.code == "variable-unknown" for p in plans.values() for e in p.findings.errors)
+    if misspelt and not intent.external_scheduler and any(e.old_body for e in edits.values()):
+        findings.refuse(
+            "variable-unknown",
+            "A host has an unknown variable, which may be a misspelt novatune_external_scheduler, "
+            "so the plugin is not taken away. Mend that name.",
+        )
+
+    overlay = plan_overlay(
+        wanted,
+        intent if any(edit.new_body for edit in edits.values()) else None,
+        [host.name for host in schedulers],
+        repository.tree,
+        findings,
+        keep_present=not plans or not all(plan.approved for plan in plans.values()),
+    )
+    repository.require_own_file(overlay.edit, findings)
+    return SchedulerPlan(
+        filters=overlay.filters,
+        edit=overlay.edit,
+        rules=_plan_rules(intent, plans, repository, findings),
+        volumes=edits,
+        version=repository.external.version,
+        versions_in_use=in_use,
+        notices=_notices(overlay, intent, findings.subject),
+    )
+
+
+def installed_versions(survey_text: str | None) -> tuple[str, ...] | None:
+    """None without a survey that can be read."""
+    try:
+        return surveys.load(survey_text or "").scheduler_code
+    except surveys.SurveyError:
+        return None
+
+
+def _filters_of_scheduler(host: InventoryHost, findings: Findings) -> tuple[str, ...]:
+    """What a scheduler inherits of the compute hosts' intent is none of its business."""
+    name = "novatune_scheduler_filters"
+    settings = dict.fromkeys(host.settings) | {name: host.settings.get(name)}
+    return parse_intent(settings, Findings(host.name, findings.items)).scheduler_filters
+
+
+def _check_plugin(
+    schedulers: Sequence[InventoryHost], repository: Repository, findings: Findings
+) -> None:
+    files = repository.variable_files
+    if error := repository.external.bundle_error:
+        findings.error("scheduler-plugin-invalid", error)
+    if not schedulers:
+        findings.error(
+            "variables-conflict",
+            "novatune_external_scheduler is true, but the group nova-scheduler has no host. "
+            "Use the inventory that Kolla uses.",
+        )
+    elif files.host_vars is None:
+        findings.error(
+            "variables-conflict",
+            "novatune_external_scheduler is true, and its volume goes into host_vars. Set "
+            "novatune_inventory_dir to the folder that has those, on novatune_config_host.",
+        )
+    volumes.check_extra_vars(files, findings)
+    rules.check_delivery(files, repository.tree.text(rules.OWN_CONFIGURATION), findings)
+
+
+def _notices(overlay: Overlay, intent: FleetIntent, subject: str) -> tuple[Finding, ...]:
+    """The cloud's flavors cannot be seen from here, so the filter cannot be held to them."""
+    notices = Findings(subject)
+    if aggregates.FILTER in overlay.new_filters:
+        remedy = (
+            "run novatune.compute.flavors with --check, which names them"
+            if aggregates.FILTER in scheduler_filters(intent)
+            else "look for them in `openstack flavor list --all --long`"
+        )
+        notices.warning(
+            "aggregate-filter-new",
+            f"Our block in {overlay.edit.file} newly enables {aggregates.FILTER}. Once that is "
+            "deployed, a flavor with an unscoped extra spec that no aggregate has, such as "
+            "group_policy, finds no host, for migrations and evacuations too. Before you commit or "
+            f"deploy it, {remedy}.",
+        )
+    return tuple(notices.items)
+
+
+def _plan_rules(
+    intent: FleetIntent,
+    plans: Mapping[str, HostPlan],
+    repository: Repository,
+    findings: Findings,
+) -> Edit:
+    hosts = [
+        _rule_host(name, plan.effective)
+        for name, plan in plans.items()
+        if intent.external_scheduler and is_safe_name(name)
+    ]
+    return rules.plan_rules(intent, hosts, repository.tree.text(rules.FILE), findings)
+
+
+def _rule_host(name: str, state: HostState | None) -> rules.RuleHost:
+    """Go by the overlays as they will be, which also covers refused hosts and sets not ours."""
+    if state is None:
+        return rules.RuleHost(name, None, frozenset(), False)
+    dedicated_only = not state.floating and SHARED_SET[1] not in state.unknown
+    return rules.RuleHost(name, state.survey.hostname, state.legacy or state.shared, dedicated_only)

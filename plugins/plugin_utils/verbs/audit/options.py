@@ -1,0 +1,140 @@
+"""Find tuning options that Nova ignores or cannot read. No other option's value is shown."""
+
+from __future__ import annotations
+
+import difflib
+import math
+import posixpath
+from functools import lru_cache
+
+from ....module_utils.hardware import deployed
+from ...base.findings import Findings
+from ...kolla.ini import Entry
+from ...kolla.overlays import Merged, group_of
+
+COMPUTE, SCHEDULER = "nova-compute", "nova-scheduler"
+TUNING = {
+    COMPUTE: {key: section for section, keys in deployed.OPTIONS.items() for key in keys},
+    SCHEDULER: dict.fromkeys(
+        ("available_filters", "enabled_filters", "host_subset_size", "weight_classes"),
+        "filter_scheduler",
+    ),
+}
+_SECTIONS = TUNING[COMPUTE] | TUNING[SCHEDULER]
+REMOVED = {
+    "block_migration_flag": None,
+    "live_migration_flag": None,
+    "scheduler_available_filters": "available_filters",
+    "scheduler_default_filters": "enabled_filters",
+    "scheduler_driver": None,
+    "scheduler_host_subset_size": "host_subset_size",
+    "scheduler_weight_classes": "weight_classes",
+}
+DEPRECATED = {
+    ("DEFAULT", "vcpu_pin_set"): "[compute] cpu_dedicated_set and cpu_shared_set",
+    ("libvirt", "cpu_model"): "cpu_models",
+}
+# Real options that are spelt much like a tuning option.
+_LOOKALIKES = (
+    "cpu_model",
+    "disk_allocation_ratio",
+    "initial_disk_allocation_ratio",
+    "reserved_host_disk_mb",
+)
+_CHOICES = {
+    "cpu_mode": ("host-model", "host-passthrough", "custom", "none"),
+    "cpu_power_management": ("true", "false", "yes", "no", "on", "off", "1", "0"),
+    "cpu_power_management_strategy": ("cpu_state", "governor"),
+    "images_type": ("raw", "flat", "qcow2", "lvm", "rbd", "ploop", "default"),
+}
+
+
+def check_option_names(merged: Merged, service: str, findings: Findings) -> None:
+    for entry in (entry for file in merged.files for entry in file.entries):
+        if entry.key and entry.section:
+            _check(entry, entry.key, group_of(entry.section), service, findings)
+    for option, successor in DEPRECATED.items():
+        setting = merged.get(*option)
+        if service == COMPUTE and any(e.key and e.value != "" for e in setting.candidates):
+            findings.warning(
+                "option-deprecated",
+                f"{setting.place} sets {option[1]}, which Nova will drop. Use {successor}.",
+            )
+
+
+def check_values(merged: Merged, service: str, findings: Findings) -> None:
+    """The options that a plan rests on are checked where it reads them. These are the rest."""
+    for key, section in TUNING[service].items():
+        setting = merged.get(section, key)
+        if setting.value and (wanted := _wanted_instead(key, setting.value)):
+            findings.warning(
+                "nova-option-invalid",
+                f"{setting.place} sets {key} to {setting.entries[-1].shown}, which {service} "
+                f"cannot read. Write {wanted}, and nothing after it.",
+            )
+
+
+def _wanted_instead(key: str, value: str) -> str | None:
+    if key in _CHOICES:
+        spelling = value.lower() if key == "cpu_power_management" else value
+        return None if spelling in _CHOICES[key] else f"one of {', '.join(_CHOICES[key])}"
+    if key.endswith("_allocation_ratio"):
+        try:
+            return None if 0 <= float(value) < math.inf else "a number that is not negative"
+        except ValueError:
+            return "a number such as 1.0"
+    if key == "host_subset_size" and not (value.isdecimal() and int(value)):
+        return "a whole number from 1"
+    return None
+
+
+def check_rbd_download(merged: Merged, findings: Findings) -> None:
+    switch = merged.get("glance", "enable_rbd_download")
+    needed = ("rbd_user", "rbd_pool", "rbd_ceph_conf")
+    missing = [key for key in needed if not merged.get("glance", key).entries]
+    if switch.is_on and missing:
+        findings.warning(
+            "rbd-download-incomplete",
+            f"{switch.place} sets enable_rbd_download without {', '.join(missing)}, so Nova falls "
+            "back to HTTP. Set those under [glance], and keep nova_backend at rbd for the keyring.",
+        )
+
+
+def _check(entry: Entry, key: str, section: str, service: str, findings: Findings) -> None:
+    # All services read global.conf, and Cinder still has some of the names that Nova dropped.
+    if key in REMOVED and entry.file != "global.conf":
+        successor = REMOVED[key]
+        findings.warning(
+            "option-removed",
+            f"{entry.place} sets {key}, which Nova no longer has and ignores. "
+            + (f"Use [{_SECTIONS[successor]}] {successor}." if successor else "Remove it."),
+        )
+    elif key in TUNING[service] and section != _SECTIONS[key]:
+        findings.warning(
+            "option-misplaced",
+            f"{entry.place} sets {key} under [{entry.section}], where Nova ignores it. Move it to "
+            f"[{_SECTIONS[key]}].",
+        )
+    elif key in _SECTIONS and key not in TUNING[service]:
+        if posixpath.basename(entry.file) == f"{service}.conf":
+            findings.warning(
+                "option-misplaced",
+                f"{entry.place} sets {key}, which {service} does not use. Move it to "
+                f"nova/{SCHEDULER if service == COMPUTE else COMPUTE}.conf.",
+            )
+    elif (meant := _likely_meant(key)) in TUNING[service]:
+        findings.warning(
+            "option-unknown",
+            f"{entry.place} sets {key}, which Nova does not have and ignores. Did you mean "
+            f"[{_SECTIONS[meant]}] {meant}?",
+        )
+
+
+@lru_cache(maxsize=4096)
+def _likely_meant(key: str) -> str:
+    if key in _SECTIONS or key in _LOOKALIKES:
+        return ""
+    spelling = key.lower().replace("-", "_")
+    by_words = {frozenset(name.split("_")): name for name in _SECTIONS}
+    close = difflib.get_close_matches(spelling, [*_SECTIONS, *_LOOKALIKES], 1, 0.86)
+    return by_words.get(frozenset(spelling.split("_"))) or "".join(close)

@@ -1,0 +1,189 @@
+"""What a rollout needs to know of each compute host, from the plan and the inventory's groups."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+
+from ....module_utils.cpuset import CpuSet
+from ....module_utils.guests.platform import backend
+from ...base import hostnames
+from ...fleet.plan import FleetPlan
+from ...host.guests import Census
+from ...host.outcome import HostPlan
+from ...host.state import HostState, running_state
+from ...knobs.storage.moves import IMAGES_TYPE
+from ...report import work
+
+_TRUST = timedelta(minutes=15)
+_CEPH_DAEMONS = ("osd", "mon", "mgr", "mds", "rgw")
+ROLE_GROUPS = {
+    "control": ("control", "nova-scheduler", "nova-api", "mariadb", "rabbitmq"),
+    "network": ("network", "loadbalancer", "neutron-l3-agent", "neutron-dhcp-agent"),
+    "ceph": (
+        "ceph-control",
+        "ceph-resource",
+        *(f"ceph-{daemon}" for daemon in _CEPH_DAEMONS),
+        *(f"{daemon}s" for daemon in _CEPH_DAEMONS),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What the host has for guests, as it runs now."""
+
+    ordinary_mb: int
+    pages_mb: Mapping[int, int] = field(default_factory=dict)
+    """By page size in KiB."""
+    floating: CpuSet | None = None
+    """Where unpinned guests belong. None is unknown."""
+    confines: bool = False
+    """Whether Nova holds them to that."""
+    state: HostState | None = field(default=None, compare=False, repr=False)
+    fading: tuple[str, ...] = ()
+    """Of VCPU, PCPU and hugepages, those that its next deploy or boot would take some of."""
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    service: str | None
+    """Nova's name for it."""
+    offer: Offer | None
+    census: Census = field(default_factory=Census)
+    takes: str = "nothing"
+    """As in Impact."""
+    staged: bool = False
+    refusal: str | None = None
+    roles: tuple[str, ...] = ()
+    kind: str = ""
+    digest: str = "0"
+    osds: bool = False
+    nests: bool = False
+    cell_name: str = ""
+    """As the inventory tells Kolla."""
+    storage_pending: bool = False
+    """Whether a deploy would change where it keeps its instances."""
+    trusted_until: float = math.inf
+    """When, by the world's clock, its survey is too old to send a guest there."""
+    silent: bool = False
+    """Whether it has failed to give a newer one."""
+
+    @property
+    def due(self) -> bool:
+        return self.takes in ("drain", "reboot")
+
+
+def members(
+    plan: FleetPlan, groups: Mapping[str, Collection[str]], services: Collection[str]
+) -> dict[str, Member]:
+    names = {name: _names(name, host) for name, host in plan.hosts.items()}
+    service_of = hostnames.match(names, services)
+    holders = {
+        role: {host for name in names for host in groups.get(name, ())}
+        for role, names in ROLE_GROUPS.items()
+    }
+    with_osds = {
+        name
+        for name, host in plan.hosts.items()
+        if host.intent.ceph_osds or (host.written and host.written.survey.ceph_osds)
+    }
+    holders["ceph"] |= with_osds
+    return {
+        name: Member(
+            name,
+            service_of.get(name),
+            offer(host),
+            host.census,
+            host.impact.takes if host.impact else "nothing",
+            host.staged,
+            None if host.tuning else work.refusal(host.findings),
+            tuple(role for role in holders if name in holders[role]),
+            _kind(host),
+            _plan_digest(host),
+            name in with_osds,
+            nests=bool(host.written and host.written.survey.nested),
+            storage_pending=_storage_pending(host),
+        )
+        for name, host in plan.hosts.items()
+    }
+
+
+def trust_left(census: Census, now: datetime) -> float:
+    """For how many seconds more a destination may be taken to be as it was surveyed."""
+    if not census.read_at or not census.platform:
+        return -math.inf
+    return (_TRUST - abs(now - census.read_at)).total_seconds()
+
+
+def offer(host: HostPlan) -> Offer | None:
+    if not host.written:
+        return None
+    state = running_state(host.written.survey, host.written.merged)
+    if state.capacity.ordinary_mb is None:
+        return None
+    pages = {
+        size: sum(state.guest_pages(node, size) for node in state.survey.nodes) * size // 1024
+        for _, size in state.pages
+    }
+    return Offer(
+        min(state.ordinary_mb, host.written.ordinary_mb),
+        pages,
+        state.floating if state.sets_known else None,
+        bool(state.shared or state.legacy),
+        state,
+        _fading(state, host.written.filled(state, host.written.unknown)),
+    )
+
+
+def _fading(now: HostState, then: HostState) -> tuple[str, ...]:
+    """Such a change was written while no guest there needed what it takes."""
+    keeps = {
+        "VCPU": now.floating - now.isolated <= then.floating - then.isolated,
+        "PCPU": now.dedicated <= then.dedicated,
+        "hugepages": all(now.guest_pages(*pool) <= then.guest_pages(*pool) for pool in now.pages),
+    }
+    return tuple(name for name, kept in keeps.items() if not kept)
+
+
+def _storage_pending(host: HostPlan) -> bool:
+    if host.tuning and host.tuning.storage.hazard_if_staged:
+        return True
+    written = host.written.merged.get(*IMAGES_TYPE).value if host.written else None
+    deployed = host.census.platform.storage if host.census.platform else None
+    if not written or not deployed:
+        return False
+    return deployed.backend not in (backend(written), backend(written, cow=False))
+
+
+def _names(name: str, host: HostPlan) -> tuple[str, ...]:
+    if not host.written:
+        return (name,)
+    told = host.written.merged.get("DEFAULT", "host").value
+    return (told,) if told else tuple(filter(None, (host.written.survey.hostname, name)))
+
+
+def _kind(host: HostPlan) -> str:
+    """Like hardware with like intent. Disks have names of their own on each host."""
+    if not host.tuning:
+        return ""
+    survey, intent = host.tuning.survey, host.intent
+    gib = [round((node.mem_kb or 0) / 2**23) for node in survey.nodes.values()]
+    like = replace(intent, ssd_devices=("",) * len(intent.ssd_devices), ssd_wipe=())
+    return _digest(survey.processor, len(survey.cpus), gib, survey.kernel.release, like)
+
+
+def _plan_digest(host: HostPlan) -> str:
+    tuning, intent = host.tuning, host.intent
+    if not tuning:
+        return "0"
+    storage = (intent.local_storage, intent.ssd_devices)
+    return _digest(list(tuning.kernel_args), tuning.nested, tuning.edit.new_body, storage)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:8]

@@ -1,0 +1,212 @@
+"""Where guests can go. Nova's scheduler has the last word, but knows nothing of ordinary memory."""
+
+from __future__ import annotations
+
+import copy
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from ...cloud.nova import Nova, Server, Service
+from ...flavors.numa import SMALL_KB
+from ...flavors.shape import HostShape
+from . import likeness, numa
+from .guests import Need, page_kb
+from .members import Member, Offer
+from .processors import Processors
+
+_AGGREGATE_KEY = "aggregate_instance_extra_specs:"
+_SMT = "HW_CPU_HYPERTHREADING"
+
+
+@dataclass(frozen=True)
+class Room:
+    member: Member
+    offer: Offer
+    service: Service
+    free: Mapping[str, float]
+    most: Mapping[str, int]
+    ordinary_mb: float
+    paged_mb: int = 0
+    traits: frozenset[str] = frozenset()
+    metadata: Collection[tuple[str, str]] = ()
+    nodes: HostShape | None = None
+    """What its NUMA nodes have left. None is unknown."""
+
+    @property
+    def host(self) -> str:
+        return self.service.host
+
+    def holding(self, need: Need) -> Room:
+        asked, mb = self._asked(need), need.server.memory_mb
+        ordinary_mb, paged_mb = (mb, 0) if need.page_kb is None else (0, mb)
+        return replace(
+            self,
+            free={name: free - asked.get(name, 0) for name, free in self.free.items()},
+            ordinary_mb=self.ordinary_mb - ordinary_mb,
+            paged_mb=self.paged_mb - paged_mb,
+            nodes=numa.holding(self.nodes, need.topology),
+        )
+
+    def lacks(self, need: Need) -> str | None:
+        for name, amount in self._asked(need).items():
+            if amount > min(self.free.get(name, 0), self.most.get(name, 0)):
+                return f"too little {name}"
+        for name in self.offer.fading:
+            if self._asked(need).get(name) or (name == "hugepages" and need.page_kb is not None):
+                return f"{name} that its next deploy or boot takes away"
+        if need.page_kb is None and need.server.memory_mb > self.ordinary_mb:
+            return "too little ordinary memory"
+        has_size = not need.page_kb or need.page_kb in self.offer.pages_mb
+        if need.page_kb is not None and not (has_size and need.server.memory_mb <= self.paged_mb):
+            return "too few hugepages"
+        if not need.topology:
+            return None
+        policy = need.topology.thread_policy
+        # Where there are PCPUs, Nova turns these policies into a trait.
+        if "PCPU" in self.free and policy == ("isolate" if _SMT in self.traits else "require"):
+            return f"the trait {_SMT}"
+        page = SMALL_KB if need.page_kb is None else need.page_kb
+        return numa.lacks(self.nodes, need.topology, page if need.live else None)
+
+    def _asked(self, need: Need) -> Mapping[str, int]:
+        """A guest that was pinned before there were CPU sets holds VCPUs, and moves onto PCPUs."""
+        asked = Counter(need.resources)
+        if need.server.specs.get("hw:cpu_policy") == "dedicated" and "PCPU" in self.free:
+            asked["PCPU"] += asked.pop("VCPU", 0)
+        return asked
+
+
+def read_rooms(nova: Nova, members: Collection[Member], memory_ratio: float) -> dict[str, Room]:
+    """A host that has no survey has no room, since its hugepages are unknown."""
+    by_host = {member.service: member for member in members if member.service}
+    services = nova.services(next(iter(by_host)) if len(by_host) == 1 else None)
+    metadata, rooms = nova.aggregate_metadata(), {}
+    for host, provider in nova.providers(by_host).items():
+        member = by_host[host]
+        if not member.offer or host not in services:
+            continue
+        tuned = member.offer.pages_mb or "PCPU" in provider.free
+        residents = None if not tuned else nova.servers(host) if provider.used_mb else []
+        paged = sum(s.memory_mb for s in residents or () if page_kb(s, member.census) is not None)
+        rooms[host] = Room(
+            member,
+            member.offer,
+            services[host],
+            provider.free,
+            provider.most,
+            # Placement counts the guests that are on their way too.
+            member.offer.ordinary_mb * memory_ratio - max(provider.used_mb - paged, 0),
+            sum(member.offer.pages_mb.values()) - paged,
+            provider.traits,
+            metadata.get(host, ()),
+            _nodes_left(member, residents, provider.ratios),
+        )
+    return rooms
+
+
+def _nodes_left(
+    member: Member, residents: Sequence[Server] | None, ratios: Mapping[str, float]
+) -> HostShape | None:
+    """Nova's list of `residents`, where it was asked for, is newer than the survey's."""
+    state, domains = member.offer.state if member.offer else None, member.census.by_uuid
+    known = [domains[server.id] for server in residents or () if server.id in domains]
+    left = state and numa.left_by(member.census.guests if residents is None else known, state)
+    if not left:
+        return None
+    # Nova keeps the ratios that a host began with, whatever today's defaults are.
+    cpu, ram = ratios.get("VCPU", left.cpu_ratio), ratios.get("MEMORY_MB", left.ram_ratio)
+    left = replace(left, cpu_ratio=cpu, ram_ratio=ram)
+    for server in sorted(residents or (), key=lambda server: -server.memory_mb):
+        if server.id not in domains:
+            left = numa.holding(left, numa.request(server, None, state))
+    return left
+
+
+@dataclass
+class Cloud:
+    rooms: dict[str, Room]
+    leaving: Collection[str]
+    """The hosts that are being drained."""
+    group_hosts: dict[str, Counter[str | None]] = field(default_factory=dict)
+    keeps_cpu_sets: bool = False
+    """Whether a moved guest may stay on the CPUs that it had on its old host."""
+
+    @cached_property
+    def _processors(self) -> Processors:
+        return Processors(room.member.census for room in self.rooms.values())
+
+    def in_service(self, room: Room) -> bool:
+        return room.host not in self.leaving and room.service.enabled and room.service.up
+
+    def objection(self, need: Need, room: Room) -> str | None:
+        source = self.rooms[need.server.host or ""]
+        if not self.in_service(room):
+            return "not in service"
+        if room.service.zone != source.service.zone:
+            return "another zone"
+        if unlike := likeness.objection(need, source.member, room.member, self._processors):
+            return unlike
+        if any(self.group_hosts[g][room.host] >= most for g, most in need.apart.items()):
+            return "anti-affinity"
+        for key, value in need.server.specs.items():
+            trait, pair = key.removeprefix("trait:"), (key.removeprefix(_AGGREGATE_KEY), value)
+            if key != trait and (trait in room.traits) != (value == "required"):
+                return f"the trait {trait}"
+            # Where the source does not match either, the filter is not in force.
+            if key != pair[0] and pair in source.metadata and pair not in room.metadata:
+                return "another aggregate"
+        return room.lacks(need)
+
+    def choices(self, need: Need, *, tight: bool = False) -> list[Room]:
+        """Finished hosts come first, so that a guest moves once if it can."""
+        source = self.rooms[need.server.host or ""]
+
+        def rank(room: Room) -> tuple[object, ...]:
+            spare = room.ordinary_mb if need.page_kb is None else room.paged_mb
+            if tight:
+                return spare, room.host
+            member = room.member
+            strays = self.keeps_cpu_sets and would_stray(need, source.offer, room.offer)
+            # One that waits for its reboot was planned as empty.
+            return strays, member.due and not member.staged, member.due, -spare, room.host
+
+        return sorted((r for r in self.rooms.values() if not self.objection(need, r)), key=rank)
+
+    def book(self, need: Need, room: Room) -> None:
+        self.rooms[room.host] = room.holding(need)
+        for group in need.apart:
+            self.group_hosts[group][room.host] += 1
+
+    def pack(self, needs: Sequence[Need]) -> tuple[list[tuple[Need, Room]], list[str]]:
+        """Return the moves, largest first, and words for each guest that has nowhere to go."""
+        spread = self._pack(needs, tight=False)
+        if spread[1] and not (tight := self._pack(needs, tight=True))[1]:
+            return tight
+        return spread
+
+    def _pack(
+        self, needs: Sequence[Need], tight: bool
+    ) -> tuple[list[tuple[Need, Room]], list[str]]:
+        trial = replace(self, rooms=dict(self.rooms), group_hosts=copy.deepcopy(self.group_hosts))
+        moves, homeless = [], []
+        for need in sorted(needs, key=lambda need: (-need.server.memory_mb, need.server.id)):
+            if choices := trial.choices(need, tight=tight):
+                trial.book(need, choices[0])
+                moves.append((need, choices[0]))
+            else:
+                homeless.append(trial.explain(need))
+        return moves, homeless
+
+    def explain(self, need: Need) -> str:
+        others = [room for room in self.rooms.values() if room.host != need.server.host]
+        reasons = Counter(self.objection(need, room) or "refused by Nova" for room in others)
+        counts = ", ".join(f"{reason}: {count}" for reason, count in reasons.most_common())
+        return f"{need.server.label}, {need.server.memory_mb} MiB ({counts or 'no other host'})"
+
+
+def would_stray(need: Need, source: Offer, destination: Offer) -> bool:
+    """Nova fits a guest with a NUMA topology anew in all releases."""
+    differ = (source.confines or destination.confines) and source.floating != destination.floating
+    return need.live and not need.topology and differ

@@ -1,0 +1,168 @@
+"""Which hosts a rollout takes, and in which order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ...base.findings import Finding, Findings
+from ...base.words import aligned
+from ...cloud.nova import Service
+from . import mark
+from .members import Member
+from .settings import CONSENT, PREFIX, Settings
+
+
+@dataclass(frozen=True)
+class Candidate:
+    member: Member
+    settings: Settings = field(default_factory=Settings)
+    consent: bool = True
+    no_trial: str | None = None
+    """Why its boot cannot be a trial."""
+    unreachable: str | None = None
+    """Why this run cannot change or reboot it."""
+
+
+@dataclass(frozen=True)
+class Slot:
+    member: Member
+    note: str = ""
+
+
+def schedule(
+    candidates: Sequence[Candidate],
+    services: Mapping[str, Service],
+    size: int,
+    found: list[Finding],
+) -> list[list[Slot]]:
+    """Hosts that an earlier run left come first, then one of each kind, each of them alone."""
+    resumed, fresh = [], []
+    for candidate in candidates:
+        member = candidate.member
+        service = services.get(member.service or "")
+        left = mark.read(service.reason) if service and not service.enabled else None
+        if not _is_taken(candidate, service, bool(left), Findings(member.name, found)):
+            continue
+        if left:
+            resumed.append([Slot(member, f"resumes at {left.resumes_at(member.digest)}")])
+        else:
+            fresh.append(member)
+
+    # The emptiest cost least if the change is bad, and then have room for the others' guests.
+    fresh.sort(key=lambda member: (bool(member.roles), len(member.census.guests), member.name))
+    firsts: dict[tuple[str, tuple[str, ...]], Member] = {}
+    for member in fresh:
+        firsts.setdefault((member.kind, member.roles), member)
+    rest = [member for member in fresh if firsts[member.kind, member.roles] is not member]
+    plain = [Slot(member) for member in rest if not member.roles]
+    return [
+        *resumed,
+        *([Slot(member, "first of its kind")] for member in firsts.values()),
+        *(plain[start : start + size] for start in range(0, len(plain), size)),
+        *([Slot(member)] for member in rest if member.roles),
+    ]
+
+
+def check_lock(
+    services: Mapping[str, Service],
+    taken: Collection[str | None],
+    is_over: Callable[[str], bool],
+    found: list[Finding],
+) -> None:
+    """`taken` are the services that this run has yet to finish."""
+    for service in services.values():
+        left = None if service.enabled else mark.read(service.reason)
+        findings = Findings(service.host, found)
+        if left and left.failure is None and not is_over(left.run):
+            findings.error(
+                "rollout-running",
+                f"Run {left.run} has it at the step {left.step}. Wait for that rollout. If it has "
+                f"died, run again with -e {PREFIX}take_over={left.run}.",
+            )
+        elif left and service.host not in taken:
+            findings.error(
+                "rollout-unfinished",
+                f"A rollout left it disabled ({service.reason}), and this run does not take it. "
+                "Include it, or disable it with a reason of your own to go on without it.",
+            )
+
+
+def table(batches: Sequence[Sequence[Slot]]) -> list[str]:
+    if not batches:
+        return ["No host is to be rolled out."]
+    rows = [("BATCH", "HOST", "GUESTS", "REBOOT", "NOTE")]
+    rows += [
+        (
+            str(number),
+            slot.member.name,
+            "?" if slot.member.census.gaps else str(len(slot.member.census.guests)),
+            "yes" if slot.member.takes == "reboot" else "no",
+            ", ".join(filter(None, (slot.note, *slot.member.roles))),
+        )
+        for number, batch in enumerate(batches, 1)
+        for slot in batch
+    ]
+    return aligned(rows, ruled=False)
+
+
+def _is_taken(
+    candidate: Candidate, service: Service | None, ours: bool, findings: Findings
+) -> bool:
+    member = candidate.member
+    if not (member.due or ours or member.refusal):
+        return False
+    if not candidate.consent:
+        findings.warning(
+            "rollout-no-consent", f"It is left out, since {CONSENT} is not true for it."
+        )
+        return False
+    if member.refusal:
+        findings.error("rollout-host-refused", f"Mend its plan, or leave it out. {member.refusal}")
+        return ours
+    if not service:
+        findings.error(
+            "nova-host-unknown",
+            "No one compute service has its name, so it cannot be drained. Leave it out, and use "
+            "novatune.compute.site on it.",
+        )
+        return False
+    if not service.enabled and not ours:
+        findings.warning(
+            "rollout-host-disabled",
+            f"Someone else has disabled it ({service.reason or 'no reason'})"
+            ", so it is left out. Enable it to have it rolled out.",
+        )
+        return False
+    _check_consents(candidate, findings)
+    return True
+
+
+def _check_consents(candidate: Candidate, findings: Findings) -> None:
+    member, settings = candidate.member, candidate.settings
+    if candidate.unreachable:
+        findings.error(
+            "rollout-host-refused", f"{candidate.unreachable}. Leave it out with --limit."
+        )
+    if not settings.deploy_command:
+        findings.error(
+            "variable-invalid",
+            f"{PREFIX}deploy_command is not set. Give the command that commits the repository and "
+            "deploys Nova on $NOVATUNE_HOST; docs/rollout.md has examples.",
+        )
+    for role in member.roles:
+        if not getattr(settings, f"allow_{role}"):
+            findings.error(
+                "rollout-no-consent",
+                f"It also runs {role} services. Set {PREFIX}allow_{role} for it, or leave it out "
+                "with --limit.",
+            )
+    if member.takes == "reboot" and candidate.no_trial and not settings.allow_no_trial:
+        findings.error("rollout-no-consent", without_trial(candidate.no_trial))
+
+
+def without_trial(reason: str) -> str:
+    return (
+        f"Its boot cannot be a trial: {reason.rstrip('.')}. If the new arguments do not boot, it "
+        f"will need its console. Set {PREFIX}allow_no_trial for it to accept that."
+    )

@@ -1,0 +1,51 @@
+"""Compare a host's inventory in Placement with the plan."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...host.nova_options import RESERVED_MEMORY
+from ...live import nova
+from ...live.checks import Check, compared, drift, unknown
+from ...live.reading import Subject
+
+_NO_ANSWER = (
+    "Check that novatune_cloud is an admin's entry in the controller's clouds.yaml, and that the "
+    "host is a hypervisor of that cloud."
+)
+
+
+def check_placement(host: Subject, inventories: Mapping[str, Any] | str) -> Check:
+    """`inventories` are those of the host's provider, or the reason why they are unknown."""
+    state = host.planned
+    wanted = {
+        "VCPU": (len(state.floating), state.reserved_cpus if state.floating else 0),
+        "PCPU": (len(state.dedicated), 0),
+    }
+    found = {} if isinstance(inventories, str) else inventories
+    live = {
+        name: (found[name]["total"], found[name]["reserved"]) if name in found else (0, 0)
+        for name in (*wanted, "MEMORY_MB")
+    }
+    texts = [_cpu_inventory(wanted), _cpu_inventory(live)]
+    if RESERVED_MEMORY[1] not in state.unknown:
+        texts[0] += f", {state.reserved_mb} MiB reserved"
+        texts[1] += f", {live['MEMORY_MB'][1]} MiB reserved"
+    if isinstance(inventories, str):
+        return unknown("placement", texts[0], inventories, _NO_ANSWER)
+    if state.capacity.vcpu is None:
+        return unknown("placement", "?", "only Kolla can render the CPU options of the overlays")
+    cause = nova.pending(host) or drift(
+        "Placement does not follow nova.conf. Restart nova_compute, and look in its log for "
+        "CPUPinningUnknown."
+    )
+    return compared("placement", texts[0], texts[1], cause)
+
+
+def _cpu_inventory(resources: Mapping[str, tuple[int, int]]) -> str:
+    (vcpus, reserved), (pcpus, kept) = resources["VCPU"], resources["PCPU"]
+    return (
+        f"{vcpus} VCPU{f' less {reserved}' * bool(reserved)}, "
+        f"{pcpus} PCPU{f' less {kept}' * bool(kept)}"
+    )
