@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .....module_utils import cpuset
+from ....module_utils import cpuset
 from ....module_utils.cpuset import CpuSet, to_text
 from ...host.context import Context
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from .....module_utils import cpuset
+from ....module_utils import cpuset
 from ....module_utils.cpuset import CpuSet, to_text
 from ...host import nova_options, topology
 from ...host.context import THREADS_PER_OSD, Context

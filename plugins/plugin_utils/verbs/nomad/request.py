@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from .....module_utils import file_batch
+from ....module_utils import file_batch
 from ....module_utils.nomad.api import ENVIRONMENT
 from ....module_utils.nomad.deploy import PROMETHEUS_VARIABLE, VARIABLE
 from . import render

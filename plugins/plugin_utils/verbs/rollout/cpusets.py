@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from .....module_utils import cpuset
+from ....module_utils import cpuset
 from ...base.findings import Findings
 from ...base.words import some
 from ...host.guests import Census

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from .....module_utils import cpuset
+from ....module_utils import cpuset
 from ....module_utils.cpuset import CpuSet
 from ...cloud.nova import Server
 from ...flavors import rules
