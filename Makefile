@@ -56,9 +56,10 @@ format: .venv/dev/.installed ## Let ruff fix and format
 	.venv/dev/bin/ruff check --fix-only --quiet
 	.venv/dev/bin/ruff format --quiet
 
-docs: .venv/dev/.installed ## Write docs/variables.md from the argument specs, and the example's surveys
+docs: .venv/dev/.installed ## Write the example's surveys, docs/variables.md, and each role's README and metadata
 	.venv/dev/bin/python -m tests.support.example_state
 	.venv/dev/bin/python -m tests.support.variables_page > docs/variables.md
+	.venv/dev/bin/python -m tests.support.role_pages
 
 lock: $(addprefix lock-,$(ENVS) $(NEW_ENVS)) ## Pin requirements/*.in again; UPGRADE=1 moves to newer releases
 

@@ -9,6 +9,7 @@ from plugins.plugin_utils.planner.inputs import ExternalInputs
 from plugins.plugin_utils.variables.parser import ROLE_PREFIXES
 from tests.support import CHECKOUT
 from tests.support.planning import plan
+from tests.support.role_pages import pages as role_pages
 from tests.support.variables_page import page
 
 GUIDES = ("kolla-ansible", "osism", "recipes")
@@ -44,19 +45,27 @@ def test_the_page_of_variables_is_current():
     assert (CHECKOUT / "docs/variables.md").read_text() == page(), "run `make docs`"
 
 
+def test_each_role_has_a_current_readme_and_metadata():
+    names = ("README.md", "meta/main.yml")
+    paths = [role / name for role in CHECKOUT.glob("roles/*") for name in names]
+    found = {str(path.relative_to(CHECKOUT)): path.read_text() for path in paths if path.exists()}
+    assert (len(found), found) == (len(paths), role_pages()), "run `make docs`"
+
+
 def test_every_finding_code_is_documented_and_no_other():
     text = (CHECKOUT / "docs/findings.md").read_text()
     assert set(re.findall(r"^\| `([a-z-]+)` \|", text, re.MULTILINE)) == codes_in_source()
 
 
 def test_every_link_leads_somewhere():
-    pages = [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")]
+    # Not the hidden folders, which hold the tools.
+    pages = [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("[!.]*/**/*.md")]
     broken = []
     for page_file in pages:
         for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page_file.read_text()):
             target = page_file.parent / name if name else page_file
             if not target.exists() or (anchor and anchor not in anchors(target)):
-                broken.append(f"{page_file.name}: {name}#{anchor}")
+                broken.append(f"{page_file.relative_to(CHECKOUT)}: {name}#{anchor}")
     assert not broken
 
 

@@ -4,5 +4,5 @@ argument_specs:
     short_description: Create the aggregates and flavors of the plan, and set image properties
     description:
       - Reaches OpenStack's API from the controller, with C(openstack.cloud) and C(clouds.yaml).
-      - Its intent is specified by the role C(novatune.compute.plan), and it needs a saved survey.
+      - It takes the variables of the role C(plan), and needs a saved survey.
     options: {}

@@ -4,5 +4,5 @@ argument_specs:
     short_description: Set hugepages, isolation and further kernel arguments
     description:
       - Never reboots. It registers C(novatune_kernel_cmdline_result).
-      - Its intent is specified by the role C(novatune.compute.plan), and it needs a saved survey.
+      - The playbooks C(tune) and C(site) run it. It takes the variables of the role C(plan), and needs a saved survey.
     options: {}

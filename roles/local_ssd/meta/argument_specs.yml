@@ -5,5 +5,5 @@ argument_specs:
     description:
       - Applies C(novatune_ssd_devices) and C(novatune_local_storage), and registers
         C(novatune_local_ssd_result).
-      - Its intent is specified by the role C(novatune.compute.plan), and it needs a saved survey.
+      - The playbooks C(tune) and C(site) run it. It takes the variables of the role C(plan), and needs a saved survey.
     options: {}

@@ -4,5 +4,5 @@ argument_specs:
     short_description: Write the Prometheus rules that feed the load-aware scheduler
     description:
       - Owns C(prometheus/novatune.rules) among Kolla's overlays.
-      - Its intent is specified by the role C(novatune.compute.plan).
+      - The playbooks C(configure) and C(site) do the same. It takes the variables of the role C(plan).
     options: {}

@@ -4,7 +4,7 @@ argument_specs:
     short_description: Take a host through drain, change, reboot and check
     description:
       - Needs C(novatune_allow_reboot), and a play that takes one host at a time.
-      - The playbook of this name also orders the hosts, and can take several at once.
+      - Its playbook also orders the hosts, and can take several at once.
     options:
       novatune_allow_reboot:
         type: raw

@@ -1,0 +1,4 @@
+--- # Written by `make docs` from meta/argument_specs.yml.
+galaxy_info:
+  description: Set hugepages, isolation and further kernel arguments
+  standalone: false
