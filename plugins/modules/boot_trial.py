@@ -10,7 +10,7 @@ description:
   - A state that is cut short at any point leaves the host bootable, and can be asked for again.
   - After a trial that fell back, or was abandoned while it ran, new arguments reach the default
     entry only through a trial that is accepted.
-author: The novatune maintainers
+extends_documentation_fragment: novatune.compute.common.job
 options:
   state:
     description:
@@ -65,10 +65,6 @@ reason:
   description: Why no trial is possible, or else empty.
   type: str
   returned: success
-code:
-  description: The finding code.
-  type: str
-  returned: failure
 """
 
 from ansible.module_utils.basic import AnsibleModule

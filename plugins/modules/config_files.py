@@ -4,29 +4,12 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: config_files
 short_description: Read and write the configuration repository in batches (internal)
-description:
-  - The collection's actions call this module. It is not meant for playbooks.
-author: The novatune maintainers
+extends_documentation_fragment: novatune.compute.common.internal
 options:
   request:
     description: The files to read and the changes to make, packed.
     type: str
     required: true
-attributes:
-  check_mode:
-    description: Reads, and reports what it would write.
-    support: full
-"""
-
-EXAMPLES = r"""
-# Use the roles instead.
-"""
-
-RETURN = r"""
-response:
-  description: The files read and the outcome of the changes, packed.
-  type: str
-  returned: success
 """
 
 import os

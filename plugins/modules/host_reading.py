@@ -4,10 +4,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: host_reading
 short_description: Read what a host runs at this moment (internal)
-description:
-  - The role C(verify) calls this once on each host. It is not meant for playbooks.
-  - Reads what C(host_survey) does, and asks libvirt for its capabilities.
-author: The novatune maintainers
+extends_documentation_fragment: novatune.compute.common.internal
 options:
   topics:
     description: The kernel arguments to return, by name.
@@ -19,21 +16,6 @@ options:
     type: list
     elements: str
     default: []
-attributes:
-  check_mode:
-    description: Never changes anything.
-    support: full
-"""
-
-EXAMPLES = r"""
-# Use the roles instead.
-"""
-
-RETURN = r"""
-reading:
-  description: All that was read, packed.
-  type: str
-  returned: success
 """
 
 from ansible.module_utils.basic import AnsibleModule

@@ -8,7 +8,7 @@ description:
   - Reads sysfs, procfs and a few files under C(/boot), C(/etc) and C(/var/lib), and libvirt's
     domain XML. On the live host, it asks Docker or Podman where that is.
   - What cannot be read is returned as V(null).
-author: The novatune maintainers
+extends_documentation_fragment: novatune.compute.common
 options:
   sysroot:
     description: Read only files under this folder, such as an unpacked sosreport.

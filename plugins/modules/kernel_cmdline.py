@@ -12,7 +12,7 @@ description:
   - During a trial of M(novatune.compute.boot_trial), and after one that failed, the arguments go
     to the trial, and the default entry stays as it is.
   - It does not judge the arguments. The role of the same name passes it checked ones.
-author: The novatune maintainers
+extends_documentation_fragment: novatune.compute.common.job
 options:
   args:
     description: All of our arguments, in order. An empty list removes them.
@@ -65,10 +65,6 @@ reboot_required:
   description: Whether the running kernel differs from the boot entry in what is or was ours.
   type: bool
   returned: success
-code:
-  description: The finding code.
-  type: str
-  returned: failure
 """
 
 from ansible.module_utils.basic import AnsibleModule

@@ -9,7 +9,7 @@ description:
     UUID, gives it to Kolla's nova user and copies the host's C(compute_id) to it.
   - Keeps Nova's containers from starting while that folder is not mounted.
   - Refuses disks that hold anything or are in use, and waits while the host has instances.
-author: The novatune maintainers
+extends_documentation_fragment: novatune.compute.common.job
 options:
   state:
     description:
@@ -60,10 +60,6 @@ pending:
   description: Whether the host is not yet as asked. The reason is in C(msg).
   type: bool
   returned: success
-code:
-  description: The finding code.
-  type: str
-  returned: failure
 """
 
 from ansible.module_utils.basic import AnsibleModule

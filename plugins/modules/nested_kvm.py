@@ -9,7 +9,7 @@ description:
   - If the running module differs and no guest is running, reloads it and restarts Kolla's
     C(nova_libvirt) container.
   - If the reload fails, restores the old option and loads the module again.
-author: The novatune maintainers
+extends_documentation_fragment: novatune.compute.common.job
 options:
   nested:
     description: Without a value, the file is removed and the running module is left as it is.
@@ -34,10 +34,6 @@ pending:
   description: Whether the option is written but not yet in force. The reason is in C(msg).
   type: bool
   returned: success
-code:
-  description: The finding code.
-  type: str
-  returned: failure
 """
 
 from ansible.module_utils.basic import AnsibleModule

@@ -8,7 +8,7 @@ description:
   - Writes C(zz-novatune.hcl), once C(nomad config validate) has accepted it with the other files.
   - Restarts the unit C(nomad) if it is running. If that fails, restores the old state,
     and the hosts whose turn comes later are left alone.
-author: The novatune maintainers
+extends_documentation_fragment: novatune.compute.common.job
 options:
   node_class:
     description: Without a value, the file is removed.
@@ -45,10 +45,6 @@ due:
   description: The same as C(changed), for a task that overrides that.
   type: bool
   returned: success
-code:
-  description: The finding code.
-  type: str
-  returned: failure
 """
 
 from ansible.module_utils.basic import AnsibleModule

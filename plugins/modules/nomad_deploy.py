@@ -4,34 +4,12 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: nomad_deploy
 short_description: Run the Nomad Autoscaler and the jobs that it scales (internal)
-description:
-  - The role C(nomad_autoscaler) calls this once, through its action. It is not meant for playbooks.
-author: The novatune maintainers
+extends_documentation_fragment: novatune.compute.common.internal
 options:
   request:
     description: The connection, the jobs, the ACL policy and the credentials, packed.
     type: str
     required: true
-attributes:
-  check_mode:
-    description: Has Nomad plan the jobs, and reports what would change.
-    support: full
-"""
-
-EXAMPLES = r"""
-# Use the roles instead.
-"""
-
-RETURN = r"""
-done:
-  description: What changed, by name and without values.
-  type: list
-  elements: str
-  returned: always
-code:
-  description: The finding code.
-  type: str
-  returned: failure
 """
 
 from ansible.module_utils.basic import AnsibleModule

@@ -4,9 +4,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: prometheus_series
 short_description: Read the rules and some series from Prometheus (internal)
-description:
-  - The role C(verify) calls this once, through its action. It is not meant for playbooks.
-author: The novatune maintainers
+extends_documentation_fragment: novatune.compute.common.internal
 options:
   url:
     description: Where Prometheus is.
@@ -23,21 +21,6 @@ options:
     description: Instant queries by name, each with one series for each C(nodename).
     type: dict
     required: true
-attributes:
-  check_mode:
-    description: It only reads.
-    support: full
-"""
-
-EXAMPLES = r"""
-# Use the roles instead.
-"""
-
-RETURN = r"""
-response:
-  description: The recording rules and the values of the queries, packed.
-  type: str
-  returned: success
 """
 
 import json

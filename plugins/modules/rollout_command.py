@@ -4,25 +4,12 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: rollout_command
 short_description: Run a command without logging it (internal)
-description:
-  - The role C(rollout) runs the operator's scripts with it. It is not meant for playbooks.
-author: The novatune maintainers
+extends_documentation_fragment: novatune.compute.common.internal
 options:
   request:
     description: The command's words, packed.
     type: str
     required: true
-"""
-
-EXAMPLES = r"""
-# Use the roles instead.
-"""
-
-RETURN = r"""
-response:
-  description: The exit status, standard output and standard error, packed.
-  type: str
-  returned: success
 """
 
 import subprocess

@@ -4,10 +4,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: scheduler_code
 short_description: Install and remove the scheduler plugin's code (internal)
-description:
-  - The role C(external_scheduler) calls this module. It is not meant for playbooks.
-  - It never removes a version that the container C(nova_scheduler) mounts.
-author: The novatune maintainers
+extends_documentation_fragment: novatune.compute.common.internal
 options:
   bundle:
     description: The files to install, packed. Without them, nothing is installed.
@@ -17,28 +14,6 @@ options:
     type: list
     elements: str
     required: true
-attributes:
-  check_mode:
-    description: Predicts the change without making it.
-    support: full
-  diff_mode:
-    description: Shows the versions.
-    support: full
-"""
-
-EXAMPLES = r"""
-# Use the roles instead.
-"""
-
-RETURN = r"""
-pending:
-  description: Whether a former version had to stay.
-  type: bool
-  returned: success
-code:
-  description: The finding code.
-  type: str
-  returned: failure
 """
 
 from ansible.module_utils.basic import AnsibleModule
