@@ -1,12 +1,15 @@
 PYTHON ?= python3
 UV_VERSION := 0.13.15
 # These run on PYTHON, and the next on the Python of requirements/python.conda.
-ENVS := demo dev kolla kolla18 nova nova29 walkthrough
+ENVS := demo dev importer kolla kolla18 nova nova29 walkthrough
 NEW_ENVS := ansible api kolla22 osism
 # Compiling all of the ansible bundle takes far longer than compiling what is used.
-LAZY_ENVS := api kolla kolla18 kolla22 osism walkthrough
+LAZY_ENVS := api importer kolla kolla18 kolla22 osism walkthrough
 # Nova 29 does not work with the newest releases of its dependencies.
 NOVA29_DATE := 2025-03-01T00:00:00Z
+# The release of pip that ansible-test asks for, and those of its tests that install tools.
+SANITY_PIP := 24.2
+SANITY_TESTS := ansible-doc import import.plugin pep8 pylint runtime-metadata validate-modules yamllint
 DEBIAN_PACKAGES := bubblewrap chromium debian-archive-keyring e2fsprogs fakeroot gcc git iproute2 mmdebstrap \
 	openssh-client procps prometheus python3-dev python3-venv qemu-system-x86 qemu-utils uidmap xfsprogs
 
@@ -89,7 +92,15 @@ $(UV):
 
 $(NEW_ENVS:%=.venv/%/.installed): .venv/python/.installed
 
+# Wheels of the tools that ansible-test pins, so that it can run with no network.
+.venv/sanity/.installed: .venv/dev/.installed
+	rm -rf $(@D)
+	.venv/uv/bin/pip download --quiet --disable-pip-version-check --no-deps --dest $(@D) pip==$(SANITY_PIP) \
+		$(foreach test,$(SANITY_TESTS),-r .venv/dev/lib/*/site-packages/ansible_test/_data/requirements/sanity.$(test).txt)
+	touch $@
+
 .venv/%/.installed: requirements/%.conda
+	@command -v micromamba >/dev/null || { echo "micromamba is needed for $<: see CONTRIBUTING.md"; exit 1; }
 	rm -rf .venv/$*
 	micromamba create --quiet --yes --root-prefix $(CURDIR)/.cache/mamba --prefix $(CURDIR)/.venv/$* \
 		--override-channels --channel conda-forge --file $<

@@ -8,6 +8,8 @@ authors:
 description: >-
   Tune OpenStack compute hosts under Kolla-Ansible and OSISM from their real hardware: nested KVM,
   reserves, pinned cores, hugepages, local SSDs, flavors, load-aware scheduling and rolling changes.
+# A placeholder, on a reserved domain. Galaxy requires a repository, and we have no public one.
+repository: https://example.invalid/novatune.compute
 license:
   - GPL-3.0-or-later
 tags:

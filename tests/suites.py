@@ -21,6 +21,7 @@ from tests.support import CAPTURES, CHECKOUT, tool
 
 SYSTEM_DEPS = "run `make system-deps` as root on Debian"
 INSTALLING = threading.Lock()
+ECOSYSTEM = "install/test_ecosystem.py"
 OLDEST, NEWEST = "2.18", "2.22"
 # What the Makefile takes from conda-forge, by the environment that needs it.
 FROM_CONDA = dict.fromkeys(("ansible", "api", "kolla22", "osism"), "python")
@@ -174,7 +175,11 @@ SUITES = [
     Suite("captures", pytest("captures"), lacks=captures),
     *on_both_releases("playbooks"),
     *on_both_releases("hosts", bubblewrap),
-    Suite("install", pytest("install"), lacks=lambda: programs("git") or bubblewrap()),
+    Suite(
+        "install", pytest("install/test_install.py"), lacks=lambda: programs("git") or bubblewrap()
+    ),
+    Suite("galaxy", pytest(ECOSYSTEM, "-k", "importer"), ("importer",), bubblewrap),
+    Suite("sanity", pytest(ECOSYSTEM, "-k", "sanity"), ("sanity",), bubblewrap),
     Suite(
         "osism",
         isolated(pytest("osism")),
