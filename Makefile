@@ -38,7 +38,7 @@ demo: .venv/demo/.installed $(COLLECTION) ## Configure the example cloud offline
 	cp -R inventory-example $(DEMO)
 	.venv/demo/bin/ansible-playbook -i $(DEMO)/hosts.yml novatune.compute.configure </dev/null
 
-test: .venv/dev/.installed $(COLLECTION) ## Run all that this machine can; SUITES="a b" picks, REQUIRE_ALL=1 fails on a skip
+test: .venv/dev/.installed $(COLLECTION) ## Run all that this machine can; SUITES="a b" picks, REQUIRE_ALL=1 fails on a missing tool
 	.venv/dev/bin/python -m tests.suites $(if $(filter-out 0,$(REQUIRE_ALL)),--require-all) $(SUITES)
 
 quick: ## The inner loop: ruff, mypy and the unit tests

@@ -79,9 +79,9 @@ def nomad():
 
 def micromamba(environments):
     needed = {FROM_CONDA[name] for name in environments if name in FROM_CONDA}
-    missing = sorted(n for n in needed if not (CHECKOUT / f".venv/{n}/.installed").exists())
+    missing = any(not (CHECKOUT / f".venv/{name}/.installed").exists() for name in needed)
     if missing and not shutil.which("micromamba"):
-        return f"micromamba, which installs {' and '.join(missing)}, was not found; install it"
+        return "micromamba not found; put it on the PATH, as CONTRIBUTING.md describes"
     return None
 
 
@@ -120,6 +120,8 @@ class Suite:
     """Whether pytest can share its tests between two cores."""
     is_long: bool = False
     """Whether it runs virtual machines for many minutes."""
+    is_required: bool = True
+    """Whether --require-all counts its skip as a failure."""
 
 
 def pytest(folder, *options):
@@ -134,13 +136,16 @@ def on_both_releases(name, lacks=nothing):
     return [
         Suite(
             f"{name}-{core}",
-            pytest(name),
+            pytest(name, *options),
             (environment,),
             lacks,
             {"NOVATUNE_TEST_ANSIBLE": environment},
             splits=True,
         )
-        for core, environment in ((OLDEST, "dev"), (NEWEST, "ansible"))
+        for core, environment, options in (
+            (OLDEST, "dev", ["-m", "not one_release"]),
+            (NEWEST, "ansible", []),
+        )
     ]
 
 
@@ -166,13 +171,16 @@ def scheduler_plugin(name, environment, backend, lacks=nothing):
     )
 
 
-SUITES = [
+LINTERS = [
     Suite("ruff", [[tool("dev", "ruff"), "check"], [tool("dev", "ruff"), "format", "--check"]]),
     Suite("mypy", [[tool("dev", "mypy")]]),
     Suite("ansible-lint", [[tool("dev", "ansible-lint"), "--offline", "--strict"]]),
+]
+SUITES = [
+    *LINTERS,
     Suite("unit", pytest("unit", "tests/released"), splits=True),
     Suite("demo", [["make", "-s", "demo"]], ("demo",)),
-    Suite("captures", pytest("captures"), lacks=captures),
+    Suite("captures", pytest("captures"), lacks=captures, is_required=CAPTURES.parent.exists()),
     *on_both_releases("playbooks"),
     *on_both_releases("hosts", bubblewrap),
     Suite(
@@ -269,6 +277,37 @@ def run_all(suites):
     return {suite.name: results[suite.name] for suite in suites}
 
 
+def check(suites, require_all):
+    """Say what is lacking, run the linters and then the others, and return whether all is well."""
+    lacking = {suite.name: suite.lacks() or micromamba(suite.environments) for suite in suites}
+    skipped = [suite for suite in suites if lacking[suite.name]]
+    missing = [suite for suite in skipped if require_all and suite.is_required]
+    notices = [
+        f"{'MISSING' if suite in missing else 'skipped':8}{suite.name}: {lacking[suite.name]}"
+        for suite in skipped
+    ]
+    for notice in notices:
+        print(notice, flush=True)
+    if missing:
+        print("No suite was run.")
+        return False
+
+    others = [suite for suite in suites if suite not in skipped and suite not in LINTERS]
+    results = run_all([suite for suite in suites if suite in LINTERS])
+    if all(passed for passed, _ in results.values()):
+        results |= run_all(others)
+    elif others:
+        notices.append(f"A linter failed, so {len(others)} more did not run.")
+
+    print("\n=== Suites")
+    for name, (passed, seconds) in results.items():
+        print(f"{'passed' if passed else 'FAILED':8}{name:20}{seconds:5.0f} s")
+    passes = sum(passed for passed, _ in results.values())
+    print(f"{passes} passed, {len(results) - passes} failed, {len(skipped)} skipped")
+    print("\n".join(notices) or "No suite was skipped.")
+    return passes == len(results)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--require-all", action="store_true", help="count a skip as a failure")
@@ -281,20 +320,7 @@ def main():
         os.environ["NOVATUNE_TEST_REQUIRE_ALL"] = "1"
 
     chosen = [suite for suite in SUITES if suite.name in arguments.names or not arguments.names]
-    lacking = {suite.name: suite.lacks() or micromamba(suite.environments) for suite in chosen}
-    skipped = {name: reason for name, reason in lacking.items() if reason}
-    results = run_all([suite for suite in chosen if suite.name not in skipped])
-
-    print("\n=== Suites")
-    for name, (passed, seconds) in results.items():
-        print(f"{'passed' if passed else 'FAILED':8}{name:20}{seconds:5.0f} s")
-    passes = sum(passed for passed, _ in results.values())
-    print(f"{passes} passed, {len(results) - passes} failed, {len(skipped)} skipped")
-    for name, reason in skipped.items():
-        print(f"{'MISSING' if arguments.require_all else 'skipped':8}{name}: {reason}")
-    if not skipped:
-        print("No suite was skipped.")
-    return int(passes < len(results) or (arguments.require_all and bool(skipped)))
+    return int(not check(chosen, arguments.require_all))
 
 
 if __name__ == "__main__":
