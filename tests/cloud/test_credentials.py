@@ -1,4 +1,4 @@
-"""Each playbook that needs the API, with each login that real Keystone and Nova turn away."""
+"""The logins that real Keystone, Nova and Placement turn away, and the playbooks that need one."""
 
 import pytest
 
@@ -29,8 +29,20 @@ def repository(api, tmp_path_factory):
     return repository
 
 
-@pytest.mark.parametrize("playbook", ["capacity", "verify", "rollout", "flavors"])
-@pytest.mark.parametrize("entry", REMEDIES)
+# The playbooks share one client. Of them, verify alone asks Placement first.
+@pytest.mark.parametrize(
+    ("playbook", "entry"),
+    [
+        ("capacity", "wrong-password"),
+        ("capacity", "system-scope"),
+        ("verify", "system-scope"),
+        ("verify", "no-admin"),
+        ("rollout", "no-password"),
+        ("rollout", "no-admin"),
+        ("flavors", "wrong-password"),
+        ("flavors", "no-admin"),
+    ],
+)
 def test_a_login_that_will_not_do_gets_its_remedy(repository, entry, playbook):
     repository.set("group_vars/all", novatune_cloud=entry)
     output = repository.run(playbook, "--limit", "cmp3", status=2)
