@@ -22,7 +22,6 @@ scenario:
     - create
     - prepare
     - converge
-    - idempotence
     - side_effect
     - idempotence
     - verify

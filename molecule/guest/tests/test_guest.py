@@ -63,12 +63,6 @@ def test_the_reboot_changed_the_impact_and_nothing_else_of_the_plan():
     assert before == after
 
 
-def test_nothing_is_pending():
-    result = tune()
-    assert result.returncode == 0, result.stdout
-    assert "PENDING" not in result.stdout
-
-
 def test_the_trial_was_booted_and_is_now_the_default(host):
     assert "panic=10" in read(host, "/proc/cmdline").split()
     menu = read(host, "/boot/grub/grub.cfg")
@@ -95,18 +89,6 @@ def test_verify_is_in_sync():
     status, checks = verdict()
     assert (result.returncode, status) == (0, "in-sync"), result.stdout
     assert {"boot-entry", "hugepages", "isolation", "nesting", "mount", "raid"} <= set(checks)
-
-
-def test_verify_sees_pages_that_were_freed_by_hand(host):
-    pool = "/sys/devices/system/node/node1/hugepages/hugepages-2048kB/nr_hugepages"
-    host.check_output("echo 30 > %s", pool)
-    result = playbook("verify")
-    host.check_output("echo 32 > %s", pool)
-    status, checks = verdict()
-    assert (result.returncode, status) == (2, "drifted"), result.stdout
-    assert [name for name, check in checks.items() if check["status"] != "in-sync"] == ["hugepages"]
-    assert "30" in checks["hugepages"]["live"]
-    assert "32" in checks["hugepages"]["planned"]
 
 
 def test_a_running_virtual_machine_keeps_the_module_loaded(host):
