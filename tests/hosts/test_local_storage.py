@@ -1,5 +1,7 @@
 """`site` on a folder that plays a host with a mount of the operator's. Disks are in tests/disks."""
 
+import pytest
+
 from plugins.module_utils.storage import guard
 from tests.support.cloud import Cloud
 from tests.support.hosts import FakeHost, sandbox
@@ -8,6 +10,7 @@ from tests.support.machines import EXAMPLE
 LIMIT = ("--limit", "plain1")
 
 
+@pytest.mark.one_release
 def test_the_guard_comes_with_the_configuration_and_goes_after_it(tmp_path):
     cloud = Cloud.example(tmp_path / "cloud")
     files = {"/proc/mounts": "/dev/sdb /var/lib/nova xfs rw 0 0"}

@@ -48,6 +48,7 @@ def test_site_tunes_and_configures_and_then_changes_nothing(cloud, hosts):
     assert not recap(cloud.run("site", *LIMIT), "changed")
 
 
+@pytest.mark.one_release
 def test_a_converged_tune_calls_one_module_for_each_job(cloud, hosts):
     cloud.set("group_vars/all", novatune_external_scheduler=True)
     cloud.set("host_vars/pin1", novatune_local_storage=True)
@@ -59,6 +60,7 @@ def test_a_converged_tune_calls_one_module_for_each_job(cloud, hosts):
     assert len(cloud.files()["calls"]) == 4
 
 
+@pytest.mark.one_release
 def test_after_site_neither_a_deploy_nor_a_reboot_changes_a_busy_host(cloud, hosts):
     busy = hosts["pin1"]
     busy.write(guest_files(Domain(title="db")))
@@ -99,6 +101,7 @@ def test_a_host_whose_boot_entry_is_disputed_gets_no_overlay(cloud, hosts):
     assert "cpu_dedicated_set" in cloud.overlay("pin3")
 
 
+@pytest.mark.one_release
 def test_a_survey_from_before_a_dimm_failed_is_not_acted_on(cloud, hosts):
     hosts["pin1"].write({f"{NODE}/node1/meminfo": f"Node 1 MemTotal: {220 << 20} kB"})
     assert "not as surveyed: node 1" in cloud.run("tune", *LIMIT, status=2)

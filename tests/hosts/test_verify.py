@@ -102,6 +102,7 @@ def test_hosts_that_cannot_be_read_are_unknown_and_stay_in_the_play(cloud, pin1)
     assert not (cloud.root / "state/verify.json").exists()
 
 
+@pytest.mark.one_release
 def test_bad_variables_stop_the_role_before_any_host_is_read(cloud):
     cloud.set("group_vars/all", novatune_verify_skip="placment", novatune_verify_failon=[])
     output = cloud.run("verify", *LIMIT, status=2)

@@ -32,6 +32,7 @@ def test_the_example_converges_and_comes_apart_again(cloud):
     assert cloud.files("overlays") == original
 
 
+@pytest.mark.one_release
 def test_an_audit_needs_no_variable_and_fails_nothing(cloud):
     for group in ("compute", "plain", "pinned", "hyperconverged", "nova-scheduler"):
         (cloud.root / f"group_vars/{group}.yml").unlink()
@@ -52,6 +53,7 @@ def test_an_audit_needs_no_variable_and_fails_nothing(cloud):
     assert b"nova-options-clash" in cloud.files()["state/report.html"]
 
 
+@pytest.mark.one_release
 def test_plan_writes_only_the_plan(cloud):
     before = cloud.files()
     cloud.run("plan")
@@ -86,6 +88,7 @@ def test_a_refused_host_stays_as_it_is_and_the_others_go_on(cloud):
     assert cloud.plan["hosts"]["hci2"]["findings"][0]["code"] == "survey-missing"
 
 
+@pytest.mark.one_release
 @pytest.mark.parametrize("limit", ["plain1", "ctl1"])
 def test_under_a_limit_the_scheduler_still_serves_the_whole_fleet(cloud, limit):
     cloud.set("host_vars/hci1", novatune_dedicated_percent=500)
@@ -98,6 +101,7 @@ def test_under_a_limit_the_scheduler_still_serves_the_whole_fleet(cloud, limit):
     assert len(cloud.plan["hosts"]) == 7
 
 
+@pytest.mark.one_release
 @pytest.mark.parametrize(("options", "blamed"), [([], "ctl1"), (["--limit", "pin1"], "pin1")])
 def test_a_refused_scheduler_fails_the_run(cloud, options, blamed):
     cloud.write({SCHEDULER: "[filter_scheduler]\nenabled_filters = RamFilter\n"})
@@ -106,6 +110,7 @@ def test_a_refused_scheduler_fails_the_run(cloud, options, blamed):
     assert cloud.overlay("pin1")
 
 
+@pytest.mark.one_release
 def test_a_file_that_cannot_be_written_fails_its_host_alone(cloud):
     (cloud.root / "overlays/nova/pin1").symlink_to("/proc/novatune")
     assert recap(cloud.run("configure", status=2), "failed") == {"pin1"}

@@ -20,6 +20,7 @@ def test_ansible_doc_renders_everything(kind, pattern):
     assert set(json.loads(output)) == names
 
 
+@pytest.mark.one_release
 def test_the_readme_shows_the_demos_table(cloud):
     (table,) = re.findall(r"```\n(Hosts .*?)```", (CHECKOUT / "README.md").read_text(), re.DOTALL)
     assert table in cloud.run("plan")

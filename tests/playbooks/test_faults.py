@@ -1,6 +1,8 @@
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.cloud import Cloud, ansible_tool, recap
 from tests.support.machines import EXAMPLE
 
@@ -11,6 +13,7 @@ def converged(cloud):
     return twin.files("overlays")
 
 
+@pytest.mark.one_release
 def test_a_run_that_is_killed_or_out_of_room_and_then_two_at_once(cloud):
     before, expected = cloud.files("overlays"), converged(cloud)
     # The fourth call of the config host's Python is the one that writes the hosts' overlays.

@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from tests.support import read_tree, write_tree
 from tests.support.cloud import recap
 
@@ -42,6 +44,7 @@ def test_an_ini_inventory_with_odd_names(cloud):
     assert "remove survey/pin3.json and nova/pin3/nova-compute.conf" in " ".join(output.split())
 
 
+@pytest.mark.one_release
 def test_files_from_other_editors(cloud):
     cloud.run("configure")
     expected = {host: about.get("nova_options") for host, about in cloud.plan["hosts"].items()}

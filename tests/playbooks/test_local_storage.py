@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.cloud import Cloud, recap
 from tests.support.machines import EXAMPLE
 from tests.support.storage import drained_and_mounted
@@ -5,6 +7,7 @@ from tests.support.storage import drained_and_mounted
 HOSTS = ("plain1", "plain2", "hci1", "hci2", "pin1")
 
 
+@pytest.mark.one_release
 def test_kollas_variables_come_and_go_with_the_overlay(tmp_path):
     cloud = Cloud.example(tmp_path)
     for host in HOSTS:

@@ -1,5 +1,7 @@
 """What needs no Nomad. tests/nomad has the rest."""
 
+import pytest
+
 from tests.support.cloud import recap
 
 ROLE = {"role": "novatune.compute.nomad_autoscaler"}
@@ -61,6 +63,7 @@ def test_a_secret_that_looks_like_a_template_is_not_shown_by_the_role(cloud):
     assert "s3cr3t" not in output
 
 
+@pytest.mark.one_release
 def test_the_planner_leaves_the_optional_variables_alone(cloud):
     trace = cloud.root / "rendered"
     cloud.set("group_vars/all", novatune_nomad_token=f"{{{{ lookup('pipe', 'touch {trace}') }}}}")

@@ -34,6 +34,7 @@ def test_surveys_are_saved_the_same_by_every_ansible_and_despite_drift(cloud, co
     assert not recap(cloud.run("survey", *LIMIT), "changed")
 
 
+@pytest.mark.one_release
 def test_a_host_whose_dedicated_cores_sleep_keeps_its_plan(cloud, copies):
     cloud.write({"overlays/nova.conf": "[libvirt]\ncpu_power_management = true\n"})
     cloud.run("site", *LIMIT)
@@ -62,6 +63,7 @@ def test_a_first_dry_run_plans_on_surveys_that_it_does_not_save(cloud, copies):
     assert cloud.files() == before
 
 
+@pytest.mark.one_release
 def test_neither_a_wrong_folder_nor_an_older_collection_costs_a_survey(cloud, copies):
     cloud.write({"state/survey/hci1.json": '{"format": 2}'})
     before = cloud.files()
