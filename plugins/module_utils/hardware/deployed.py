@@ -33,7 +33,7 @@ OPTIONS = {
 _PLAIN = re.compile(r"[\w\s,.:^+-]*")
 
 
-def read_deployed(
+def read_deployed(  # pylint: disable=dangerous-default-value  # A Mapping is never changed.
     files: Sysroot, path: str = PATH, options: Mapping[str, Collection[str]] = OPTIONS
 ) -> dict[str, dict[str, list[str | None]]] | None:
     """Return each option's lines by section. None is a value that is not fit to be saved."""

@@ -221,7 +221,8 @@ def _image(image: Image, wanted: Wanted, cloud: Cloud, findings: Findings) -> li
     differing = {
         key: value
         for key, value in image.properties
-        if old.get(key) != value and not (old.get(key) == value.lower() in ("true", "false"))
+        if old.get(key) != value
+        and not (value.lower() in ("true", "false") and old.get(key) == value.lower())
     }
     if not differing or not boots_with(image, old | differing, wanted.flavors, findings):
         return []

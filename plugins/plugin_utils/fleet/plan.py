@@ -97,7 +97,8 @@ def _load_survey(name: str, repository: Repository, findings: Findings) -> surve
 def _hold_to_guests(
     plan: HostPlan, tuning: Tuning, host: InventoryHost, repository: Repository
 ) -> HostPlan:
-    assert plan.written
+    if not plan.written:
+        raise AssertionError("only a plan that writes is held to guests")
     survey, files = tuning.survey, overlays.compute_files(host.name)
     editor = BlockEditor(repository.tree, tuning.edit.file, host.variables, plan.findings)
     planned = next_state(

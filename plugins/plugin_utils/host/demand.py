@@ -77,7 +77,7 @@ class Demand:
         # Whether a guest uses the flag cannot be seen from outside.
         needs[Need("nesting")] = int(self._pasts[0].nests and guest.sees_nesting is not False)
         for part in guest.memory:
-            for node in {None, part.node}:
+            for node in dict.fromkeys((None, part.node)):
                 if part.page_kb:
                     needs[Need("pages", node, part.page_kb)] += -(-part.mb * 1024 // part.page_kb)
                 else:

@@ -24,7 +24,9 @@ _IMAGE_ATTRIBUTES = re.compile(
 
 def flavors(value: object) -> tuple[Flavor, ...]:
     found = _entries(value, _flavor, "[{name: c4.pinned, vcpus: 4, ram: 8G}]")
-    _require_distinct(name for flavor in found for name in {flavor.name.lower(), flavor.id})
+    _require_distinct(
+        name for flavor in found for name in dict.fromkeys((flavor.name.lower(), flavor.id))
+    )
     return found
 
 
