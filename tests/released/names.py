@@ -43,9 +43,12 @@ def module(name):
         code.main()
     (spec,) = ansible.call_args.args or [ansible.call_args.kwargs["argument_spec"]]
     unsaid = {"type": "str", "default": None, "required": False}
+    returns = {key: about["type"] for key, about in documented(name, "RETURN").items()}
+    if documented(name, "DOCUMENTATION")["extends_documentation_fragment"].endswith(".job"):
+        returns["code"] = "str"  # That fragment documents it.
     return {
         "options": {option: unsaid | about for option, about in spec.items()},
-        "returns": {key: about["type"] for key, about in documented(name, "RETURN").items()},
+        "returns": returns,
     }
 
 

@@ -9,6 +9,7 @@ PLUGINS = CHECKOUT / "plugins"
 MAY_IMPORT = {
     "action": {"plugin_utils"},
     "plugin_utils": {"plugin_utils", "module_utils"},
+    "doc_fragments": set(),
     "modules": {"module_utils"},
     "module_utils": {"module_utils"},
 }
