@@ -10,11 +10,11 @@ from typing import Any, ClassVar
 from ansible.errors import AnsibleActionFail
 
 from ..plugin_utils.base.findings import Findings
-from ..plugin_utils.cloud import ApiError
+from ..plugin_utils.cloud.nova import Nova
 from ..plugin_utils.flavors.cloud import Step
 from ..plugin_utils.flavors.reconcile import reconcile
 from ..plugin_utils.flavors.wanted import Wanted
-from ..plugin_utils.glue.action import FleetAction
+from ..plugin_utils.glue.action import FleetAction, api_failure
 from ..plugin_utils.glue.openstack import COLLECTION, OpenStack
 from ..plugin_utils.glue.sdk import Sdk
 from ..plugin_utils.report import text, work
@@ -34,13 +34,11 @@ class ActionModule(FleetAction):
         wanted = Wanted.unpack(arguments["wanted"])
         api = OpenStack(wanted.cloud, self._call_module)
         self._check_login(wanted.cloud)
-        try:
+        with api_failure(
+            "The cloud could not be read, and nothing was changed. {}. It takes an admin's entry "
+            "in clouds.yaml, named by novatune_cloud. [api-failed]"
+        ):
             steps, found = reconcile(wanted, api.read(wanted))
-        except ApiError as error:
-            raise AnsibleActionFail(
-                f"The cloud could not be read, and nothing was changed. {error} It takes an "
-                "admin's entry in clouds.yaml, named by novatune_cloud. [api-failed]"
-            ) from None
 
         findings = Findings("", found)
         taken = steps if self.check_mode else api.take_all(steps, found)
@@ -60,12 +58,8 @@ class ActionModule(FleetAction):
         """
         if not find_spec("openstack") or self._compute_environment_string():
             return
-        try:
-            Sdk(cloud, patient=False).require_admin()
-        except ApiError as error:
-            raise AnsibleActionFail(
-                f"Nothing was changed: {str(error).rstrip('.')}. [api-failed]"
-            ) from None
+        with api_failure("Nothing was changed: {}. [api-failed]"):
+            Nova(Sdk(cloud, patient=False)).require_admin()
 
     def _call_module(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         result: dict[str, Any] = self._execute_module(

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from ..plugin_utils.glue.action import FleetAction
-from ..plugin_utils.planner.inputs import is_safe_name
 from ..plugin_utils.scheduler.plan import installed_versions
 
 
@@ -15,9 +14,5 @@ class ActionModule(FleetAction):
         hosts = set(inventory.selected_schedulers).difference(inventory.compute_names)
         if inventory.fleet_intent.external_scheduler or not hosts:
             return {"spared": []}
-        paths = {host: config_host.locations.survey(host) for host in filter(is_safe_name, hosts)}
-        found = config_host.read(paths.values())
-        with_code = {
-            host for host, path in paths.items() if installed_versions(found[path]["text"])
-        }
-        return {"spared": sorted(hosts - with_code)}
+        surveys = config_host.surveys(hosts)
+        return {"spared": sorted(h for h in hosts if not installed_versions(surveys.get(h)))}

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from ..plugin_utils.cloud import ApiError, placement
+from ..plugin_utils.cloud import ApiError
+from ..plugin_utils.cloud.nova import Nova
 from ..plugin_utils.glue.config_host import Change, ConfigHost
 from ..plugin_utils.glue.sdk import Sdk
 from ..plugin_utils.glue.verify_action import VerifyAction
@@ -64,8 +65,7 @@ class ActionModule(VerifyAction):
 
     def _placement(self, names: list[str]) -> Answer:
         try:
-            sdk = Sdk(self.inventory.fleet_intent.cloud, patient=False)
-            return placement.read_inventories(sdk.reader("placement"), names)
+            return Nova(Sdk(self.inventory.fleet_intent.cloud, patient=False)).inventories(names)
         except ApiError as error:
             return _reason({"msg": error})
 

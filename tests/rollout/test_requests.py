@@ -52,7 +52,7 @@ def server(request, tmp_path):
         server.fault, server.seen, server.over = request.param, [], threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}/v2.1"
         server.service = {"id": "1", "host": "a", "zone": "z", "state": "down"}
-        server.service |= {"status": "disabled", "disabled_reason": "ours"}
+        server.service |= {"status": "disabled", "disabled_reason": "ours", "forced_down": False}
         entry = {"auth_type": "none", "compute_endpoint_override": server.url}
         entry |= {"connect_retries": 3, "status_code_retries": 3, "retriable_status_codes": [504]}
         write_tree(tmp_path, {"clouds.yaml": yaml.safe_dump({"clouds": {"test": entry}})})

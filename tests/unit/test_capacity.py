@@ -8,7 +8,7 @@ import pytest
 
 from plugins.module_utils.api import ApiError
 from plugins.plugin_utils.base.findings import Findings
-from plugins.plugin_utils.cloud import compute_usage, placement
+from plugins.plugin_utils.cloud.nova import Nova
 from plugins.plugin_utils.verbs.capacity import cloud, report, settings
 from plugins.plugin_utils.verbs.capacity.pool import safest
 from tests.support.machines import EXAMPLE
@@ -28,7 +28,41 @@ def host(cpu=0, memory=0, *, size=1000, guests=None, cpus="VCPU", max_unit=None,
         "allocations": {f"g{n}": {"resources": guest} for n, guest in enumerate(guests)},
     }
     state = {"enabled": True, "up": True, "forced_down": False, "disabled_reason": None}
-    return {"zone": "nova", "providers": [provider], **state, **service}
+    return {"zone": "nova", "providers": [provider], "driver": "QEMU", **state, **service}
+
+
+def nova(fleet, aggregates):
+    """The client, on an API that has these hosts. One that is None is in a cell that is down."""
+    services, nodes, providers = [], [], {}
+    for name, about in fleet.items():
+        if about is None:
+            services.append({"host": name, "status": "UNKNOWN"})
+            continue
+        status = "enabled" if about["enabled"] else "disabled"
+        state = "up" if about["up"] else "down"
+        services.append(about | {"id": name, "host": name, "status": status, "state": state})
+        # A hypervisor may have no provider.
+        for number, provider in enumerate(about["providers"] or [None]):
+            uuid = f"{name}-{number}"
+            nodes.append({"id": uuid, "hypervisor_type": about["driver"], "service": {"host": name}})
+            providers |= {uuid: provider} if provider else {}
+    lists = {
+        "services": services,
+        "hypervisors": nodes,
+        "aggregates": [{"name": name, "hosts": hosts} for name, hosts in aggregates.items()],
+        "resource_providers": [{"uuid": uuid} for uuid in providers],
+    }
+
+    def request(service, method, path, body):
+        assert method == "GET"
+        if not path.startswith("/resource_providers/"):
+            return lists
+        provider = providers[path.split("/")[2]]
+        if "error" in provider:
+            raise ApiError(provider["error"])
+        return provider
+
+    return Nova(request)
 
 
 def spare(**keys):
@@ -39,8 +73,8 @@ def advise(fleet, aggregates=None, surveys=None, **variables):
     findings = Findings("compute1")
     wanted = settings.parse({settings.PREFIX + k: v for k, v in variables.items()}, findings)
     fleet = fleet if isinstance(fleet, dict) else {f"h{n}": h for n, h in enumerate(fleet, 1)}
-    usage = {"hosts": fleet, "services": fleet, "aggregates": aggregates or {"pool": list(fleet)}}
-    advice = cloud.size(usage, surveys or {}, wanted, findings, others={"ceph1"})
+    api = nova(fleet, aggregates or {"pool": list(fleet)})
+    advice = cloud.size(api, surveys or {}, wanted, findings, others={"ceph1"})
     assert not findings.errors, findings.errors
     return advice
 
@@ -194,28 +228,12 @@ def test_missing_data_stops_scaling_in_but_not_out(odd):
 
 
 def test_a_cell_that_is_down_leaves_its_hosts_unknown():
-    answers = {
-        "/os-aggregates": {"aggregates": [{"name": "pool", "hosts": ["far"]}]},
-        "/os-services": {
-            "services": [{"binary": "nova-compute", "host": "far", "status": "UNKNOWN"}]
-        },
-        "/os-hypervisors/detail": {"hypervisors": []},
-        "/resource_providers": {"resource_providers": []},
-    }
-    usage = compute_usage.read(*[lambda path: answers[path.partition("?")[0]]] * 2)
-    assert sized(usage["hosts"])["missing"] == {"far": "is in a cell that does not answer"}
+    assert sized({"far": None})["missing"] == {"far": "is in a cell that does not answer"}
 
 
-def test_a_provider_that_cannot_be_read_hides_no_other():
-    def get(path):
-        if "/bad/" in path:
-            raise ApiError("placement answered 500")
-        return {"resource_providers": [{"uuid": "bad"}, {"uuid": "good"}], "inventories": {}}
-
-    assert placement.read_providers(get, ["bad", "good", "gone"]) == {
-        "bad": {"error": "placement answered 500"},
-        "good": {"inventories": {}},
-    }
+def test_bare_metal_is_in_no_pool():
+    fleet = {"a": host(), "metal": host(driver="ironic"), "more": host(driver="ironic")}
+    assert list(sized(fleet, {"pool": ["a", "metal"]})["hosts"]) == ["a"]
 
 
 def test_a_pool_of_which_nothing_is_known_stays():
@@ -317,8 +335,7 @@ def test_a_spare_in_two_aggregates_serves_both_and_obeys_both():
     wanted = settings.parse(
         {f"{settings.PREFIX}aggregates": "[some, {name: all, max: 8}]"}, findings
     )
-    usage = {"hosts": fleet, "services": fleet, "aggregates": aggregates}
-    everything, some = cloud.size(usage, {}, wanted, findings)
+    everything, some = cloud.size(nova(fleet, aggregates), {}, wanted, findings)
     assert (everything.needed, some.enable) == (8, [])
 
 
@@ -333,7 +350,7 @@ def test_hosts_in_no_aggregate_are_a_pool():
 def test_a_limit_picks_the_pools_of_its_hosts():
     fleet = {"a.example.org": host(), "b": host()}
     advice = advise(fleet, {"one": ["a.example.org"], "other": ["b"]})
-    assert cloud.concerning(["a", "absent"], advice, {"services": fleet}) == advice[:1]
+    assert cloud.concerning(["a", "absent"], advice, fleet) == advice[:1]
 
 
 def test_the_advice_is_safe_on_random_clouds():
@@ -393,7 +410,7 @@ def test_the_table_stays_short_for_a_large_cloud():
 def test_bad_variables_are_explained(variables, message):
     findings = Findings("compute1")
     wanted = settings.parse({settings.PREFIX + k: v for k, v in variables.items()}, findings)
-    cloud.size({"hosts": {}, "services": [], "aggregates": {"pool": []}}, {}, wanted, findings)
+    cloud.size(nova({}, {"pool": []}), {}, wanted, findings)
     assert message in findings.errors[0].message
 
 

@@ -1,21 +1,29 @@
-"""The requests that a rollout makes of Nova and Placement, with their answers typed."""
+"""The one client of Nova and Placement. A function that is handed in sends its requests."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
 
 from ...module_utils.api import ApiError
+from ..base.hostnames import short
 from ..host.guests import printable
-from . import placement
 
 Request = Callable[[str, str, str, object], Any]
 """Takes the service, method, path and body. Returns the JSON, or raises ApiError."""
 
+Parts = dict[str, Any]
+"""What Placement has of a provider, such as its `inventories`, or else an `error`."""
+
+# From 2.53 on, a hypervisor's id is its provider's. From 2.68, no migration can be forced.
+MICROVERSIONS = {"compute": "2.71", "placement": "1.28"}
+# Within the ten connections that the SDK keeps open to a host.
+_CONCURRENCY = 8
 _UNDER_WAY = (
     "accepted",
     "queued",
@@ -43,6 +51,7 @@ class Service:
     enabled: bool = True
     up: bool = True
     reason: str | None = None
+    forced_down: bool = False
 
 
 @dataclass(frozen=True)
@@ -95,21 +104,18 @@ class Nova:
     def __init__(self, request: Request) -> None:
         self._request = request
 
+    def require_admin(self) -> None:
+        """Only an admin may list services."""
+        self._get("/os-services?binary=nova-conductor")
+
     def services(self, host: str | None = None) -> dict[str, Service]:
+        return {name: service for name, service in self.listed_services(host).items() if service}
+
+    def listed_services(self, host: str | None = None) -> dict[str, Service | None]:
+        """Of a cell that is down, Nova lists the names alone."""
         query = urlencode({"binary": "nova-compute"} | ({"host": host} if host else {}))
-        return {
-            s["host"]: Service(
-                s["id"],
-                s["host"],
-                s["zone"],
-                s["status"] == "enabled",
-                s["state"] == "up",
-                s["disabled_reason"],
-            )
-            for s in self._get(f"/os-services?{query}")["services"]
-            # Of a cell that is down, Nova lists the names alone.
-            if "id" in s
-        }
+        found = self._get(f"/os-services?{query}")["services"]
+        return {about["host"]: _service(about) if "id" in about else None for about in found}
 
     def disable(self, service: Service, reason: str) -> None:
         self._set(service, {"status": "disabled", "disabled_reason": reason})
@@ -171,6 +177,10 @@ class Nova:
         names = (event["event"] for event in events)
         return any(n.startswith("compute_") and not n.startswith("compute_check_") for n in names)
 
+    def aggregates(self) -> dict[str, list[str]]:
+        """Return the hosts of each."""
+        return {a["name"]: a["hosts"] for a in self._get("/os-aggregates")["aggregates"]}
+
     def aggregate_metadata(self) -> dict[str, set[tuple[str, str]]]:
         found: dict[str, set[tuple[str, str]]] = {}
         for aggregate in self._get("/os-aggregates")["aggregates"]:
@@ -183,19 +193,38 @@ class Nova:
                 found.setdefault(host, set()).update(pairs)
         return found
 
+    def bare_metal_hosts(self) -> set[str]:
+        return {n["service"]["host"] for n in self._nodes if n["hypervisor_type"] == "ironic"}
+
     def providers(self, hosts: Collection[str]) -> dict[str, Provider]:
         """One that cannot be read is left out, and so gets no guest."""
         uuids = {self._provider_ids[host]: host for host in hosts if host in self._provider_ids}
-        parts = ("inventories", "usages", "traits")
-        found = placement.read_providers(self._get_placement, uuids, parts)
+        found = self._read_providers(uuids, "inventories", "usages", "traits")
         return {uuids[uuid]: _provider(p) for uuid, p in found.items() if "error" not in p}
+
+    def loads(self, hosts: Collection[str]) -> dict[str, list[Parts]]:
+        """Give each host the inventories and allocations of every hypervisor that it has."""
+        found: dict[str, list[Parts]] = {host: [] for host in hosts}
+        uuids = {n["id"]: host for n in self._nodes if (host := n["service"]["host"]) in found}
+        for uuid, parts in self._read_providers(uuids, "inventories", "allocations").items():
+            found[uuids[uuid]].append(parts)
+        return found
+
+    def inventories(self, hostnames: Iterable[str]) -> dict[str, Parts]:
+        """Return, by name, the root providers that may be one of these hosts."""
+        labels = set(map(short, hostnames))
+        names = {
+            provider["uuid"]: provider["name"]
+            for provider in self._get_placement("/resource_providers")["resource_providers"]
+            if not provider["parent_provider_uuid"] and short(provider["name"]) in labels
+        }
+        return {names[uuid]: p for uuid, p in self._read_providers(names, "inventories").items()}
 
     def allocations(self, host: str) -> dict[str, Counter[str]]:
         """What each server holds of the host itself."""
         if host not in self._provider_ids:
             return {}
-        path = f"/resource_providers/{self._provider_ids[host]}/allocations"
-        found = self._get_placement(path)["allocations"]
+        found = self._read_part(self._provider_ids[host], "allocations")
         return {uuid: Counter(held["resources"]) for uuid, held in found.items()}
 
     def rewrites_cpu_sets(self) -> bool:
@@ -204,9 +233,33 @@ class Nova:
         return tuple(map(int, newest.split("."))) > (2, 96)
 
     @cached_property
+    def _nodes(self) -> list[Any]:
+        return list(self._pages("/os-hypervisors/detail", "hypervisors", "id"))
+
+    @cached_property
     def _provider_ids(self) -> dict[str, str]:
-        nodes = self._pages("/os-hypervisors/detail", "hypervisors", "id")
+        nodes = self._nodes
         return {n["service"]["host"]: n["id"] for n in nodes if n["hypervisor_type"] != "ironic"}
+
+    def _read_providers(self, uuids: Iterable[str], *parts: str) -> dict[str, Parts]:
+        """Those that Placement does not have are left out.
+
+        It has no request for all inventories: allocation candidates omit the full providers.
+        """
+        existing = self._get_placement("/resource_providers")["resource_providers"]
+        wanted = sorted({provider["uuid"] for provider in existing}.intersection(uuids))
+
+        def read(uuid: str) -> Parts:
+            try:
+                return {part: self._read_part(uuid, part) for part in parts}
+            except ApiError as error:
+                return {"error": str(error)}
+
+        with ThreadPoolExecutor(_CONCURRENCY) as pool:
+            return dict(zip(wanted, pool.map(read, wanted), strict=True))
+
+    def _read_part(self, uuid: str, part: str) -> Any:
+        return self._get_placement(f"/resource_providers/{uuid}/{part}")[part]
 
     def _pages(self, path: str, key: str, marker: str, **query: object) -> Iterator[Any]:
         while True:
@@ -226,6 +279,22 @@ class Nova:
         return self._request("placement", "GET", path, None)
 
 
+def capacity(inventory: Mapping[str, float]) -> float:
+    return (inventory["total"] - inventory["reserved"]) * inventory["allocation_ratio"]
+
+
+def _service(about: Mapping[str, Any]) -> Service:
+    return Service(
+        about["id"],
+        about["host"],
+        about["zone"],
+        about["status"] == "enabled",
+        about["state"] == "up",
+        about["disabled_reason"],
+        about["forced_down"],
+    )
+
+
 def _server(about: Mapping[str, Any]) -> Server:
     if "OS-EXT-SRV-ATTR:host" not in about:
         raise ApiError(f"Nova does not show the host of server {about['id']}")
@@ -242,13 +311,10 @@ def _server(about: Mapping[str, Any]) -> Server:
     )
 
 
-def _provider(parts: Mapping[str, Any]) -> Provider:
-    inventories, used = parts["inventories"], Counter(parts["usages"])
+def _provider(parts: Parts) -> Provider:
+    inventories, used = parts["inventories"], Counter[str](parts["usages"])
     return Provider(
-        {
-            name: (has["total"] - has["reserved"]) * has["allocation_ratio"] - used[name]
-            for name, has in inventories.items()
-        },
+        {name: capacity(has) - used[name] for name, has in inventories.items()},
         {name: has["max_unit"] for name, has in inventories.items()},
         used["MEMORY_MB"],
         frozenset(parts["traits"]),

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -13,6 +14,7 @@ from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
+from ...module_utils.api import ApiError
 from ..fleet.plan import FleetPlan, plan_fleet
 from ..host import guests, refresh
 from ..host.surveys import NewerSurveyError
@@ -28,6 +30,15 @@ from .progress import Progress
 from .rendering import native
 
 SURVEY_RESULT = "__novatune_survey"
+
+
+@contextmanager
+def api_failure(message: str) -> Iterator[None]:
+    """Fail the action with this message, in which {} is the cause."""
+    try:
+        yield
+    except ApiError as error:
+        raise AnsibleActionFail(message.format(str(error).rstrip("."))) from None
 
 
 class FleetAction(ActionBase):  # type: ignore[misc]

@@ -56,6 +56,12 @@ class ConfigHost:
         files: dict[str, dict[str, Any]] = self._call({"read": list(paths)})["files"]
         return files
 
+    def surveys(self, hosts: Iterable[str]) -> dict[str, str]:
+        """Return the saved texts, of those hosts that have one."""
+        paths = {host: self.locations.survey(host) for host in filter(is_safe_name, hosts)}
+        found = self.read(paths.values())
+        return {host: text for host, path in paths.items() if (text := found[path]["text"])}
+
     def write(self, changes: Sequence[Change]) -> Written:
         if not changes:
             return Written([], {})

@@ -11,7 +11,6 @@ from typing import Any
 
 from ansible.errors import AnsibleActionFail, AnsibleError
 
-from ...module_utils.api import ApiError
 from ...module_utils.file_batch import pack
 from ...module_utils.host import Completed, HostError
 from ..base.findings import Finding, Findings
@@ -24,6 +23,7 @@ from ..verbs.rollout.members import Member
 from ..verbs.rollout.settings import Settings
 from ..verbs.rollout.world import World
 from . import runs
+from .action import api_failure
 from .inventory import COMPUTE_GROUP
 from .optional_action import OptionalAction
 from .rendering import native
@@ -44,13 +44,10 @@ class RolloutAction(OptionalAction):
 
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         try:
-            return self.take_step(arguments["step"]) or {}
+            with api_failure("The cloud cannot be used: {}. [api-failed]"):
+                return self.take_step(arguments["step"]) or {}
         except HostError as error:
             raise AnsibleActionFail(f"{self.host}: {error} [{error.code}]") from None
-        except ApiError as error:
-            raise AnsibleActionFail(
-                f"The cloud cannot be used: {str(error).rstrip('.')}. [api-failed]"
-            ) from None
 
     @cached_property
     def world(self) -> World:

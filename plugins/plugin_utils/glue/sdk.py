@@ -6,8 +6,8 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from ...module_utils.api import ApiError, Get
-from ..cloud import login, nova, placement
+from ...module_utils.api import ApiError
+from ..cloud import login, nova
 
 # Here it is imported once, before Ansible forks for each task.
 try:
@@ -21,8 +21,6 @@ else:
 
 # To change a service, Nova waits a minute for a nova-compute that has just gone down.
 _TIMEOUT = 120
-# From 2.53 on, a hypervisor's id is its provider's. From 2.68, no migration can be forced.
-_VERSIONS = {"compute": "2.71", "placement": placement.MICROVERSION}
 # A control host's reboot drops requests until the load balancer has noticed.
 _PAUSES = (1, 4, 10)
 # Left alone, the SDK repeats any request that got no answer, and clouds.yaml may switch a cache on.
@@ -41,13 +39,6 @@ class Sdk:
             raise ApiError("openstacksdk is not installed for the controller's Python")
         self._cloud = _connect(cloud)
 
-    def reader(self, service: str) -> Get:
-        return lambda path: self(service, "GET", path, None)
-
-    def require_admin(self) -> None:
-        """Only an admin may list services."""
-        self("compute", "GET", "/os-services?binary=nova-conductor", None)
-
     def __call__(self, service: str, method: str, path: str, body: object) -> Any:
         """Only a GET is repeated, since any other request may have arrived."""
         for pause in self._pauses if method == "GET" else ():
@@ -60,7 +51,7 @@ class Sdk:
     def _send(self, service: str, method: str, path: str, body: object) -> Any:
         try:
             response = getattr(self._cloud, service).request(
-                path, method, json=body, microversion=_VERSIONS[service], **_JUST_ONCE
+                path, method, json=body, microversion=nova.MICROVERSIONS[service], **_JUST_ONCE
             )
             if response.status_code < 300:
                 return response.json() if response.content else None

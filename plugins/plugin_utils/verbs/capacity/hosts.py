@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
+
+from ...cloud.nova import Nova, Parts, Service, capacity
 
 RESOURCES = ("VCPU", "PCPU", "MEMORY_MB")
 
@@ -40,34 +42,44 @@ class Host:
         return max(self.used[name] / (self.capacity.get(name) or 1) for name in RESOURCES)
 
 
-def from_api(name: str, data: Mapping[str, Any] | None, spare_reason: str) -> Host:
-    if data is None:
-        return Host(name, "down", up=False, missing="has no compute service")
-    if data.get("cell_down"):
-        return Host(name, "down", up=False, missing="is in a cell that does not answer")
-    provider, missing = _provider(data["providers"])
+def read(
+    nova: Nova, names: Collection[str], services: Mapping[str, Service | None], spare_reason: str
+) -> dict[str, Host]:
+    hosts = {}
+    for name, providers in nova.loads(names).items():
+        if service := services.get(name):
+            hosts[name] = _host(service, providers, spare_reason)
+        else:
+            why = (
+                "is in a cell that does not answer"
+                if name in services
+                else "has no compute service"
+            )
+            hosts[name] = Host(name, "down", up=False, missing=why)
+    return hosts
+
+
+def _host(service: Service, providers: list[Parts], spare_reason: str) -> Host:
+    provider, missing = _provider(providers)
     inventories = provider.get("inventories", {})
-    if data["enabled"] and not data["up"]:
+    if service.enabled and not service.up:
         missing = "is down"
-    elif not data["enabled"] and not data["providers"]:
+    elif not service.enabled and not providers:
         # Retired: without a provider it has no allocations either.
         missing = None
     return Host(
-        name,
-        _state(data, spare_reason) if inventories or data["enabled"] else "disabled",
-        {
-            resource: max(int((i["total"] - i["reserved"]) * i["allocation_ratio"]), 0)
-            for resource, i in inventories.items()
-        },
+        service.host,
+        _state(service, spare_reason) if inventories or service.enabled else "disabled",
+        {resource: max(int(capacity(has)), 0) for resource, has in inventories.items()},
         tuple(entry["resources"] for _, entry in sorted(provider.get("allocations", {}).items())),
         {resource: inventory["max_unit"] for resource, inventory in inventories.items()},
-        data["zone"],
-        data["up"],
+        service.zone,
+        service.up,
         missing,
     )
 
 
-def _provider(providers: list[dict[str, Any]]) -> tuple[dict[str, Any], str | None]:
+def _provider(providers: list[Parts]) -> tuple[Parts, str | None]:
     if len(providers) != 1:
         return {}, f"has {len(providers) or 'no'} resource providers"
     (provider,) = providers
@@ -79,12 +91,10 @@ def _provider(providers: list[dict[str, Any]]) -> tuple[dict[str, Any], str | No
     return provider, None
 
 
-def _state(data: Mapping[str, Any], spare_reason: str) -> State:
-    if data["enabled"]:
-        return "active" if data["up"] else "down"
-    reason = data["disabled_reason"]
+def _state(service: Service, spare_reason: str) -> State:
+    if service.enabled:
+        return "active" if service.up else "down"
     # A spare may be powered off. One that is down without a word may as well be broken.
-    marked = (
-        re.match(rf"\s*{re.escape(spare_reason)}(?!\w)", reason, re.I) if reason else data["up"]
-    )
-    return "spare" if marked and not data["forced_down"] else "disabled"
+    word = rf"\s*{re.escape(spare_reason)}(?!\w)"
+    marked = re.match(word, service.reason, re.I) if service.reason else service.up
+    return "spare" if marked and not service.forced_down else "disabled"
