@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import shlex
 from importlib.util import find_spec
 from typing import Any, ClassVar
 
@@ -14,25 +12,28 @@ from ..plugin_utils.cloud.nova import Nova
 from ..plugin_utils.flavors.cloud import Step
 from ..plugin_utils.flavors.reconcile import reconcile
 from ..plugin_utils.flavors.wanted import Wanted
+from ..plugin_utils.glue import internals
 from ..plugin_utils.glue.action import FleetAction, api_failure
 from ..plugin_utils.glue.openstack import COLLECTION, OpenStack
 from ..plugin_utils.glue.sdk import Sdk
 from ..plugin_utils.report import text, work
 
 
-class ActionModule(FleetAction):
+class ActionModule(FleetAction, internals.InWorkingFolder):
+    """clouds.yaml may be in the folder where Ansible was run."""
+
     ARGUMENTS: ClassVar[dict[str, dict[str, Any]]] = {"wanted": {"type": "str", "required": True}}
 
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         if not arguments["wanted"]:
             return {"refusals": {}}
-        if not self._shared_loader_obj.module_loader.has_plugin(f"{COLLECTION}.resources"):
+        if not internals.has_module(self, f"{COLLECTION}.resources"):
             raise AnsibleActionFail(
                 f"The collection {COLLECTION} is not installed. Install it and openstacksdk on "
                 "the controller. [api-failed]"
             )
         wanted = Wanted.unpack(arguments["wanted"])
-        api = OpenStack(wanted.cloud, self._call_module)
+        api = OpenStack(wanted.cloud, self.call)
         self._check_login(wanted.cloud)
         with api_failure(
             "The cloud could not be read, and nothing was changed. {}. It takes an admin's entry "
@@ -56,21 +57,10 @@ class ActionModule(FleetAction):
         """The modules do not say what is wrong with it. But they may have an SDK or an environment
         of their own, and then only they can try it.
         """
-        if not find_spec("openstack") or self._compute_environment_string():
+        if not find_spec("openstack") or internals.has_environment(self):
             return
         with api_failure("Nothing was changed: {}. [api-failed]"):
             Nova(Sdk(cloud, patient=False)).require_admin()
-
-    def _call_module(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        result: dict[str, Any] = self._execute_module(
-            module_name=name, module_args=arguments, task_vars=self._variables
-        )
-        return result
-
-    def _low_level_execute_command(self, cmd: str, *args: Any, **options: Any) -> Any:
-        """Ansible starts a module beside the playbook, but clouds.yaml may be where it was run."""
-        options["chdir"] = shlex.quote(os.getcwd())
-        return super()._low_level_execute_command(cmd, *args, **options)
 
 
 def _diff(step: Step) -> dict[str, str]:

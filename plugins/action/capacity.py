@@ -8,15 +8,12 @@ from ..plugin_utils.base.findings import Findings
 from ..plugin_utils.cloud.nova import Nova
 from ..plugin_utils.glue.action import api_failure
 from ..plugin_utils.glue.config_host import Change
-from ..plugin_utils.glue.inventory import COMPUTE_GROUP
 from ..plugin_utils.glue.optional_action import OptionalAction
 from ..plugin_utils.glue.sdk import Sdk
 from ..plugin_utils.verbs.capacity import cloud, report, settings
 
 
 class ActionModule(OptionalAction):
-    GROUP = COMPUTE_GROUP
-
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         findings = Findings(self.host)
         variables = self.own_variables(settings.PREFIX, settings.CONVERTERS, findings)

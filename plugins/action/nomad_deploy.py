@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleActionFail, AnsibleError
 
+from ..plugin_utils.glue.internals import read_source
 from ..plugin_utils.glue.nomad_action import NomadAction
 from ..plugin_utils.verbs.nomad import request
 
@@ -16,7 +16,9 @@ class ActionModule(NomadAction):
         settings = self.read_settings()
         paths = {policy.jobspec for policy in settings.job_policies if policy.jobspec}
         jobspecs = {path: self._read(path) for path in paths}
-        result = self.call("nomad_deploy", {"request": request.packed(settings, jobspecs)})
+        result = self.call(
+            "novatune.compute.nomad_deploy", {"request": request.packed(settings, jobspecs)}
+        )
         if not result.get("failed"):
             heading = "Would change in Nomad:" if self.check_mode else "Changed in Nomad:"
             done = [heading, *(f"  {line}" for line in result["done"])] if result["done"] else []
@@ -25,12 +27,7 @@ class ActionModule(NomadAction):
 
     def _read(self, path: str) -> str:
         try:
-            # Found as the module copy finds its src, and decrypted if it is in a vault.
-            plain = self._loader.get_real_file(self._find_needle("files", path))
-            try:
-                return Path(plain).read_text(encoding="utf-8")
-            finally:
-                self._loader.cleanup_tmp_file(plain)
+            return read_source(self, path)
         except (AnsibleError, OSError, UnicodeError) as error:
             raise AnsibleActionFail(
                 f"novatune_nomad_job_policies: the jobspec {path} cannot be read on the "

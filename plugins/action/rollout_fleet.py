@@ -22,20 +22,15 @@ class ActionModule(RolloutAction):
         "alone": {"type": "bool", "default": False},
     }
 
-    def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        self._alone = arguments["alone"]
-        return super().act(arguments)
+    @property
+    def places(self) -> dict[str, Any]:
+        cloud = self.inventory.fleet_intent.cloud or ""
+        return {"cloud": cloud, "stop_file": self.locations.state(STOP_FILE)}
 
-    def cloud(self) -> str | None:
-        return self.inventory.fleet_intent.cloud
-
-    def stop_file(self) -> str:
-        return self.locations.state(STOP_FILE)
-
-    def take_step(self, step: str) -> dict[str, Any] | None:
-        findings = Findings("rollout")
-        take = {"consent": self._consent, "schedule": self._schedule, "begin": self._begin}[step]
-        result = take(findings)
+    def take_step(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        findings, self._alone = Findings("rollout"), arguments["alone"]
+        known = {"consent": self._consent, "schedule": self._schedule, "begin": self._begin}
+        result = known[arguments["step"]](findings)
         self.report(findings.items)
         return result
 
@@ -103,8 +98,7 @@ class ActionModule(RolloutAction):
         except drain.UnseenError as error:
             findings.items.clear()
             return {"unseen": error.names}
-        handed_on = {"cloud": self.cloud() or "", "stop_file": self.stop_file()}
-        return {"changed": True, "tickets": tickets, "unseen": [], **handed_on}
+        return {"changed": True, "tickets": tickets, "unseen": [], **self.places}
 
     def _run_settings(self, findings: Findings) -> Settings:
         self.own_variables(settings.PREFIX, settings.RUN_KEYS, findings, settings.CONVERTERS)

@@ -13,35 +13,16 @@ from ..plugin_utils.glue.rollout_action import RolloutAction
 from ..plugin_utils.verbs.rollout import cpusets
 from ..plugin_utils.verbs.rollout.steps import Passage, Ticket
 
-STEPS = (
-    "before",
-    "drain",
-    "compare",
-    "confirm",
-    "prepare",
-    "booted",
-    "deploy",
-    "judge",
-    "after",
-    "fail",
-)
 _WRITERS = ("__novatune_nova_compute", "__novatune_nova_scheduler", "__novatune_prometheus_rules")
 _MOST_LOOKS = 10
 
 
 class ActionModule(RolloutAction):
-    ARGUMENTS: ClassVar[dict[str, dict[str, Any]]] = {
-        "step": {"type": "str", "required": True, "choices": list(STEPS)}
-    }
+    ARGUMENTS: ClassVar[dict[str, dict[str, Any]]] = {"step": {"type": "str", "required": True}}
 
-    def cloud(self) -> str | None:
-        return str(self.result("__novatune_batch")["cloud"]) or None
-
-    def stop_file(self) -> str:
-        return str(self.result("__novatune_batch")["stop_file"])
-
-    def take_step(self, step: str) -> dict[str, Any] | None:
-        result: dict[str, Any] | None = getattr(self, f"_{step}")()
+    def take_step(self, arguments: dict[str, Any]) -> dict[str, Any] | None:
+        """The role's tasks name the methods below."""
+        result: dict[str, Any] | None = getattr(self, f"_{arguments['step']}")()
         return result
 
     @cached_property

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 
 from ..plugin_utils.glue.action import FleetAction
 from ..plugin_utils.glue.config_host import Change
-from ..plugin_utils.glue.rendering import native
 from ..plugin_utils.host import guests
 from ..plugin_utils.planner.inputs import is_safe_name
 from ..plugin_utils.report import text
@@ -20,14 +19,14 @@ class ActionModule(FleetAction):
         if not arguments["loop"]:
             return self._save()
         # A rollout surveys its destinations by delegation, since they are not in its play.
-        results = native(self._variables[arguments["loop"]])["results"]
+        results = self.result(arguments["loop"])["results"]
         self.surveyed = {result["item"]: result for result in results}
         saved = self._save()
         readable = {
             host for host, text in self.fresh_guests().items() if guests.load(text).platform
         }
         answered = readable - saved["refusals"].keys()
-        earlier = native(self._variables.get("__novatune_looked", {})).get("silent", ())
+        earlier = self.result("__novatune_looked").get("silent", ())
         return saved | {"silent": sorted({*earlier, *self.surveyed} - answered)}
 
     def _save(self) -> dict[str, Any]:

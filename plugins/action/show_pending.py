@@ -5,15 +5,14 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from ..plugin_utils.glue.action import FleetAction
+from ..plugin_utils.glue.internals import Unconnected
 from ..plugin_utils.report import text
 
 
-class ActionModule(FleetAction):
+class ActionModule(FleetAction, Unconnected):
     ARGUMENTS: ClassVar[dict[str, dict[str, Any]]] = {
         "registered": {"type": "str", "required": True}
     }
-
-    _requires_connection = False
 
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         messages = {

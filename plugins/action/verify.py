@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from ..plugin_utils.cloud import ApiError
 from ..plugin_utils.cloud.nova import Nova
 from ..plugin_utils.glue.config_host import Change, ConfigHost
+from ..plugin_utils.glue.rendering import complaint
 from ..plugin_utils.glue.sdk import Sdk
 from ..plugin_utils.glue.verify_action import VerifyAction
 from ..plugin_utils.kolla.overlays import compute_files
@@ -79,11 +80,11 @@ class ActionModule(VerifyAction):
             "queries": series.QUERIES,
         }
         result = self.call(
-            "prometheus_series", {key: value for key, value in arguments.items() if value}
+            "novatune.compute.prometheus_series",
+            {key: value for key, value in arguments.items() if value},
         )
         return dict(self.unpack(result["response"])) if "response" in result else _reason(result)
 
 
 def _reason(result: Mapping[str, Any]) -> str:
-    crash = str(result.get("module_stderr") or "").strip().splitlines()[-1:]
-    return " ".join(" ".join([str(result.get("msg")), *crash]).split())[:300]
+    return " ".join(complaint(result).split())[:300]

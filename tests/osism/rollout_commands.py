@@ -11,7 +11,8 @@ from ansible_collections.novatune.compute.plugins.plugin_utils.rollout.world imp
 class ActionModule(rollout_action.RolloutAction):
     ARGUMENTS = {"step": {"type": "str"}}  # noqa: RUF012
 
-    def take_step(self, step):
+    def take_step(self, arguments):
+        step = arguments["step"]
         world = World(None, "", None, self._execute, "", self.progress.say, time.monotonic, None)
         settings = self.settings_of(self.host, Findings(self.host))
         commands = Commands(world, self.host, self.host, settings)

@@ -44,7 +44,9 @@ def nova(fleet, aggregates):
         # A hypervisor may have no provider.
         for number, provider in enumerate(about["providers"] or [None]):
             uuid = f"{name}-{number}"
-            nodes.append({"id": uuid, "hypervisor_type": about["driver"], "service": {"host": name}})
+            nodes.append(
+                {"id": uuid, "hypervisor_type": about["driver"], "service": {"host": name}}
+            )
             providers |= {uuid: provider} if provider else {}
     lists = {
         "services": services,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -27,7 +27,7 @@ from .bundle import Bundle, BundleError, gather
 from .config_host import ConfigHost
 from .inventory import Inventory, refuse_intent_on_the_play
 from .progress import Progress
-from .rendering import native
+from .rendering import attempt, native
 
 SURVEY_RESULT = "__novatune_survey"
 
@@ -58,8 +58,8 @@ class FleetAction(ActionBase):  # type: ignore[misc]
         try:
             with Progress(self._task, self._variables) as self.progress:
                 return result | {"changed": False} | self.act(arguments)
-        finally:
-            self._remove_tmp_path(self._connection._shell.tmpdir)
+        except LocationError as error:
+            raise AnsibleActionFail(str(error)) from None
 
     @property
     def host(self) -> str:
@@ -80,24 +80,30 @@ class FleetAction(ActionBase):  # type: ignore[misc]
         if text:
             Display().display(text)
 
+    def rendered(self, names: Iterable[str]) -> dict[str, object]:
+        """Of these variables, those that the task has."""
+        present = filter(self._variables.__contains__, names)
+        return {name: attempt(self._templar.template, self._variables[name]) for name in present}
+
+    def result(self, name: str) -> dict[str, Any]:
+        """Results are never rendered: they hold names that tenants have chosen."""
+        result: dict[str, Any] = native(self._variables.get(name, {}))
+        return result
+
+    def call(self, module: str, arguments: Mapping[str, object]) -> dict[str, Any]:
+        return dict(self._execute_module(module, dict(arguments), task_vars=self._variables))
+
     @cached_property
     def locations(self) -> Locations:
         on_the_play = self.inventory.set_on_the_play(self._task.get_play().vars)
         refuse_intent_on_the_play(on_the_play)
-        overrides = {
-            name: native(self._templar.template(self._variables[name]))
-            for name in LOCATIONS
-            if name in on_the_play
-        }
+        overrides = self.rendered(name for name in LOCATIONS if name in on_the_play)
         settings = {
             name: {**host.settings, **overrides} for name, host in self.inventory.hosts.items()
         }
-        try:
-            return find_locations(
-                settings or {"the play": overrides}, os.getcwd(), self.inventory.folder
-            )
-        except LocationError as error:
-            raise AnsibleActionFail(str(error)) from None
+        return find_locations(
+            settings or {"the play": overrides}, os.getcwd(), self.inventory.folder
+        )
 
     def connect(self) -> ConfigHost:
         locations = self.locations
@@ -106,7 +112,7 @@ class FleetAction(ActionBase):  # type: ignore[misc]
                 f"novatune_config_host is {locations.config_host} for some hosts, but this task "
                 f"went to {self._task.delegate_to}. Set it once, in group_vars/all."
             )
-        return ConfigHost(locations, self._call_config_files)
+        return ConfigHost(locations, self.call)
 
     def plan(self, config_host: ConfigHost, *, audited: bool = False) -> FleetPlan:
         """The audit decides nothing, so only those who show it ask for it."""
@@ -171,11 +177,3 @@ class FleetAction(ActionBase):  # type: ignore[misc]
 
     def scheduler_refusals(self, plan: FleetPlan) -> dict[str, str]:
         return {} if plan.scheduler else self.blame_schedulers(work.refusal(plan.findings))
-
-    def _call_config_files(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        result: dict[str, Any] = self._execute_module(
-            module_name="novatune.compute.config_files",
-            module_args=arguments,
-            task_vars=self._variables,
-        )
-        return result

@@ -18,6 +18,7 @@ from ..planner.locations import Locations
 from ..scheduler import rules, volumes
 from .inventory import Inventory
 
+CallModule = Callable[[str, dict[str, Any]], dict[str, Any]]
 STOP_FILE = "rollout.stop"
 _UNCOMMITTED = ("capacity.json", "guests/", "plan.json", "report.html", STOP_FILE, "verify.json")
 
@@ -45,9 +46,7 @@ class Written(NamedTuple):
 
 
 class ConfigHost:
-    def __init__(
-        self, locations: Locations, call_module: Callable[[dict[str, Any]], dict[str, Any]]
-    ) -> None:
+    def __init__(self, locations: Locations, call_module: CallModule) -> None:
         self.locations = locations
         self._call_module = call_module
         self.lacks_config_dir = False
@@ -193,7 +192,9 @@ class ConfigHost:
         return texts
 
     def _call(self, request: dict[str, Any]) -> Any:
-        result = self._call_module({"request": file_batch.pack(request)})
+        result = self._call_module(
+            "novatune.compute.config_files", {"request": file_batch.pack(request)}
+        )
         if "response" not in result:
             raise AnsibleActionFail(
                 f"The files on {self.locations.config_host} (novatune_config_host) cannot be "

@@ -7,15 +7,14 @@ from functools import cached_property
 from typing import Any
 
 from ansible.errors import AnsibleActionFail
-from ansible.inventory.helpers import get_group_vars, sort_groups
-from ansible.vars.plugins import get_vars_from_inventory_sources
 
 from ..base.findings import Findings
 from ..planner.inputs import InventoryHost
 from ..variables import parser
 from ..variables.model import FleetIntent
 from ..variables.yaml_traps import Traps
-from .rendering import SettingsRenderer, native, variable_files
+from . import internals
+from .rendering import native, rendered_settings, variable_files
 
 COMPUTE_GROUP = "compute"
 SCHEDULER_GROUP = "nova-scheduler"
@@ -60,38 +59,31 @@ class Inventory:
         folders = {self.hosts[name].variables.get("inventory_dir") for name in names}
         return native(folders.pop()) if len(folders) == 1 else None
 
-    def groups_of(self, host_name: str) -> list[str]:
-        """In the order in which Ansible reads their variables."""
-        groups = self._hostvars._inventory.get_host(host_name).get_groups()
-        return [native(group.name) for group in sort_groups(groups)]
+    def written(self, host: str) -> Mapping[str, Any]:
+        return internals.written(self._hostvars, host)
 
-    def inherited(self, host_name: str, names: Iterable[str]) -> dict[str, object]:
-        """Return variables as a host would have them without the files in host_vars."""
-        inventory = self._hostvars._inventory
-        host = inventory.get_host(host_name)
-        groups = sort_groups(host.get_groups())
-        from_files = get_vars_from_inventory_sources(
-            self._hostvars._loader, inventory._sources, groups, "task"
-        )
-        variables = {**get_group_vars(groups), **from_files, **host.vars}
+    def groups_of(self, host: str) -> list[str]:
+        return [native(group.name) for group in internals.groups(self._hostvars, host)]
+
+    def inherited(self, host: str, names: Iterable[str]) -> dict[str, object]:
+        variables = internals.inherited(self._hostvars, host)
         return {name: native(variables.get(name)) for name in names}
 
     @cached_property
     def hosts(self) -> dict[str, InventoryHost]:
         names = dict.fromkeys((*self.compute_names, *self.scheduler_names))
-        written = {name: self._hostvars.raw_get(name) for name in names}
+        written = {name: self.written(name) for name in names}
         traps = self.traps(written.values())
-        renderer, hosts = SettingsRenderer(self._hostvars), {}
-        for name, variables in written.items():
-            settings = renderer.settings(name, variables)
+        hosts = {}
+        for name, settings in rendered_settings(self._hostvars, written):
             checked = {key: traps.checked(key, value) for key, value in settings.items()}
-            hosts[name] = InventoryHost(name, checked, variables)
+            hosts[name] = InventoryHost(name, checked, written[name])
         return hosts
 
     def traps(self, written: Iterable[Mapping[str, Any]]) -> Traps:
         """Ansible has loaded a host's files only once it was asked for these, its variables."""
         inventories = filter(None, (variables.get("inventory_file") for variables in written))
-        return Traps(variable_files(self._hostvars._loader, inventories))
+        return Traps(variable_files([*inventories, *internals.loaded_files(self._hostvars)]))
 
     def surveyed_live(self, hosts: Iterable[str]) -> list[str]:
         name = "novatune_sysroot"
@@ -100,12 +92,12 @@ class Inventory:
         return [host for host in hosts if self.hosts[host].settings.get(name) in _LIVE]
 
     def registered(self, host: str, variable: str) -> dict[str, Any]:
-        result: dict[str, Any] = native(self._hostvars.raw_get(host).get(variable, {}))
+        result: dict[str, Any] = native(self.written(host).get(variable, {}))
         return result
 
     def set_on_the_play(self, play_variables: Iterable[str]) -> list[str]:
         """Name the settings that this task sees and `hostvars` does not."""
-        inventory = self._hostvars.raw_get(self._task_vars["inventory_hostname"])
+        inventory = self.written(self._task_vars["inventory_hostname"])
         return [
             name
             for name in self._task_vars

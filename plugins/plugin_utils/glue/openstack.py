@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ...module_utils.api import ApiError
@@ -11,6 +11,8 @@ from ..base.findings import Finding, Findings
 from ..flavors.cloud import MISREAD, Cloud, Step
 from ..flavors.wanted import Wanted
 from ..variables.flavor_model import Image
+from .config_host import CallModule
+from .rendering import complaint
 
 COLLECTION = "openstack.cloud"
 _SDK_TOO_NEW = "has no attribute 'version'"
@@ -18,9 +20,7 @@ _TIMEOUT = 120
 
 
 class OpenStack:
-    def __init__(
-        self, cloud: str | None, call_module: Callable[[str, dict[str, Any]], dict[str, Any]]
-    ) -> None:
+    def __init__(self, cloud: str | None, call_module: CallModule) -> None:
         self._common = {"api_timeout": _TIMEOUT, **({"cloud": cloud} if cloud else {})}
         self._call_module = call_module
 
@@ -90,8 +90,7 @@ class OpenStack:
         result = self._call_module(f"{COLLECTION}.{module}", self._common | arguments)
         if not result.get("failed"):
             return result
-        crash = str(result.get("module_stderr") or "").strip().splitlines()[-1:]
-        message = " ".join([str(result.get("msg")), *crash])
+        message = complaint(result)
         if _SDK_TOO_NEW in message:
             raise ApiError(
                 f"This release of {COLLECTION} cannot use so new an openstacksdk. Install "

@@ -3,26 +3,26 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any, ClassVar
+from collections.abc import Collection, Iterable
+from typing import ClassVar
 
-from ansible.errors import AnsibleActionFail, AnsibleError
+from ansible.errors import AnsibleActionFail
 
 from ...module_utils import file_batch
 from ..base.findings import Findings
-from ..planner.locations import LocationError, find_locations
+from ..planner.locations import find_locations
 from ..report import text
 from ..variables import fields
-from ..variables.parser import LOCATIONS, Unreadable
+from ..variables.parser import LOCATIONS
 from .action import FleetAction
 from .config_host import Change, ConfigHost, Written
-from .rendering import native
+from .inventory import COMPUTE_GROUP
 
 
 class OptionalAction(FleetAction):
     """It runs once, with the variables of the play's first host, and so sees the play's too."""
 
-    GROUP: ClassVar[str]
+    GROUP: ClassVar[str] = COMPUTE_GROUP
 
     unpack = staticmethod(file_batch.unpack)
 
@@ -34,7 +34,7 @@ class OptionalAction(FleetAction):
         # The whole group, or --limit could pick a host that asks for something else, or nothing.
         group = self._variables["groups"].get(self.GROUP, ())
         hosts = dict.fromkeys([*self.inventory.selected, *(group if self.host in group else ())])
-        written = {host: self._variables["hostvars"].raw_get(host) for host in hosts}
+        written = {host: self.inventory.written(host) for host in hosts}
         fields.refuse_differences(names, self.host, written, findings)
         everywhere = [self._variables, *written.values()]
         seen = {str(name) for variables in everywhere for name in variables}
@@ -43,15 +43,6 @@ class OptionalAction(FleetAction):
         traps.refuse([prefix + key for key in known], everywhere, findings)
         return self.rendered(names)
 
-    def rendered(self, names: Iterable[str]) -> dict[str, object]:
-        values: dict[str, object] = {}
-        for name in filter(self._variables.__contains__, names):
-            try:
-                values[name] = native(self._templar.template(self._variables[name]))
-            except AnsibleError as error:
-                values[name] = Unreadable(str(error).splitlines()[0])
-        return values
-
     def stop_on_errors(self, findings: Findings) -> None:
         if findings.errors:
             raise AnsibleActionFail("\n".join(f"{e.message} [{e.code}]" for e in findings.errors))
@@ -59,10 +50,7 @@ class OptionalAction(FleetAction):
     def state_folder(self) -> ConfigHost:
         """Unlike `connect`, this needs no compute host, and reads no intent."""
         settings = {self.host: self.rendered(LOCATIONS)}
-        try:
-            return ConfigHost(find_locations(settings, os.getcwd()), self._call_config_files)
-        except LocationError as error:
-            raise AnsibleActionFail(str(error)) from None
+        return ConfigHost(find_locations(settings, os.getcwd()), self.call)
 
     def save(self, config_host: ConfigHost, changes: list[Change]) -> Written:
         written = config_host.write(changes)
@@ -72,11 +60,3 @@ class OptionalAction(FleetAction):
                 f"{path} was not written: {error}. Check novatune_state_dir. [write-failed]"
             )
         return written
-
-    def call(self, module: str, arguments: Mapping[str, object]) -> dict[str, Any]:
-        result: dict[str, Any] = self._execute_module(
-            module_name=f"novatune.compute.{module}",
-            module_args=dict(arguments),
-            task_vars=self._variables,
-        )
-        return result

@@ -7,6 +7,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..base.words import some
@@ -41,6 +42,14 @@ class Progress:
     def _repeat(self) -> None:
         while not self._done.wait(self._every):
             _show(f"{self._line} ({time.monotonic() - self._since:.0f} s)")
+
+
+class Talking(ActionBase):  # type: ignore[misc]
+    """Put before one of Ansible's own actions, it shows that this still runs."""
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        with Progress(self._task, task_vars or {}):
+            return dict(super().run(tmp, task_vars))
 
 
 def _show(line: str) -> None:

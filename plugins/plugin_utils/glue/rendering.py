@@ -1,10 +1,10 @@
-"""Turn Ansible's variables into plain values."""
+"""Turn Ansible's variables and results into plain values."""
 
 from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,33 +16,27 @@ from ..variables.parser import Unreadable, is_setting
 _SUBSTITUTION = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
 
-class SettingsRenderer:
+def rendered_settings(
+    hostvars: Any, written_by_host: Mapping[str, Mapping[str, object]]
+) -> Iterator[tuple[str, dict[str, object]]]:
     """Ansible compiles a template anew for each host, which is slow on a large cloud."""
-
-    def __init__(self, hostvars: Any) -> None:
-        self._hostvars = hostvars
-        self._known: dict[tuple[str, ...], object] = {}
-
-    def settings(self, host: str, written: Mapping[str, object]) -> dict[str, object]:
-        """`written` are the host's variables before rendering."""
+    known: dict[tuple[str, ...], object] = {}
+    for host, written in written_by_host.items():
         settings, variables = {}, None
         for name in filter(is_setting, written):
-            key = _all_that_decides(written[name], written)
-            if key is not None and key in self._known:
-                settings[str(name)] = self._known[key]
-                continue
-            if variables is None:
-                variables = self._hostvars[host]
-            settings[str(name)] = _rendered(variables, name)
-            if key is not None:
-                self._known[key] = settings[str(name)]
-        return settings
+            # What may differ in other ways is known for this host alone.
+            key = _all_that_decides(written[name], written) or ("", host, name)
+            if key not in known:
+                variables = hostvars[host] if variables is None else variables
+                known[key] = _rendered(variables, name)
+            settings[str(name)] = known[key]
+        yield host, settings
 
 
-def variable_files(loader: Any, inventories: Iterable[str]) -> dict[str, str]:
+def variable_files(loaded: Iterable[str]) -> dict[str, str]:
     """Read again the files that Ansible has loaded. A number alone does not say where it stood."""
     texts = {}
-    for file in map(str, dict.fromkeys([*inventories, *getattr(loader, "_FILE_CACHE", ())])):
+    for file in map(str, dict.fromkeys(loaded)):
         with contextlib.suppress(OSError):
             texts[file] = Path(file).read_text("utf-8", "replace")
     return texts
@@ -80,11 +74,21 @@ def native(value: Any) -> Any:
     return "".join(list(str(value)))
 
 
-def _rendered(variables: Mapping[str, Any], name: str) -> object:
+def complaint(result: Mapping[str, Any]) -> str:
+    """Why a module failed. Of a crash, the last line says the most."""
+    crash = str(result.get("module_stderr") or "").strip().splitlines()[-1:]
+    return " ".join([str(result.get("msg")), *crash])
+
+
+def attempt(render: Callable[[Any], object], source: object) -> object:
     try:
-        value = native(variables[name])
+        return native(render(source))
     except AnsibleError as error:
         return Unreadable(str(error).splitlines()[0])
+
+
+def _rendered(variables: Mapping[str, Any], name: str) -> object:
+    value = attempt(variables.get, name)
     # ansible-core 2.18 hands a template back as it is when a variable in it is undefined.
     return Unreadable("a variable in it is undefined") if _has_template(value) else value
 

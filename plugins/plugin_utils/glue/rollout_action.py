@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
-from ansible.errors import AnsibleActionFail, AnsibleError
+from ansible.errors import AnsibleActionFail
 
 from ...module_utils.file_batch import pack
 from ...module_utils.host import Completed, HostError
@@ -17,46 +17,41 @@ from ..base.findings import Finding, Findings
 from ..base.words import some
 from ..cloud.nova import Nova
 from ..report.groups import group_findings
-from ..variables.parser import Unreadable
 from ..verbs.rollout import members, settings
 from ..verbs.rollout.members import Member
 from ..verbs.rollout.settings import Settings
 from ..verbs.rollout.world import World
 from . import runs
 from .action import api_failure
-from .inventory import COMPUTE_GROUP
 from .optional_action import OptionalAction
-from .rendering import native
+from .rendering import attempt
 from .sdk import Sdk
 
 
 class RolloutAction(OptionalAction):
-    GROUP = COMPUTE_GROUP
-
-    def take_step(self, step: str) -> dict[str, Any] | None:
+    def take_step(self, arguments: dict[str, Any]) -> dict[str, Any] | None:
         raise NotImplementedError
 
-    def cloud(self) -> str | None:
-        raise NotImplementedError
-
-    def stop_file(self) -> str:
-        raise NotImplementedError
+    @property
+    def places(self) -> dict[str, Any]:
+        """The `cloud` and the `stop_file`. A batch hands them on, to save reading the inventory."""
+        return self.result("__novatune_batch")
 
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         try:
             with api_failure("The cloud cannot be used: {}. [api-failed]"):
-                return self.take_step(arguments["step"]) or {}
+                return self.take_step(arguments) or {}
         except HostError as error:
             raise AnsibleActionFail(f"{self.host}: {error} [{error.code}]") from None
 
     @cached_property
     def world(self) -> World:
         return World(
-            Nova(Sdk(self.cloud())),
+            Nova(Sdk(self.places["cloud"] or None)),
             runs.this_run(),
             runs.is_dead,
             self._execute,
-            self.stop_file(),
+            self.places["stop_file"],
             self.progress.say,
             time.monotonic,
             time.sleep,
@@ -66,7 +61,8 @@ class RolloutAction(OptionalAction):
     def fleet(self) -> dict[str, Member]:
         plan = self.plan(self.connect())
         found = members.members(plan, self._variables["groups"], self.world.nova.services())
-        silent, now = self.silent, datetime.now(UTC)
+        # The destinations that could not be surveyed for this host's batch.
+        silent, now = self.result("__novatune_looked").get("silent", ()), datetime.now(UTC)
         return {
             name: replace(
                 member,
@@ -77,30 +73,14 @@ class RolloutAction(OptionalAction):
             for name, member in found.items()
         }
 
-    @property
-    def silent(self) -> list[str]:
-        """The destinations that could not be surveyed for this host's batch."""
-        return list(self.result("__novatune_looked").get("silent", ()))
-
-    def result(self, name: str) -> dict[str, Any]:
-        """Results are never rendered: they hold names that tenants have chosen."""
-        result: dict[str, Any] = native(self._variables.get(name, {}))
-        return result
-
     def settings_of(self, host: str, findings: Findings) -> Settings:
         """Of another host than the task's, the play's variables and its own count."""
         names = [settings.PREFIX + key for key in settings.CONVERTERS]
         if host == self.host:
             return settings.parse(self.rendered(names), findings)
-        hostvars = self._variables["hostvars"]
-        ours, theirs = hostvars.raw_get(self.host), hostvars[host]
+        ours, theirs = self.inventory.written(self.host), self._variables["hostvars"][host]
         on_the_play = [name for name in names if self._variables.get(name) != ours.get(name)]
-        own: dict[str, object] = {}
-        for name in set(names).intersection(theirs):
-            try:
-                own[name] = native(theirs[name])
-            except AnsibleError as error:
-                own[name] = Unreadable(str(error).splitlines()[0])
+        own = {name: attempt(theirs.get, name) for name in set(names).intersection(theirs)}
         return settings.parse(own | self.rendered(on_the_play), findings)
 
     def report(self, found: Iterable[Finding]) -> None:
@@ -115,7 +95,7 @@ class RolloutAction(OptionalAction):
             raise AnsibleActionFail("\n".join(errors))
 
     def _execute(self, command: Sequence[str]) -> Completed:
-        result = self.call("rollout_command", {"request": pack(list(command))})
+        result = self.call("novatune.compute.rollout_command", {"request": pack(list(command))})
         if "response" not in result:
             return Completed(127, "", f"{result.get('msg')} {result.get('module_stderr', '')}")
         return Completed(*self.unpack(result["response"]))

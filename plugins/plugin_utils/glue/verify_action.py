@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from ..base.findings import Findings
 from ..verbs.verify import settings
-from .inventory import COMPUTE_GROUP
 from .optional_action import OptionalAction
 
 
 class VerifyAction(OptionalAction):
-    GROUP = COMPUTE_GROUP
-
     def settings(self) -> settings.Settings:
         findings = Findings(self.host)
         variables = self.own_variables(settings.PREFIX, settings.CONVERTERS, findings, ["result"])

@@ -1,0 +1,104 @@
+"""What only one file may do, and what none may."""
+
+import ast
+import inspect
+import re
+
+import pytest
+from ansible.plugins.action import ActionBase
+
+from tests.support import CHECKOUT
+
+PLUGINS = CHECKOUT / "plugins"
+DOCUMENTED = {"_task", "_templar", "_execute_module"}
+PUBLIC_MODULES = r"ansible\.(errors|plugins\.action|utils\.display|module_utils)\b"
+# It has no underscore, and is no part of the API all the same.
+UNDOCUMENTED = {"raw_get"}
+NAMED_TUPLES = {"_asdict", "_replace", "_fields"}
+NOVAS_PATHS = r"(?<![\w.])/(os-[a-z]|(servers|flavors|resource_providers)\b)"
+
+
+def trees(*folders):
+    paths = (path for folder in folders for path in folder.rglob("*.py"))
+    return {str(path.relative_to(CHECKOUT)): ast.parse(path.read_text()) for path in paths}
+
+
+def files_with(find, sources):
+    return {name: found for name, tree in sources.items() if (found := list(find(tree)))}
+
+
+def private_names(tree):
+    """Yield each name with an underscore that is used or defined, and whose it is."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Attribute(value=owner, attr=name):
+                pairs = [(ast.unparse(owner), name)]
+            case ast.Call(ast.Name("getattr" | "hasattr"), [owner, ast.Constant(name), *_]):
+                pairs = [(ast.unparse(owner), name)]
+            case ast.ClassDef(body=body):
+                names = [part.name for part in body if isinstance(part, ast.FunctionDef)]
+                names += [ast.unparse(p.targets[0]) for p in body if isinstance(p, ast.Assign)]
+                pairs = [("self", name) for name in names]
+            case _:
+                continue
+        yield from (pair for pair in pairs if re.match("_[^_]", pair[1]) or pair[1] in UNDOCUMENTED)
+
+
+OF_AN_ACTION = {
+    name
+    for owner, name in private_names(ast.parse(inspect.getsource(ActionBase)))
+    if owner == "self"
+}
+
+
+def internals(tree):
+    for owner, name in private_names(tree):
+        ours = owner == "self" and name not in OF_AN_ACTION
+        if not ours and name not in DOCUMENTED | NAMED_TUPLES:
+            yield f"{owner}.{name}"
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            stem = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            for name in (stem + alias.name for alias in node.names):
+                if re.match(r"ansible\b", name) and not re.match(PUBLIC_MODULES, name):
+                    yield name
+
+
+def novas_urls(tree):
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and re.search(NOVAS_PATHS, str(node.value)):
+            yield node.value
+
+
+def test_one_module_touches_ansibles_internals():
+    """No other package gets to see an object of Ansible's."""
+    found = files_with(internals, trees(PLUGINS / "action", PLUGINS / "plugin_utils/glue"))
+    assert found.pop("plugins/plugin_utils/glue/internals.py")
+    assert not found
+
+
+def test_one_client_builds_novas_urls():
+    found = files_with(novas_urls, trees(PLUGINS))
+    assert found.pop("plugins/plugin_utils/cloud/nova.py")
+    assert not found
+
+
+@pytest.mark.parametrize(
+    ("find", "code"),
+    [
+        (internals, "self._hostvars._inventory"),
+        (internals, "hostvars.raw_get(host)"),
+        (internals, "self._task._uuid"),
+        (internals, "self._shared_loader_obj"),
+        (internals, "self._loader.get_real_file(path)"),
+        (internals, "getattr(loader, '_FILE_CACHE', ())"),
+        (internals, "class Action: _requires_connection = False"),
+        (internals, "class Action:\n def _low_level_execute_command(self): pass"),
+        (internals, "from ansible import constants"),
+        (internals, "import ansible.vars.plugins"),
+        (novas_urls, "get('/os-services?binary=nova-compute')"),
+        (novas_urls, "get(f'{endpoint}/servers/{uuid}')"),
+    ],
+)
+def test_a_breach_is_seen(find, code):
+    assert list(find(ast.parse(code)))
