@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from ...base.words import aligned, some
+from ...base.words import aligned, plural, some
 from ...report.text import WIDTH
 from .hosts import RESOURCES
 from .pool import Pool
@@ -63,7 +63,9 @@ def _steps(entry: Advice) -> list[str]:
     drain = [host.name for host in entry.drain]
     steps = [f"Enable {some(enable, _MOST_NAMES)}."] if enable else []
     if entry.lacking:
-        steps.append(f"Add {_hosts(entry.lacking)} of the usual size: no spare is left to enable.")
+        steps.append(
+            f"Add {plural(entry.lacking, 'host')} of the usual size: no spare is left to enable."
+        )
     if drain:
         order = ", one at a time and in this order" if len(drain) > 1 else ""
         steps.append(f"Drain {some(drain, _MOST_NAMES)}{order}.")
@@ -73,11 +75,13 @@ def _steps(entry: Advice) -> list[str]:
 def _notes(entry: Advice) -> list[str]:
     before, policy, notes = entry.before, entry.before.policy, []
     if entry.votes["host_failures"] == "out":
-        notes.append(f"The guests would not fit after losing {_hosts(policy.host_failures)}.")
+        notes.append(
+            f"The guests would not fit after losing {plural(policy.host_failures, 'host')}."
+        )
     if entry.votes["min"] == "out":
         notes.append(f"It is below its min of {policy.min}.")
     if entry.beyond_max:
-        notes.append(f"Its max of {policy.max} leaves it {_hosts(entry.beyond_max)} short.")
+        notes.append(f"Its max of {policy.max} leaves it {plural(entry.beyond_max, 'host')} short.")
     if policy.max is not None and entry.needed > policy.max:
         notes.append(f"It stays above its max of {policy.max}, since no more can safely go.")
     missing = defaultdict(list)
@@ -90,10 +94,6 @@ def _notes(entry: Advice) -> list[str]:
         for why, names in list(entry.held.items())[:_MOST_REASONS]:
             notes.append(f"Not to be drained, since {why}: {some(names)}.")
     return notes
-
-
-def _hosts(count: int) -> str:
-    return "1 host" if count == 1 else f"{count} hosts"
 
 
 def _entry(entry: Advice) -> dict[str, Any]:

@@ -5,32 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import partial
+from typing import Annotated
 
 from ...base.findings import Findings
-from ...variables import fields, values
+from ...variables import declared, fields, values
 from ...variables.parser import parse_fleet_intent
 
 PREFIX = "novatune_capacity_"
 CLOUD = "novatune_cloud"
 _MOST_HOSTS = 100_000
 _MOST_FAILURES = 1000
-
-
-@dataclass(frozen=True)
-class Policy:
-    target: Fraction = Fraction(70)
-    min: int = 1
-    max: int | None = None
-    host_failures: int = 1
-
-
-@dataclass(frozen=True)
-class Settings:
-    policy: Policy = Policy()
-    aggregates: Mapping[str, Policy] = field(default_factory=dict)
-    """Empty for all."""
-    keep: tuple[str, ...] = ()
-    spare_reason: str = "spare"
 
 
 def _target(value: object) -> Fraction:
@@ -55,18 +40,29 @@ def _aggregates(value: object) -> list[dict[str, object]]:
     ]
 
 
-POLICY_KEYS: fields.Converters = {
-    "target": _target,
-    "min": _hosts,
-    "max": _hosts,
-    "host_failures": lambda value: _hosts(value, _MOST_FAILURES),
-}
-CONVERTERS: fields.Converters = {
-    **POLICY_KEYS,
-    "aggregates": _aggregates,
-    "keep": lambda value: tuple(map(fields.text, fields.items(value))),
-    "spare_reason": fields.text,
-}
+def _names(value: object) -> tuple[str, ...]:
+    return tuple(map(fields.text, fields.items(value)))
+
+
+@dataclass(frozen=True)
+class Policy:
+    target: Annotated[Fraction, _target] = Fraction(70)
+    min: Annotated[int, _hosts] = 1
+    max: Annotated[int | None, _hosts] = None
+    host_failures: Annotated[int, partial(_hosts, most=_MOST_FAILURES)] = 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    policy: Policy = Policy()
+    aggregates: Annotated[Mapping[str, Policy], _aggregates] = field(default_factory=dict)
+    """Empty for all."""
+    keep: Annotated[tuple[str, ...], _names] = ()
+    spare_reason: Annotated[str, fields.text] = "spare"
+
+
+POLICY_KEYS = declared.converters(Policy)
+CONVERTERS = {**POLICY_KEYS, **declared.converters(Settings)}
 
 
 def parse(variables: Mapping[str, object], findings: Findings) -> Settings:

@@ -4,60 +4,64 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from ...base.findings import Findings
-from ...variables import fields, values
+from ...variables import declared, fields, values
 from . import scalars, targets
 
 NOMAD_APM, PROMETHEUS, STRATEGY = "nomad-apm", "prometheus", "target-value"
 DEFAULT_TARGET = 70
 
+_Name = Annotated[str, scalars.name]
+_Duration = Annotated[str, scalars.duration]
+_Switch = Annotated[bool, values.boolean]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Check:
-    name: str
-    query: str
-    target: float
-    source: str = NOMAD_APM
-    strategy: str = STRATEGY
-    window: str | None = None
-    threshold: float | None = None
-    max_scale_up: int | None = None
-    max_scale_down: int | None = None
+    name: _Name
+    source: Annotated[str, scalars.one_of(NOMAD_APM, PROMETHEUS)] = NOMAD_APM
+    query: Annotated[str, scalars.stripped]
+    window: Annotated[str | None, scalars.duration] = None
+    strategy: Annotated[str, scalars.one_of(STRATEGY)] = STRATEGY
+    target: Annotated[float, scalars.number]
+    threshold: Annotated[float | None, scalars.threshold] = None
+    max_scale_up: Annotated[int | None, scalars.positive] = None
+    max_scale_down: Annotated[int | None, scalars.positive] = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Policy:
-    max: int
-    min: int = 1
-    checks: tuple[Check, ...]
-    enabled: bool = True
-    cooldown: str
-    interval: str
+    min: Annotated[int, values.count] = 1
+    max: Annotated[int, scalars.positive]
+    enabled: _Switch = True
+    cooldown: _Duration
+    interval: _Duration
+    checks: Annotated[tuple[Check, ...], fields.mappings]
 
 
 @dataclass(frozen=True, kw_only=True)
 class ClusterPolicy(Policy):
-    name: str
-    node_class: str
-    target: str
-    config: Mapping[str, str] = field(default_factory=dict)
-    cooldown: str = "5m"
-    interval: str = "3m"
-    drain_deadline: str = "15m"
-    purge: bool = False
-    dry_run: bool = True
+    name: _Name
+    node_class: _Name
+    target: Annotated[str, scalars.one_of(*targets.TARGETS)]
+    config: Annotated[Mapping[str, str], fields.mapping] = field(default_factory=dict)
+    cooldown: _Duration = "5m"
+    interval: _Duration = "3m"
+    drain_deadline: _Duration = "15m"
+    purge: _Switch = False
+    dry_run: _Switch = True
 
 
 @dataclass(frozen=True, kw_only=True)
 class JobPolicy(Policy):
-    job: str
-    group: str
-    namespace: str
-    jobspec: str | None = None
-    cooldown: str = "3m"
-    interval: str = "1m"
+    job: _Name
+    group: _Name
+    namespace: _Name
+    jobspec: Annotated[str | None, values.path] = None
+    cooldown: _Duration = "3m"
+    interval: _Duration = "1m"
 
 
 @dataclass(frozen=True)
@@ -82,45 +86,15 @@ _TASK_GROUP = _Queries(
     ),
 )
 
-CHECK_KEYS: fields.Converters = {
-    "name": scalars.name,
-    "source": scalars.one_of(NOMAD_APM, PROMETHEUS),
-    "query": lambda value: fields.text(value).strip(),
-    "window": scalars.duration,
-    "strategy": scalars.one_of(STRATEGY),
-    "target": scalars.number,
-    "threshold": scalars.threshold,
-    "max_scale_up": scalars.positive,
-    "max_scale_down": scalars.positive,
-}
-_POLICY_KEYS: fields.Converters = {
-    "min": values.count,
-    "max": scalars.positive,
-    "enabled": values.boolean,
-    "cooldown": scalars.duration,
-    "interval": scalars.duration,
+# A policy's keys that become checks.
+_SHORTHANDS: fields.Converters = {
     "cpu": scalars.percent_or_off,
     "memory": scalars.percent_or_off,
     "window": scalars.duration,
-    "checks": fields.mappings,
 }
-CLUSTER_KEYS: fields.Converters = {
-    "name": scalars.name,
-    **_POLICY_KEYS,
-    "node_class": scalars.name,
-    "drain_deadline": scalars.duration,
-    "purge": values.boolean,
-    "dry_run": values.boolean,
-    "target": scalars.one_of(*targets.TARGETS),
-    "config": fields.mapping,
-}
-JOB_KEYS: fields.Converters = {
-    "job": scalars.name,
-    "group": scalars.name,
-    "namespace": scalars.name,
-    "jobspec": values.path,
-    **_POLICY_KEYS,
-}
+CHECK_KEYS = declared.converters(Check)
+CLUSTER_KEYS = {**declared.converters(ClusterPolicy), **_SHORTHANDS}
+JOB_KEYS = {**declared.converters(JobPolicy), **_SHORTHANDS}
 
 _P = TypeVar("_P", bound=Policy)
 

@@ -10,9 +10,13 @@ from ...variables import fields, values
 _DURATION_PART = r"(\d{1,6}(?:\.\d+)?)(ms|s|m|h)"
 
 
+def stripped(value: object) -> str:
+    return fields.text(value).strip()
+
+
 def matching(pattern: str, advice: str) -> Callable[[object], str]:
     def convert(value: object) -> str:
-        if not re.fullmatch(pattern, word := fields.text(value).strip(), re.ASCII):
+        if not re.fullmatch(pattern, word := stripped(value), re.ASCII):
             raise ValueError(advice)
         return word
 

@@ -5,58 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
 
 from ...base.findings import Findings
-from ...variables import fields, values
+from ...variables import declared, fields, values
+from ...variables.declared import SECRET
 from . import policies, scalars, targets
 from .policies import ClusterPolicy, JobPolicy
 
 PREFIX = "novatune_nomad_"
 DOCKER = "docker"
-
-
-@dataclass(frozen=True)
-class Settings:
-    """Each field but the last is the variable of that name."""
-
-    address: str | None = None
-    token: str | None = field(default=None, repr=False)
-    ca_cert: str | None = None
-    client_cert: str | None = None
-    client_key: str | None = None
-    tls_server_name: str | None = None
-    namespace: str = "default"
-    cluster_policies: tuple[ClusterPolicy, ...] = ()
-    job_policies: tuple[JobPolicy, ...] = ()
-    autoscaler_version: str = "0.5.0"
-    autoscaler_driver: str = DOCKER
-    autoscaler_image: str = "hashicorp/nomad-autoscaler"
-    autoscaler_binary: str = "/usr/bin/nomad-autoscaler"
-    autoscaler_plugin_dir: str | None = None
-    autoscaler_datacenters: tuple[str, ...] = ()
-    autoscaler_port: int | None = None
-    autoscaler_service_provider: str = "nomad"
-    autoscaler_prometheus: str | None = None
-    autoscaler_prometheus_username: str = "admin"
-    autoscaler_prometheus_password: str | None = field(default=None, repr=False)
-    autoscaler_prometheus_ca_file: str | None = None
-    autoscaler_targets: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    autoscaler_credentials: Mapping[str, str] = field(default_factory=dict, repr=False)
-    prometheus_ca: str | None = None
-    """The certificates of the CA file, once that has been read."""
-
-    @property
-    def prometheus_has_tls(self) -> bool:
-        return (self.autoscaler_prometheus or "").startswith("https:")
-
-    @property
-    def wanted(self) -> bool:
-        return bool(self.cluster_policies or self.job_policies)
-
-    @property
-    def job_namespaces(self) -> list[str]:
-        return sorted({policy.namespace for policy in self.job_policies})
+Texts = Mapping[str, str]
 
 
 def _release(version: str) -> tuple[int, ...]:
@@ -92,50 +51,64 @@ def _password(value: object) -> str:
     return str(value)
 
 
-_datacenter = scalars.matching(r"[\w.*-]+", "write names of datacenters, with * as a wildcard")
+def _datacenters(value: object) -> tuple[str, ...]:
+    name = scalars.matching(r"[\w.*-]+", "write names of datacenters, with * as a wildcard")
+    return tuple(map(name, fields.items(value)))
 
-CONVERTERS: fields.Converters = {
-    "address": scalars.url,
-    "token": scalars.matching(r"[!-~]+", "write the token's secret ID"),
-    "ca_cert": values.path,
-    "client_cert": values.path,
-    "client_key": values.path,
-    "tls_server_name": scalars.name,
-    "namespace": scalars.name,
-    "cluster_policies": fields.mappings,
-    "job_policies": fields.mappings,
-    "autoscaler_version": _version,
-    "autoscaler_driver": scalars.one_of(DOCKER, "exec", "raw_exec"),
-    "autoscaler_image": scalars.matching(
-        r"([\w.-]+:\d+/)?[\w./-]+", f"write an image without its tag, {PREFIX}autoscaler_version"
-    ),
-    "autoscaler_binary": scalars.absolute_path,
-    "autoscaler_plugin_dir": scalars.absolute_path,
-    "autoscaler_datacenters": lambda value: tuple(map(_datacenter, fields.items(value))),
-    "autoscaler_port": scalars.port,
-    "autoscaler_service_provider": scalars.one_of("nomad", "consul"),
-    "autoscaler_prometheus": scalars.url,
-    "autoscaler_prometheus_username": scalars.matching(
-        r"[^:\x00-\x1f\x7f]+", "write the user's name alone, without a colon"
-    ),
-    "autoscaler_prometheus_password": _password,
-    "autoscaler_prometheus_ca_file": scalars.absolute_path,
-    "autoscaler_targets": fields.mapping,
-    "autoscaler_credentials": _credentials,
-}
+
+_token = scalars.matching(r"[!-~]+", "write the token's secret ID")
+_image = scalars.matching(
+    r"([\w.-]+:\d+/)?[\w./-]+", f"write an image without its tag, {PREFIX}autoscaler_version"
+)
+_user = scalars.matching(r"[^:\x00-\x1f\x7f]+", "write the user's name alone, without a colon")
+
+
+@dataclass(frozen=True, repr=False)
+class Settings:
+    """A URL or a user may hold a password, and a key may be given in place of a path."""
+
+    address: Annotated[str | None, scalars.url, SECRET] = None
+    token: Annotated[str | None, _token, SECRET] = None
+    ca_cert: Annotated[str | None, values.path] = None
+    client_cert: Annotated[str | None, values.path] = None
+    client_key: Annotated[str | None, values.path, SECRET] = None
+    tls_server_name: Annotated[str | None, scalars.name] = None
+    namespace: Annotated[str, scalars.name] = "default"
+    cluster_policies: Annotated[tuple[ClusterPolicy, ...], fields.mappings] = ()
+    job_policies: Annotated[tuple[JobPolicy, ...], fields.mappings] = ()
+    autoscaler_version: Annotated[str, _version] = "0.5.0"
+    autoscaler_driver: Annotated[str, scalars.one_of(DOCKER, "exec", "raw_exec")] = DOCKER
+    autoscaler_image: Annotated[str, _image] = "hashicorp/nomad-autoscaler"
+    autoscaler_binary: Annotated[str, scalars.absolute_path] = "/usr/bin/nomad-autoscaler"
+    autoscaler_plugin_dir: Annotated[str | None, scalars.absolute_path] = None
+    autoscaler_datacenters: Annotated[tuple[str, ...], _datacenters] = ()
+    autoscaler_port: Annotated[int | None, scalars.port] = None
+    autoscaler_service_provider: Annotated[str, scalars.one_of("nomad", "consul")] = "nomad"
+    autoscaler_prometheus: Annotated[str | None, scalars.url, SECRET] = None
+    autoscaler_prometheus_username: Annotated[str, _user, SECRET] = "admin"
+    autoscaler_prometheus_password: Annotated[str | None, _password, SECRET] = None
+    autoscaler_prometheus_ca_file: Annotated[str | None, scalars.absolute_path, SECRET] = None
+    autoscaler_targets: Annotated[dict[str, Texts], fields.mapping] = field(default_factory=dict)
+    autoscaler_credentials: Annotated[Texts, _credentials, SECRET] = field(default_factory=dict)
+    prometheus_ca: str | None = None
+    """The certificates of the CA file, once that has been read."""
+
+    @property
+    def prometheus_has_tls(self) -> bool:
+        return (self.autoscaler_prometheus or "").startswith("https:")
+
+    @property
+    def wanted(self) -> bool:
+        return bool(self.cluster_policies or self.job_policies)
+
+    @property
+    def job_namespaces(self) -> list[str]:
+        return sorted({policy.namespace for policy in self.job_policies})
+
+
+CONVERTERS, _SECRETS = declared.converters(Settings), declared.secrets(Settings)
 # The module on each client reads these.
 HOST_KEYS = ("node_class", "config_dir")
-# Never shown. A URL or a user may hold a password, and a key may be given in place of a path.
-_SECRETS = (
-    "token",
-    "address",
-    "client_key",
-    "autoscaler_credentials",
-    "autoscaler_prometheus",
-    "autoscaler_prometheus_username",
-    "autoscaler_prometheus_password",
-    "autoscaler_prometheus_ca_file",
-)
 
 
 def parse(variables: Mapping[str, object], findings: Findings) -> Settings:

@@ -6,36 +6,14 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Annotated
 
 from ...base.findings import Findings
-from ...variables import fields, values
+from ...variables import declared, fields, values
 
 PREFIX = "novatune_rollout_"
 CONSENT = "novatune_allow_reboot"
 _SECONDS = {"s": 1, "m": 60, "h": 3600}
-
-
-@dataclass(frozen=True)
-class Settings:
-    batch: int = 1
-    take_over: str | None = None
-    deploy_command: str | None = None
-    check_command: str | None = None
-    before_command: str | None = None
-    after_command: str | None = None
-    reboot_command: str | None = None
-    ceph_command: str = "ceph"
-    allow_control: bool = False
-    allow_network: bool = False
-    allow_ceph: bool = False
-    allow_no_trial: bool = False
-    cold_migration: bool = False
-    memory_ratio: float = 1.0
-    migration_timeout: timedelta = timedelta(hours=1)
-    reboot_timeout: timedelta = timedelta(minutes=30)
-    command_timeout: timedelta = timedelta(hours=1)
-    ceph_timeout: timedelta = timedelta(hours=1)
-    verify_timeout: timedelta = timedelta(minutes=5)
 
 
 def _batch(value: object) -> int:
@@ -50,33 +28,49 @@ def _ratio(value: object) -> float:
     return float(str(value))
 
 
-def timeout(value: object) -> timedelta:
+def _timeout(value: object) -> timedelta:
     match = re.fullmatch(r"([1-9]\d{0,4})([smh])", str(value).strip())
     if not match:
         raise ValueError("write a whole number and s, m or h, such as 30m")
     return timedelta(seconds=int(match[1]) * _SECONDS[match[2]])
 
 
-COMMANDS = tuple(
-    f"{name}_command" for name in ("deploy", "check", "before", "after", "reboot", "ceph")
-)
+_Command = Annotated[str | None, fields.text, declared.SECRET]
+_Switch = Annotated[bool, values.boolean]
+_Timeout = Annotated[timedelta, _timeout]
+
+
+@dataclass(frozen=True)
+class Settings:
+    batch: Annotated[int, _batch] = 1
+    take_over: Annotated[str | None, fields.text] = None
+    deploy_command: _Command = None
+    check_command: _Command = None
+    before_command: _Command = None
+    after_command: _Command = None
+    reboot_command: _Command = None
+    ceph_command: Annotated[str, fields.text, declared.SECRET] = "ceph"
+    allow_control: _Switch = False
+    allow_network: _Switch = False
+    allow_ceph: _Switch = False
+    allow_no_trial: _Switch = False
+    cold_migration: _Switch = False
+    memory_ratio: Annotated[float, _ratio] = 1.0
+    migration_timeout: _Timeout = timedelta(hours=1)
+    reboot_timeout: _Timeout = timedelta(minutes=30)
+    command_timeout: _Timeout = timedelta(hours=1)
+    ceph_timeout: _Timeout = timedelta(hours=1)
+    verify_timeout: _Timeout = timedelta(minutes=5)
+
+
+CONVERTERS, _SECRETS = declared.converters(Settings), declared.secrets(Settings)
 RUN_KEYS = ("batch", "take_over")
 """One run has one of each. The others may differ by host."""
-CONVERTERS: fields.Converters = {
-    "batch": _batch,
-    "take_over": fields.text,
-    **dict.fromkeys(COMMANDS, fields.text),
-    **{f"allow_{name}": values.boolean for name in ("control", "network", "ceph", "no_trial")},
-    "cold_migration": values.boolean,
-    "memory_ratio": _ratio,
-    **{f"{name}_timeout": timeout for name in ("migration", "reboot", "command", "ceph", "verify")},
-}
 
 
 def parse(variables: Mapping[str, object], findings: Findings) -> Settings:
-    return Settings(
-        **fields.read_variables(variables, CONVERTERS, findings, prefix=PREFIX, secrets=COMMANDS)
-    )
+    keys = fields.read_variables(variables, CONVERTERS, findings, prefix=PREFIX, secrets=_SECRETS)
+    return Settings(**keys)
 
 
 def consents(variables: Mapping[str, object], findings: Findings) -> bool:
