@@ -24,15 +24,6 @@ Parts = dict[str, Any]
 MICROVERSIONS = {"compute": "2.71", "placement": "1.28"}
 # Within the ten connections that the SDK keeps open to a host.
 _CONCURRENCY = 8
-_UNDER_WAY = (
-    "accepted",
-    "queued",
-    "preparing",
-    "running",
-    "pre-migrating",
-    "migrating",
-    "post-migrating",
-)
 
 
 class NotFoundError(ApiError):
@@ -84,10 +75,6 @@ class Migration:
     status: str
     source: str | None
     destination: str | None
-
-    @property
-    def under_way(self) -> bool:
-        return self.status in _UNDER_WAY
 
 
 @dataclass(frozen=True)

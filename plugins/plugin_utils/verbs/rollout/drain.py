@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from functools import cached_property
 
 from ....module_utils.host import HostError
 from ...base.findings import Finding, Findings
-from ...cloud.nova import Migration, Nova, Server, UnansweredError
+from ...cloud.moves import Mover, in_transit, unconfirmed
+from ...cloud.nova import Nova, Server
 from ...host.guests import Census
 from . import cpusets
-from .guests import Load, Need
+from .guests import GroupHosts, Need, read_needs
 from .members import Member
 from .room import Cloud, Room, read_rooms
 from .settings import PREFIX, Settings
@@ -21,11 +22,7 @@ from .world import World
 
 _MOST_TRIES = 8
 _MOST_LOOKS = 20
-_ARRIVAL = timedelta(minutes=1)
 _CALM = timedelta(minutes=10)
-_UNCONFIRMED = "finished"
-_MOVED = ("completed", "confirmed")
-_FAILED = ("error", "failed", "cancelled", "reverted")
 
 
 class UnseenError(Exception):
@@ -47,22 +44,15 @@ def check(
 
     Without `now`, surveys of any age will do.
     """
-    load = Load()
-    cloud = Cloud(dict(rooms), [m.service or "" for m, _ in batch], load.group_hosts)
-    cloud.keeps_cpu_sets = not nova.rewrites_cpu_sets()
+    cloud = Cloud(dict(rooms), [m.service or "" for m, _ in batch], not nova.rewrites_cpu_sets())
     for member, settings in batch:
         host, findings = member.service or "", Findings(member.name, found)
-        load.read(nova, member, settings.cold_migration)
-        obstacles = [
-            *load.obstacles[host],
-            *(
-                f"server {m.server} awaits the confirmation of a move"
-                for m in _unconfirmed(nova, host)
-            ),
-            *_strangers(member.census, nova.servers(host)),
-        ]
+        needs, obstacles = read_needs(nova, member, settings.cold_migration, cloud.group_hosts)
+        for waiting in unconfirmed(nova, host):
+            obstacles.append(f"server {waiting.server} awaits the confirmation of a move")
+        obstacles += _strangers(member.census, nova.servers(host))
         try:
-            moves = _moves(cloud, host, load.needs[host], obstacles, now)
+            moves = _moves(cloud, host, needs, obstacles, now)
         except HostError as error:
             findings.error(error.code, str(error))
             continue
@@ -92,7 +82,7 @@ def confirm_empty(nova: Nova, host: str, census: Census | None = None) -> None:
     servers = nova.servers(host)
     remains = [
         *(f"Nova has {server.label} there" for server in servers),
-        *(f"server {uuid} is on its way" for uuid in _in_transit(nova, host)),
+        *(f"server {uuid} is on its way" for uuid in in_transit(nova, host)),
         *(_strangers(census, servers) if census else ()),
     ]
     if remains:
@@ -111,7 +101,11 @@ class Drain:
     """The unpinned guests that have moved live, by the inventory's name for their new host."""
     filled: set[str] = field(default_factory=set)
     """The hosts that got a guest with a NUMA topology. Only a survey shows where Nova put it."""
-    _confirmed: set[str] = field(default_factory=set)
+
+    @cached_property
+    def _mover(self) -> Mover:
+        limit = self.settings.migration_timeout
+        return Mover(self.world.nova, self.world.polls, limit, f"{PREFIX}migration_timeout")
 
     @property
     def _host(self) -> str:
@@ -129,11 +123,12 @@ class Drain:
         """Guests that were scheduled before the host was disabled may still arrive."""
         nova = self.world.nova
         while self._settle():
-            load = Load()
-            load.read(nova, self.member, self.settings.cold_migration)
+            group_hosts: GroupHosts = {}
+            needs, obstacles = read_needs(
+                nova, self.member, self.settings.cold_migration, group_hosts
+            )
             rooms = read_rooms(nova, self.fleet, self.settings.memory_ratio)
-            cloud = Cloud(rooms, [self._host], load.group_hosts, not nova.rewrites_cpu_sets())
-            needs, obstacles = load.needs[self._host], load.obstacles[self._host]
+            cloud = Cloud(rooms, [self._host], not nova.rewrites_cpu_sets(), group_hosts)
             moves = _moves(cloud, self._host, needs, obstacles, self.world.now())
             for number, (need, room) in enumerate(moves, 1):
                 self._place(cloud, need, room, f"{number} of {len(moves)}")
@@ -143,21 +138,21 @@ class Drain:
         nova = self.world.nova
         for _ in self.world.polls(self.settings.migration_timeout):
             self.hold()
-            for waiting in _unconfirmed(nova, self._host):
+            for waiting in unconfirmed(nova, self._host):
                 if waiting.kind != "migration" or not self.settings.cold_migration:
                     raise HostError(
                         "guest-cannot-move",
                         f"Server {waiting.server} awaits the confirmation of a move from here. "
                         "Have that confirmed or reverted.",
                     )
-                self._confirm(waiting)
-            busy = _in_transit(nova, self._host)
+                self._mover.confirm(waiting)
+            busy = in_transit(nova, self._host)
             servers = nova.servers(self._host)
             busy += [server.id for server in servers if server.busy]
             if not busy:
                 return servers
             self._say(f"waiting for {', '.join(sorted(set(busy)))}")
-        raise self._timed_out(", ".join(sorted(set(busy))))
+        raise self._mover.timed_out(", ".join(sorted(set(busy))))
 
     def _place(self, cloud: Cloud, need: Need, planned: Room, count: str) -> None:
         nova = self.world.nova
@@ -169,11 +164,8 @@ class Drain:
             if choice.member.trusted_until < self.world.now():
                 _require_seen(choices[index:], self.world.now())
             server = nova.server(need.server.id)
-            if not server or (server.host, server.status, server.task) != (
-                self._host,
-                need.server.status,
-                None,
-            ):
+            as_planned = (self._host, need.server.status, None)
+            if not server or (server.host, server.status, server.task) != as_planned:
                 return  # Its owner was quicker. The next round looks again.
             # Others fill hosts too.
             room = read_rooms(nova, [choice.member], self.settings.memory_ratio).get(choice.host)
@@ -185,7 +177,7 @@ class Drain:
                     raise UnseenError(sorted(self.filled))
                 continue
             self._say(f"moving {server.label} to {room.member.name}, {count}")
-            if self._move(need, room):
+            if self._mover.move(server, room.host, room.member.name, live=need.live):
                 cloud.book(need, room)
                 if need.topology:
                     self.filled.add(room.member.name)
@@ -199,58 +191,8 @@ class Drain:
             f"event list {need.server.id}`.",
         )
 
-    def _move(self, need: Need, room: Room) -> bool:
-        """Return False if Nova refused the destination before it touched the guest."""
-        nova, uuid = self.world.nova, need.server.id
-        earlier = {migration.id for migration in nova.migrations(instance_uuid=uuid)}
-        try:
-            nova.migrate(need.server, room.host, live=need.live)
-        except UnansweredError:
-            # It may have arrived, so it is not sent again.
-            looks = (nova.migrations(instance_uuid=uuid) for _ in self.world.polls(_ARRIVAL))
-            if not any(m.id not in earlier for records in looks for m in records):
-                raise
-        for _ in self.world.polls(self.settings.migration_timeout):
-            # The task state clears before a migration ends, so the record counts too.
-            records = [m for m in nova.migrations(instance_uuid=uuid) if m.id not in earlier]
-            server = nova.server(uuid)
-            if not server:
-                return True
-            if not records or server.task:
-                continue
-            status = records[0].status
-            if status == _UNCONFIRMED:
-                self._confirm(records[0])
-            elif status in _MOVED and server.host != self._host and server.status != "ERROR":
-                return True
-            elif status in (*_MOVED, *_FAILED):
-                if server.status == need.server.status and not nova.began_to_move(server):
-                    return False
-                raise HostError(
-                    "migration-failed",
-                    f"The migration of {server.label} to {room.member.name} ended as {status}, and "
-                    f"it is {server.status} on {server.host}. See both hosts' nova-compute.log.",
-                )
-        raise self._timed_out(need.server.label)
-
-    def _confirm(self, migration: Migration) -> None:
-        server = self.world.nova.server(migration.server)
-        waits = server and server.status == "VERIFY_RESIZE" and not server.task
-        if waits and migration.id not in self._confirmed:
-            self._confirmed.add(migration.id)
-            # The caller watches the record, and so sees whether it has arrived.
-            with contextlib.suppress(UnansweredError):
-                self.world.nova.confirm(migration.server)
-
     def _say(self, text: str) -> None:
         self.world.say(self.member.name, f"drain: {text}")
-
-    def _timed_out(self, what: str) -> HostError:
-        return HostError(
-            "migration-failed",
-            f"Nova is still busy with {what} after {self.settings.migration_timeout} "
-            f"({PREFIX}migration_timeout). Nothing was aborted.",
-        )
 
 
 def _moves(
@@ -286,23 +228,6 @@ def _require_seen(rooms: Iterable[Room], now: float) -> None:
     old = {r.member.name for r in rooms if r.member.trusted_until < now and not r.member.silent}
     if old:
         raise UnseenError(sorted(old)[:_MOST_LOOKS])
-
-
-def _unconfirmed(nova: Nova, host: str) -> list[Migration]:
-    """Such a move can still be reverted, which would bring the guest back."""
-    found = nova.migrations(source_compute=host, status=_UNCONFIRMED)
-    return [m for m in found if (s := nova.server(m.server)) and s.status == "VERIFY_RESIZE"]
-
-
-def _in_transit(nova: Nova, host: str) -> list[str]:
-    """Records can stay open for ever, so one counts only while its server agrees."""
-    uuids = {
-        migration.server
-        for migration in nova.migrations(host=host)
-        if migration.under_way or migration.status in (_UNCONFIRMED, "confirming", "reverting")
-    }
-    servers = filter(None, map(nova.server, sorted(uuids)))
-    return [s.id for s in servers if s.task or s.status == "VERIFY_RESIZE"]
 
 
 def _strangers(census: Census, servers: Sequence[Server]) -> list[str]:

@@ -15,6 +15,9 @@ from . import numa
 from .members import Member
 from .settings import PREFIX
 
+GroupHosts = dict[str, Counter[str | None]]
+"""How many members each server group has on each host."""
+
 # What ties a running guest to its host's hardware or secrets.
 _TIES = {
     r"pci_passthrough:alias": "a PCI device passed through",
@@ -73,40 +76,32 @@ def page_kb(server: Server, census: Census) -> int | None:
     return _ANY_LARGE if size == "large" else None
 
 
-@dataclass
-class Load:
-    """All that has to leave some hosts."""
-
-    needs: dict[str, list[Need]] = field(default_factory=dict)
-    """By Nova's name for the host."""
-    obstacles: dict[str, list[str]] = field(default_factory=dict)
-    group_hosts: dict[str, Counter[str | None]] = field(default_factory=dict)
-    """How many members each server group has on each host."""
-
-    def read(self, nova: Nova, member: Member, cold: bool) -> None:
-        host, census = member.service or "", member.census
-        state = member.offer.state if member.offer else None
-        needs = self.needs[host] = []
-        obstacles = self.obstacles[host] = []
-        allocations = nova.allocations(host)
-        for server in filter(None, (nova.server(listed.id) for listed in nova.servers(host))):
-            apart, why = {}, obstacle(server, census, cold)
-            for group in server.groups:
-                policy, most, members = nova.group(group)
-                if policy == "affinity" and len(members) > 1:
-                    why = why or "shares an affinity group, whose members Nova does not part"
-                elif policy == "anti-affinity":
-                    apart[group] = most
-                    if group not in self.group_hosts:
-                        found = filter(None, map(nova.server, members))
-                        self.group_hosts[group] = Counter(other.host for other in found)
-            if why:
-                obstacles.append(f"{server.label} {why}")
-                continue
-            held = allocations.get(server.id) or {"MEMORY_MB": server.memory_mb}
-            domain = census.by_uuid.get(server.id)
-            live, topology = not _not_live(server, domain), numa.request(server, domain, state)
-            needs.append(Need(server, held, live, page_kb(server, census), apart, domain, topology))
+def read_needs(
+    nova: Nova, member: Member, cold: bool, group_hosts: GroupHosts
+) -> tuple[list[Need], list[str]]:
+    """Return those that can move, and why the others cannot. Their groups join `group_hosts`."""
+    host, census = member.service or "", member.census
+    state = member.offer.state if member.offer else None
+    needs, obstacles, allocations = [], [], nova.allocations(host)
+    for server in filter(None, (nova.server(listed.id) for listed in nova.servers(host))):
+        apart, why = {}, obstacle(server, census, cold)
+        for group in server.groups:
+            policy, most, members = nova.group(group)
+            if policy == "affinity" and len(members) > 1:
+                why = why or "shares an affinity group, whose members Nova does not part"
+            elif policy == "anti-affinity":
+                apart[group] = most
+                if group not in group_hosts:
+                    found = filter(None, map(nova.server, members))
+                    group_hosts[group] = Counter(other.host for other in found)
+        if why:
+            obstacles.append(f"{server.label} {why}")
+            continue
+        held = allocations.get(server.id) or {"MEMORY_MB": server.memory_mb}
+        domain = census.by_uuid.get(server.id)
+        live, topology = not _not_live(server, domain), numa.request(server, domain, state)
+        needs.append(Need(server, held, live, page_kb(server, census), apart, domain, topology))
+    return needs, obstacles
 
 
 def _not_live(server: Server, domain: Guest | None) -> str | None:

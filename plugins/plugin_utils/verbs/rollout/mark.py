@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from ...cloud.nova import Service
+
 STEPS = ("before", "drain", "tune", "reboot", "configure", "deploy", "verify", "after")
 # Only `tune` finds out whether the reboot is still to come. A sync may have discarded what was not
 # deployed, and a host may have lost power since it was verified.
@@ -46,6 +48,10 @@ class Mark:
         if plan != self.plan or in_doubt:
             return "drain"
         return _RESTS_ON.get(self.step, self.step)
+
+
+def on(service: Service | None) -> Mark | None:
+    return read(service.reason) if service and not service.enabled else None
 
 
 def read(reason: str | None) -> Mark | None:

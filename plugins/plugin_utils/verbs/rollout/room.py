@@ -12,7 +12,7 @@ from ...cloud.nova import Nova, Server, Service
 from ...flavors.numa import SMALL_KB
 from ...flavors.shape import HostShape
 from . import likeness, numa
-from .guests import Need, page_kb
+from .guests import GroupHosts, Need, page_kb
 from .members import Member, Offer
 from .processors import Processors
 
@@ -129,9 +129,9 @@ class Cloud:
     rooms: dict[str, Room]
     leaving: Collection[str]
     """The hosts that are being drained."""
-    group_hosts: dict[str, Counter[str | None]] = field(default_factory=dict)
     keeps_cpu_sets: bool = False
     """Whether a moved guest may stay on the CPUs that it had on its old host."""
+    group_hosts: GroupHosts = field(default_factory=dict)
 
     @cached_property
     def _processors(self) -> Processors:

@@ -41,7 +41,7 @@ def schedule(
     for candidate in candidates:
         member = candidate.member
         service = services.get(member.service or "")
-        left = mark.read(service.reason) if service and not service.enabled else None
+        left = mark.on(service)
         if not _is_taken(candidate, service, bool(left), Findings(member.name, found)):
             continue
         if left:
@@ -72,8 +72,7 @@ def check_lock(
 ) -> None:
     """`taken` are the services that this run has yet to finish."""
     for service in services.values():
-        left = None if service.enabled else mark.read(service.reason)
-        findings = Findings(service.host, found)
+        left, findings = mark.on(service), Findings(service.host, found)
         if left and left.failure is None and not is_over(left.run):
             findings.error(
                 "rollout-running",

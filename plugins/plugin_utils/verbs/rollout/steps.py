@@ -105,7 +105,7 @@ def _first_mark(
     world: World, member: Member, services: Mapping[str, Service], findings: Findings
 ) -> Mark:
     service = services.get(member.service or "")
-    left = mark.read(service.reason) if service and not service.enabled else None
+    left = mark.on(service)
     if not service or not (service.enabled or left):
         findings.error("rollout-host-taken", _taken(service))
     if member.refusal:
@@ -187,14 +187,13 @@ class Passage:
 
     def drain(self, fleet: Mapping[str, Member]) -> Drained:
         work = drain.Drain(self.world, fleet[self.host], self.settings, fleet.values(), self._hold)
+        unseen: Sequence[str] = ()
         try:
             work.run()
+            self._enter("tune")
         except drain.UnseenError as error:
-            return Drained(
-                work.floaters, sorted({*work.floaters, *work.filled, *error.names}), False
-            )
-        self._enter("tune")
-        return Drained(work.floaters, sorted({*work.floaters, *work.filled}), True)
+            unseen = error.names
+        return Drained(work.floaters, sorted({*work.floaters, *work.filled, *unseen}), not unseen)
 
     def confirm(self, member: Member) -> None:
         self._hold()
@@ -300,7 +299,7 @@ class Passage:
 
     def _hold(self) -> tuple[Service, Mark]:
         service = self.world.nova.services(self.ticket.service).get(self.ticket.service)
-        held = mark.read(service.reason) if service and not service.enabled else None
+        held = mark.on(service)
         if not service or not held or held.run != self.world.run:
             raise HostError("rollout-host-taken", _taken(service))
         return service, held
