@@ -26,9 +26,6 @@ class Changes:
     diffs: list[dict[str, str]] = field(default_factory=list)
     refusals: dict[str, str] = field(default_factory=dict)
 
-    def result(self) -> dict[str, Any]:
-        return {"changed": bool(self.paths), "diff": self.diffs, "refusals": self.refusals}
-
 
 class WritingAction(FleetAction):
     def publish(self, config_host: ConfigHost, plan: FleetPlan) -> Changes:
@@ -90,4 +87,4 @@ class WritingAction(FleetAction):
 
     def finish(self, done: Changes) -> dict[str, Any]:
         self.show(text.files_changed(done.paths, check_mode=self.check_mode))
-        return done.result()
+        return {"changed": bool(done.paths), "diff": done.diffs, "refusals": done.refusals}
