@@ -1,16 +1,20 @@
+# ansible-test reads only plain strings here, and wants !UNKNOWN in place of a name on GitHub.
 class ModuleDocFragment:
-    # Ansible's word for an author without an account on GitHub.
     DOCUMENTATION = r"""
 author: The novatune maintainers (!UNKNOWN)
 options: {}
 """
 
     # A note, since a fragment cannot add to RETURN.
-    JOB = rf"""{DOCUMENTATION}
+    JOB = r"""
+author: The novatune maintainers (!UNKNOWN)
 notes:
   - A failure also returns C(code), which is one of those in C(docs/findings.md).
+options: {}
 """
 
-    INTERNAL = rf"""{DOCUMENTATION}
+    INTERNAL = r"""
+author: The novatune maintainers (!UNKNOWN)
 description: A part of this collection's roles, and not meant for playbooks. Use the roles instead.
+options: {}
 """
