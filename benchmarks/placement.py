@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks import traces
 from benchmarks.traces import DAY, STEP, Trace
-from plugins.plugin_utils.variables.model import FleetIntent
+from plugins.plugin_utils.variables.fleet import FleetIntent
 from tests.scheduler.support import cloud
 
 # isort: split

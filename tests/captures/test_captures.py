@@ -10,6 +10,7 @@ import pytest
 from plugins.module_utils import cpuset
 from plugins.module_utils.hardware.survey import take_survey
 from plugins.module_utils.sysroot import Sysroot
+from plugins.plugin_utils.knobs.cpus.knob import CPUS
 from tests.support import CAPTURES, write_tree
 from tests.support.planning import plan
 
@@ -111,15 +112,15 @@ def test_reserved_sets_equal_the_performance_profile_creators(
     survey = survey_of(name, smt_off)
     planned = plan(survey, dedicated_percent=100, reserved_cpus=threads, reserved_spread=spread)
     assert planned.document["cpus"]["host"] == reserved
-    assert planned.tuning.cpus.dedicated == cpuset.parse(survey["cpus"]["online"]) - cpuset.parse(
-        reserved
-    )
+    assert CPUS.of(planned.tuning).dedicated == cpuset.parse(
+        survey["cpus"]["online"]
+    ) - cpuset.parse(reserved)
 
 
 @pytest.mark.parametrize("spread", [True, False])
 def test_an_odd_count_is_rounded_up_and_says_so(survey_of, spread):
     planned = plan(survey_of(XEON), dedicated_percent=100, reserved_cpus=21, reserved_spread=spread)
-    assert len(planned.tuning.cpus.host) == 22
+    assert len(CPUS.of(planned.tuning).host) == 22
     assert "is 21, which was rounded up to 22" in planned.message("note", "reserved-cpus-rounded")
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from plugins.module_utils import scheduler_code
 from plugins.plugin_utils.glue.bundle import gather
-from plugins.plugin_utils.variables.model import FleetIntent
+from plugins.plugin_utils.variables.fleet import FleetIntent
 from tests.openstack import monitoring
 from tests.openstack.genconfig import RELEASES, genconfig
 from tests.support.cloud import Cloud

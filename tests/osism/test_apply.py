@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from plugins.plugin_utils.glue.bundle import gather
 from plugins.plugin_utils.host.surveys import dump
-from plugins.plugin_utils.variables.model import FleetIntent
+from plugins.plugin_utils.variables.fleet import FleetIntent
 from tests.osism.repository import OVERLAYS
 from tests.support import CHECKOUT, read_tree
 from tests.support.commands import output_of

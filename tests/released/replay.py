@@ -1,5 +1,6 @@
 """Load what a release has recorded, and put the same questions to today's code."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -17,6 +18,7 @@ from plugins.module_utils.boot.job import set_kernel_args
 from plugins.module_utils.host import Completed, Host
 from plugins.module_utils.kvm.job import set_nested
 from plugins.module_utils.live.reading import read_live
+from plugins.module_utils.parameters import OPTIONS
 from plugins.module_utils.storage import disks, nova
 from plugins.module_utils.storage import job as storage
 from plugins.module_utils.storage.build import Layout
@@ -91,6 +93,30 @@ def as_of_then(today, then):
     if isinstance(today, list) and isinstance(then, list) and len(today) == len(then):
         return list(map(as_of_then, today, then))
     return today
+
+
+def with_options_of_then(today, then):
+    """Today, every option in the table is compared and listed, in the table's order.
+
+    So of the lists of options, keep the entries that a release had, and put them in its order.
+    """
+    for name, host in today["hosts"].items():
+        former = then["hosts"][name]
+        lists = [(host, former, "effective"), (host.get("impact"), former.get("impact"), "changes")]
+        for now, before, key in lists:
+            if before and key in before:
+                assert all(entry in before[key] or _is_option(entry) for entry in now[key])
+                now[key] = [entry for entry in before[key] if entry in now[key]]
+        pairs = zip(
+            *(h.get("checks", {}).get("nova-conf", ()) for h in (host, former)), strict=True
+        )
+        for (now, before), key in itertools.product(pairs, ("planned", "live")):
+            now[key] = "; ".join(p for p in before[key].split("; ") if p in now[key].split("; "))
+    return today
+
+
+def _is_option(entry):
+    return entry.get("key", entry.get("name")) in {row.name for row in OPTIONS}
 
 
 def without_wording(value):

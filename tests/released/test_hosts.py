@@ -5,7 +5,13 @@ import json
 from plugins.module_utils import cpuset
 from plugins.module_utils.guests.census import take_census
 from plugins.module_utils.hardware.survey import take_survey
-from tests.released.replay import as_of_then, changes_of_ours, each_moment, without_wording
+from tests.released.replay import (
+    as_of_then,
+    changes_of_ours,
+    each_moment,
+    with_options_of_then,
+    without_wording,
+)
 
 RESCUE = "/boot/loader/entries/0123-0-rescue.conf"
 
@@ -53,7 +59,8 @@ def test_tune_clears_the_rescue_entry_and_asks_for_no_reboot(moment, tmp_path):
 @each_moment("verify.json")
 def test_verify_json_keeps_its_keys_and_values(moment, tmp_path):
     then = without_wording(moment.then["verify.json"])
-    assert as_of_then(without_wording(moment.verify_json(moment.hosts(tmp_path))), then) == then
+    today = without_wording(moment.verify_json(moment.hosts(tmp_path)))
+    assert as_of_then(with_options_of_then(today, then), then) == then
 
 
 @each_moment("jobs")

@@ -1,6 +1,6 @@
 """From what a release has saved, the same intent gives the same files, jobs and plan.json."""
 
-from tests.released.replay import as_of_then, each_moment, without_wording
+from tests.released.replay import as_of_then, each_moment, with_options_of_then, without_wording
 
 
 @each_moment("writes")
@@ -31,4 +31,5 @@ def test_an_upgrade_asks_nothing_of_a_finished_cloud(moment):
 @each_moment("plan.json")
 def test_plan_json_keeps_its_keys_and_values(moment):
     then = without_wording(moment.then["plan.json"])
-    assert as_of_then(without_wording(moment.plan_json()), then) == then
+    today = with_options_of_then(without_wording(moment.plan_json()), then)
+    assert as_of_then(today, then) == then

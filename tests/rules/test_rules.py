@@ -7,7 +7,7 @@ import yaml
 
 from plugins.plugin_utils.scheduler import rules
 from plugins.plugin_utils.scheduler.rules import RuleHost
-from plugins.plugin_utils.variables.model import FleetIntent
+from plugins.plugin_utils.variables.fleet import FleetIntent
 
 NONE = frozenset()
 HOSTS = [

@@ -28,7 +28,7 @@ def settle(fake):
 
     thp = cmdline.value(given.get("transparent_hugepage", "=always"))
     total = fake.files.text("/proc/meminfo").splitlines()[0]
-    mask = sum(1 << cpu for cpu in cpus("irqaffinity", present))
+    mask = sum(1 << cpu for cpu in cpus("irqaffinity", present) | {0})
     fake.write(
         {
             f"{CPU}/isolated": cpuset.to_text(cpus("isolcpus")),

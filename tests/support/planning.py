@@ -55,7 +55,7 @@ class Planned:
         return " ".join(found)
 
     def option(self, key):
-        return {name: values for (_, name), values in self.tuning.options.items()}.get(key)
+        return {row.name: values for row, values in self.tuning.options.items()}.get(key)
 
     @property
     def scheduler_text(self):

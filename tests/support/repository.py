@@ -4,6 +4,7 @@ import yaml
 
 from plugins.plugin_utils.fleet.plan import plan_fleet
 from plugins.plugin_utils.host.surveys import dump
+from plugins.plugin_utils.knobs.storage.knob import STORAGE
 from plugins.plugin_utils.kolla.overlays import OverlayTree
 from plugins.plugin_utils.kolla.variables import VariableFiles
 from plugins.plugin_utils.planner.inputs import ExternalInputs, InventoryHost, Repository
@@ -48,8 +49,8 @@ class Repo:
         self._write(self.plan(**intent).fleet.scheduler.volumes[HOST])
         planned = self.plan(**intent)
         if tuning := planned.host.approved:
-            self._write(tuning.edit, tuning.storage.edit)
-        return planned.tuning.storage
+            self._write(tuning.edit, STORAGE.of(tuning).edit)
+        return STORAGE.of(planned.tuning)
 
     def _write(self, *edits):
         for edit in filter(None, edits):

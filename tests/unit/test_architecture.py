@@ -1,5 +1,8 @@
 import ast
+import graphlib
+import re
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +16,11 @@ MAY_IMPORT = {
     "modules": {"module_utils"},
     "module_utils": {"module_utils"},
 }
+# Each package of plugin_utils imports only those before it.
+LAYERS = (
+    *("base", "variables", "kolla", "host", "live", "knobs", "planner", "flavors", "scheduler"),
+    *("fleet", "cloud", "report", "verbs", "glue"),
+)
 INPUT_AND_OUTPUT = {
     "io",
     "os",
@@ -51,11 +59,46 @@ def test_imports_go_one_way(source):
     elif layer == "plugin_utils" and source.parts[1] != "glue":
         assert third_party <= {"jinja2", "yaml"}
         assert not packages & INPUT_AND_OUTPUT
-        assert ".glue" not in (PLUGINS / source).read_text()
     elif source.name == "sdk.py":
         assert third_party <= {"ansible", "keystoneauth1", "openstack"}
     else:
         assert third_party <= {"ansible"}
+
+
+def modules_imported(source):
+    """Return the files of the collection that a file imports."""
+    found = set()
+    for node in ast.walk(ast.parse((PLUGINS / source).read_text())):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            base = Path(*source.parts[: -node.level], *(node.module or "").split("."))
+            for alias in node.names:
+                files = (base / f"{alias.name}.py", base.with_suffix(".py"), base / "__init__.py")
+                found.add(next(file for file in files if file in SOURCES))
+    return found
+
+
+def test_the_controllers_packages_form_layers():
+    inside = [source for source in SOURCES if source.parts[0] == "plugin_utils"]
+    assert {source.parts[1] for source in inside} == set(LAYERS)
+    upwards = [
+        f"{source} imports {target}"
+        for source in inside
+        for target in modules_imported(source).intersection(inside)
+        if LAYERS.index(target.parts[1]) > LAYERS.index(source.parts[1])
+        or (source.parts[1] == target.parts[1] == "verbs" and source.parts[2] != target.parts[2])
+    ]
+    assert not upwards
+
+
+def test_no_files_import_each_other():
+    graphlib.TopologicalSorter({source: modules_imported(source) for source in SOURCES}).prepare()
+
+
+@pytest.mark.parametrize(("words", "most"), [("nested|nesting", 8), (r"transparent|\bthp\b", 3)])
+def test_a_knob_is_not_spread_over_the_controller(words, most):
+    sources = (PLUGINS / "plugin_utils").rglob("*.py")
+    files = [path.name for path in sources if re.search(words, path.read_text(), re.IGNORECASE)]
+    assert 0 < len(files) <= most, files
 
 
 def test_the_scheduler_plugin_does_not_import_the_collection():

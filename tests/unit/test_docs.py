@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from plugins.plugin_utils.planner.inputs import ExternalInputs
-from plugins.plugin_utils.variables.parser import ROLE_PREFIXES
+from plugins.plugin_utils.planner.intent import ROLE_PREFIXES
 from tests.support import CHECKOUT
 from tests.support.planning import plan
 from tests.support.role_pages import pages as role_pages
@@ -84,3 +84,15 @@ def test_the_examples_of_the_guides_give_a_plan(name):
         planned = (key for key in variables if not key.startswith(ROLE_PREFIXES))
         intent = {key.removeprefix("novatune_"): variables[key] for key in planned}
         assert not plan(given=given, **intent).codes("error"), example
+
+
+def test_the_knob_on_the_developers_page_is_the_real_one():
+    row, module = re.findall(
+        r"```python\n(.*?)```", (CHECKOUT / "docs/adding-a-knob.md").read_text(), re.DOTALL
+    )
+    assert row in (CHECKOUT / "plugins/module_utils/parameters.py").read_text()
+    assert (
+        (CHECKOUT / "plugins/plugin_utils/knobs/transparent_hugepages.py")
+        .read_text()
+        .endswith(module)
+    )

@@ -9,7 +9,7 @@ from plugins.plugin_utils.flavors.shape import HostShape, Member, NodeShape
 from plugins.plugin_utils.flavors.wanted import Wanted, wanted
 from plugins.plugin_utils.glue.openstack import OpenStack
 from plugins.plugin_utils.variables import flavors as convert
-from plugins.plugin_utils.variables.model import FleetIntent
+from plugins.plugin_utils.variables.fleet import FleetIntent
 
 SCOPE = "aggregate_instance_extra_specs:"
 PINNED, UNPINNED = "novatune-pinned", "novatune-unpinned"

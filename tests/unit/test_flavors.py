@@ -18,7 +18,7 @@ from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.report import flavors as report
 from plugins.plugin_utils.report.document import plan_json
 from plugins.plugin_utils.variables import flavors as convert
-from plugins.plugin_utils.variables.model import FleetIntent
+from plugins.plugin_utils.variables.fleet import FleetIntent
 from tests.support.guests import Domain
 from tests.support.machines import GIB, Machine
 from tests.support.planning import HOST, OUR_FILE, plan

@@ -5,6 +5,7 @@ import yaml
 
 from plugins.module_utils.scheduler_code import volume
 from plugins.plugin_utils.base.findings import Findings
+from plugins.plugin_utils.knobs.storage.knob import STORAGE
 from plugins.plugin_utils.knobs.storage.kolla import DATA_DIR
 from plugins.plugin_utils.kolla import netbox
 from plugins.plugin_utils.kolla.variables import VariableFiles
@@ -13,8 +14,9 @@ from plugins.plugin_utils.planner.inputs import (
     InventoryHost,
     without_misread_numbers,
 )
+from plugins.plugin_utils.planner.intent import OPERATOR_VOLUMES
 from plugins.plugin_utils.scheduler import volumes
-from plugins.plugin_utils.variables.parser import OPERATOR_VOLUMES, Unreadable
+from plugins.plugin_utils.variables.parser import Unreadable
 from tests.support.planning import HOST
 from tests.support.repository import VERSION, Repo
 
@@ -156,7 +158,7 @@ class TestNetBox:
     )
     def test_where_our_block_changes_nothing_for_netbox(self, case):
         planned = self.repo(**case).plan(local_storage=True)
-        assert planned.tuning.storage.edit.new_body
+        assert STORAGE.of(planned.tuning).edit.new_body
         assert "host-vars-prefix" not in planned.codes("warning")
 
     @pytest.mark.parametrize(

@@ -1,35 +1,23 @@
-from dataclasses import fields
-
 import pytest
 
 from plugins.plugin_utils.base.findings import Findings
+from plugins.plugin_utils.knobs.memory.variables import PageRequest
 from plugins.plugin_utils.planner import locations
-from plugins.plugin_utils.variables import parser
-from plugins.plugin_utils.variables.model import FleetIntent, Intent, PageRequest
-from tests.support.variables_page import options
+from plugins.plugin_utils.planner.intent import VARIABLES, parse_intent
+from tests.support import CHECKOUT, plan_spec
 
 G = 1 << 20
 
 
 def parse(**values):
     findings = Findings("cmp1")
-    intent = parser.parse_intent({f"novatune_{k}": v for k, v in values.items()}, findings)
+    intent = parse_intent({f"novatune_{k}": v for k, v in values.items()}, findings)
     return intent, " ".join(finding.message for finding in findings.errors)
 
 
-def test_the_spec_and_the_parser_agree():
-    spec = options("plan")
-    names = {*parser.CONVERTERS, *parser.FLEET_CONVERTERS, *parser.LOCATIONS}
-    assert {*spec, *options("survey")} == names
-    for model, converters in ((Intent, parser.CONVERTERS), (FleetIntent, parser.FLEET_CONVERTERS)):
-        assert {f"novatune_{field.name}" for field in fields(model)} == set(converters)
-        for field in fields(model):
-            default = None if field.default == () else field.default
-            name = f"novatune_{field.name}"
-            written = spec[name].get("default")
-            assert (None if written is None else converters[name](written)) == default
-    assert spec["novatune_config_dir"]["default"] == locations.DEFAULT_CONFIG_DIR
-    assert spec["novatune_config_host"]["default"] == locations.DEFAULT_CONFIG_HOST
+def test_the_argument_spec_is_current():
+    written = (CHECKOUT / "roles/plan/meta/argument_specs.yml").read_text()
+    assert written == plan_spec.spec(), "run `make docs`"
 
 
 @pytest.mark.parametrize(
@@ -61,7 +49,8 @@ def test_the_spec_and_the_parser_agree():
 def test_spellings(name, expected, spellings):
     for spelling in spellings:
         intent, errors = parse(**{name: spelling})
-        assert (getattr(intent, name), errors) == (expected, "")
+        (variable,) = (each for each in VARIABLES if each.name == f"novatune_{name}")
+        assert (intent[variable], errors) == (expected, "")
 
 
 @pytest.mark.parametrize(

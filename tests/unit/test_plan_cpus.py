@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from plugins.plugin_utils.knobs.cpus.knob import CPUS
 from tests.support.machines import CPU, NODE, Machine
 from tests.support.planning import OUR_FILE, SHARED_FILE, plan
 
@@ -54,8 +55,8 @@ def test_sets(intent, expected):
 
 def test_surveyed_osds_count_unless_a_number_is_given():
     machine = replace(SMALL, osds=2)
-    assert len(plan(machine, dedicated_percent=0).tuning.cpus.host) == 8
-    assert len(plan(machine, dedicated_percent=0, ceph_osds=0).tuning.cpus.host) == 4
+    assert len(CPUS.of(plan(machine, dedicated_percent=0).tuning).host) == 8
+    assert len(CPUS.of(plan(machine, dedicated_percent=0, ceph_osds=0).tuning).host) == 4
 
 
 def test_without_sets_the_reserve_is_a_count():

@@ -1,5 +1,6 @@
 import pytest
 
+from plugins.plugin_utils.knobs.nesting import NESTING
 from tests.support.machines import CPU, Machine
 from tests.support.planning import plan
 
@@ -139,7 +140,7 @@ def test_isolation_that_the_next_boot_ends_is_only_a_warning():
 )
 def test_nesting(processor, nested, warnings):
     planned = plan(small(processor=processor), nested=True)
-    assert (planned.tuning.nested, planned.codes("warning")) == (nested, warnings)
+    assert (NESTING.of(planned.tuning), planned.codes("warning")) == (nested, warnings)
 
 
 def next_boot(args, **changes):

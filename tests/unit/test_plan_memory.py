@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from plugins.plugin_utils.knobs.memory.knob import MEMORY
 from tests.support.machines import GIB, NODE, Machine
 from tests.support.planning import OUR_FILE, SHARED_FILE, plan
 
@@ -9,7 +10,7 @@ AUTO = [{"size": "1G", "pages": "auto"}]
 
 
 def pages(planned):
-    return [pool.pages for pool in planned.tuning.pools]
+    return [pool.pages for pool in MEMORY.of(planned.tuning).pools]
 
 
 def gigantic(counts, **more):
@@ -30,7 +31,7 @@ def test_twelve_gigabytes_are_too_little_for_a_host_full_of_small_guests():
 
 def test_the_cpus_also_bound_the_number_of_guests():
     planned = plan(Machine({0: 512}, 4), reserved_memory_mb="auto", dedicated_percent=100)
-    assert planned.tuning.memory.reserved_mb == 4096 + 6 * 512
+    assert MEMORY.of(planned.tuning).reserved_mb == 4096 + 6 * 512
 
 
 def test_the_memory_of_nodes_without_cpus_covers_no_reserve():

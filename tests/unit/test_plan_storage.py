@@ -3,6 +3,7 @@ import pytest
 import yaml
 
 from plugins.module_utils import scheduler_code
+from plugins.plugin_utils.knobs.storage.knob import STORAGE
 from plugins.plugin_utils.knobs.storage.kolla import BACKEND, DATA_DIR, KOLLA_VARIABLES
 from plugins.plugin_utils.variables.values import boolean
 from tests.support.planning import HOST, OUR_FILE
@@ -129,7 +130,9 @@ def test_a_host_that_is_a_scheduler_too(first):
     assert variables["novatune_scheduler_volumes"] == [scheduler_code.volume(VERSION)]
 
     planned = repo.plan(local_storage=True, external_scheduler=True)
-    assert planned.fleet.scheduler.volumes[HOST].after == planned.tuning.storage.edit.after == both
+    assert (
+        planned.fleet.scheduler.volumes[HOST].after == STORAGE.of(planned.tuning).edit.after == both
+    )
     repo.configure(**{first: True})
     assert repo.files[VARS] == alone
     repo.configure()

@@ -7,7 +7,7 @@ import pytest
 from plugins.module_utils import scheduler_code
 from plugins.module_utils.scheduler_code import FOLDER, checksum, installed, sync
 from plugins.plugin_utils.glue.bundle import BundleError, gather
-from plugins.plugin_utils.variables.model import FleetIntent
+from plugins.plugin_utils.variables.fleet import FleetIntent
 from tests.support import write_tree
 from tests.support.hosts import FakeHost
 from tests.support.machines import Machine

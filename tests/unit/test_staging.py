@@ -9,6 +9,8 @@ from plugins.module_utils.boot.record import PATH as RECORD
 from plugins.module_utils.cpuset import parse, to_text
 from plugins.module_utils.hardware.deployed import PATH as DEPLOYED
 from plugins.module_utils.kvm import options as kvm
+from plugins.plugin_utils.knobs.cpus.knob import CPUS
+from plugins.plugin_utils.knobs.memory.knob import MEMORY
 from plugins.plugin_utils.report import work
 from tests.support.generate import random_intent
 from tests.support.guests import READ_AT, Domain
@@ -31,7 +33,9 @@ def tuned(intent, guests=()):
     """Return the host and its overlays after `site`, a deploy and a reboot."""
     first = plan(SMALL, **intent)
     args = first.tuning.kernel_args
-    pools = {(n, p.size_kb): count for p in first.tuning.pools for n, count in p.pages.items()}
+    pools = {
+        (n, p.size_kb): count for p in MEMORY.of(first.tuning).pools for n, count in p.pages.items()
+    }
     files = {RECORD: json.dumps({"args": args, "replacing": None})}
     files[DEPLOYED] = first.tuning.edit.new_body
     machine = replace(SMALL, cmdline=" ".join(args), pools=pools, extra=files, guests=guests)
@@ -278,7 +282,7 @@ def test_whatever_is_accepted_keeps_every_guest_whole():
         first = plan(SMALL, **old)
         if first.refused:
             continue
-        cpus, guests = first.tuning.cpus, []
+        cpus, guests = CPUS.of(first.tuning), []
         if cpus.dedicated and rng.random() < 0.6:
             guests.append(Domain(1, mb=512, pins=(str(rng.choice(sorted(cpus.dedicated))),)))
         if (cpus.shared or not cpus.dedicated) and rng.random() < 0.6:
@@ -286,7 +290,7 @@ def test_whatever_is_accepted_keeps_every_guest_whole():
         planned = change(old, old | new if rng.random() < 0.5 else new, *guests)
         if planned.refused or not guests:
             continue
-        after, broken = planned.tuning.cpus, False
+        after, broken = CPUS.of(planned.tuning), False
         for guest in guests:
             if guest.pins:
                 broken |= int(guest.pins[0]) not in after.dedicated
@@ -437,7 +441,7 @@ class TestImpact:
             ("rbd", False, None, []),
             ("rbd", False, True, [("local storage", "off", "on")]),
             ("rbd", True, True, [("local storage", "off", "on")]),
-            ("raw", True, None, [("images_type", "raw", "none")]),
+            ("raw", True, None, [("images_type", "raw", "default")]),
         ],
     )
     def test_storage(self, deployed, is_mounted, wanted, changes):

@@ -3,8 +3,9 @@
 import pytest
 
 from plugins.module_utils.hardware.deployed import PATH
+from plugins.plugin_utils.host.outcome import Change
+from plugins.plugin_utils.knobs.storage.knob import STORAGE
 from plugins.plugin_utils.knobs.storage.kolla import DATA_DIR
-from plugins.plugin_utils.planner.impact import Change
 from plugins.plugin_utils.report import work
 from plugins.plugin_utils.report.document import plan_json
 from tests.support.guests import Domain
@@ -24,14 +25,15 @@ CENSUSES = {
 SWITCHED_ON, SWITCHED_OFF = (Change("local storage", *s) for s in (("off", "on"), ("on", "off")))
 
 
-def deployed(images_type):
-    conf = f"[libvirt]\nimages_type = {images_type}"
+def deployed(images_type, more=""):
+    conf = f"[libvirt]\nimages_type = {images_type}\n{more}"
     return Machine(cores_per_node=4, extra={PATH: conf}).survey()
 
 
 ON_CEPH = deployed("rbd")
 READY = mounted(ON_CEPH, managed=True)
-ON_SSD = mounted(deployed("raw"), managed=True, used_by_nova=True)
+DOWNLOAD = "[glance]\nenable_rbd_download = false\nrbd_user = u\nrbd_pool = p\nrbd_ceph_conf = /c"
+ON_SSD = mounted(deployed("raw", DOWNLOAD), managed=True, used_by_nova=True)
 
 
 def ceph_cloud(survey, files=None):
@@ -53,7 +55,9 @@ def job(planned):
 
 
 def impact(planned):
-    return planned.host.impact.takes, planned.host.impact.changes
+    """Without the options, which test_parameters.py follows."""
+    found = planned.host.impact
+    return found.takes, tuple(change for change in found.changes if "_" not in change.name)
 
 
 def aggregates(repo, **intent):
@@ -125,7 +129,8 @@ def test_a_flavor_for_local_disks_is_counted_while_the_mount_is_awaited():
 
 
 def test_a_lost_mount_is_mended_under_guests():
-    planned = written(mounted(deployed("raw"), filesystem=None, managed=True), RUNNING).plan(**SSD)
+    lost = mounted(deployed("raw", DOWNLOAD), filesystem=None, managed=True)
+    planned = written(lost, RUNNING).plan(**SSD)
     assert (job(planned)["state"], impact(planned)) == ("present", ("nothing", ()))
 
 
@@ -176,7 +181,8 @@ def test_a_host_that_was_set_up_by_hand_is_taken_on_under_guests():
     repo = ceph_cloud(mounted(deployed("raw"), used_by_nova=True), files)
     repo.guests = RUNNING
     planned = repo.plan(local_storage=True)
-    assert (planned.tuning.storage.local, impact(planned)) == (True, ("nothing", ()))
+    assert (STORAGE.of(planned.tuning).local, impact(planned)) == (True, ("restart", ()))
+    assert planned.host.impact.changes[0] == ("enable_rbd_download", "false", "a template")
     assert "root disk" in planned.message("warning", "storage-unguarded")
 
 

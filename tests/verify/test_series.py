@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import yaml
 
-from plugins.plugin_utils.live.checks import NAMES
 from plugins.plugin_utils.scheduler import rules
+from plugins.plugin_utils.verbs.verify.settings import NAMES
 from tests.openstack import monitoring
 from tests.support import live, write_tree
 from tests.support.cloud import Cloud, recap

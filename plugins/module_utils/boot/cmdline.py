@@ -6,16 +6,17 @@ import contextlib
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from .. import cpuset
+from .. import cpuset, parameters
 from ..cpuset import CpuSet
+from ..parameters import KERNEL
 
-HUGEPAGE_KEYS = frozenset({"default_hugepagesz", "hugepagesz", "hugepages"})
-CPU_LIST_KEYS = frozenset({"isolcpus", "nohz_full", "rcu_nocbs", "irqaffinity"})
-# These change which CPUs, nodes or memory the kernel finds.
-_TOPOLOGY_KEYS = frozenset({"maxcpus", "mem", "nosmp", "nr_cpus", "numa", "possible_cpus"})
+HUGEPAGE_KEYS = parameters.names(KERNEL, "pages")
+CPU_LIST_KEYS = parameters.names(KERNEL, "cpus")
+_TOPOLOGY_KEYS = parameters.names(KERNEL, "topology")
+_KNOWN_KEYS = parameters.names(KERNEL)
 # Each occurrence of these adds something, so another value is no conflict.
 REPEATABLE_KEYS = frozenset(
     {"acpi_osi", "console", "memmap", "modprobe.blacklist", "pci", "rd.driver.blacklist"}
@@ -24,7 +25,6 @@ REPEATABLE_KEYS = frozenset(
 # COMMAND_LINE_SIZE on x86, arm64 and POWER, less the NUL. GRUB drops what lies beyond.
 MAX_LENGTH = 2047
 
-_TUNING_KEYS = HUGEPAGE_KEYS | CPU_LIST_KEYS | {"transparent_hugepage"}
 _SAFE = re.compile(r"\w[\w.,:=/@+%!^-]*", re.ASCII)
 _SHIFTS = {"k": 0, "m": 10, "g": 20}
 
@@ -67,13 +67,14 @@ def changes_topology(arg: str) -> bool:
     return key(arg) in _TOPOLOGY_KEYS or disables_smt(arg) or arg == "acpi=off"
 
 
-def tuning_only(args: Iterable[str]) -> list[str]:
-    return [arg for arg in args if key(arg) in _TUNING_KEYS or changes_topology(arg)]
+def tuning_only(args: Iterable[str], keys: Collection[str] = _KNOWN_KEYS) -> list[str]:
+    """Return those that a survey shows, if it has looked for these keys."""
+    return [arg for arg in args if key(arg) in keys or disables_smt(arg) or arg == "acpi=off"]
 
 
-def masked(arg: str) -> str:
+def masked(arg: str, keys: Collection[str] = _KNOWN_KEYS) -> str:
     """For a survey, where a value may be a password: a checksum, too short to give that away."""
-    if tuning_only([arg]) or "=" not in arg:
+    if tuning_only([arg], keys) or "=" not in arg:
         return arg
     return f"{key(arg)}=#{zlib.crc32(arg.encode()) & 0xFFFF:04x}"
 

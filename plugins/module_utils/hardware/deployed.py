@@ -8,33 +8,12 @@ from collections.abc import Collection, Iterator, Mapping
 from ..sysroot import Sysroot
 
 PATH = "/etc/kolla/nova-compute/nova.conf"
-OPTIONS = {
-    "DEFAULT": (
-        "cpu_allocation_ratio",
-        "initial_cpu_allocation_ratio",
-        "initial_ram_allocation_ratio",
-        "ram_allocation_ratio",
-        "reserved_host_cpus",
-        "reserved_host_memory_mb",
-        "reserved_huge_pages",
-        "vcpu_pin_set",
-    ),
-    "compute": ("cpu_dedicated_set", "cpu_shared_set"),
-    "libvirt": (
-        "cpu_mode",
-        "cpu_model_extra_flags",
-        "cpu_models",
-        "cpu_power_management",
-        "cpu_power_management_strategy",
-        "images_type",
-    ),
-}
-
-_PLAIN = re.compile(r"[\w\s,.:^+-]*")
+PLAIN = re.compile(r"[\w\s,.:/^+-]*")
+"""The values that are fit to be saved."""
 
 
-def read_deployed(  # pylint: disable=dangerous-default-value  # A Mapping is never changed.
-    files: Sysroot, path: str = PATH, options: Mapping[str, Collection[str]] = OPTIONS
+def read_deployed(
+    files: Sysroot, path: str, options: Mapping[str, Collection[str]]
 ) -> dict[str, dict[str, list[str | None]]] | None:
     """Return each option's lines by section. None is a value that is not fit to be saved."""
     text = files.text(path)
@@ -43,7 +22,7 @@ def read_deployed(  # pylint: disable=dangerous-default-value  # A Mapping is ne
     found: dict[str, dict[str, list[str | None]]] = {}
     for section, key, value in option_lines(text, options):
         lines = found.setdefault(section, {}).setdefault(key, [])
-        lines.append(value if _PLAIN.fullmatch(value) else None)
+        lines.append(value if PLAIN.fullmatch(value) else None)
     return found
 
 

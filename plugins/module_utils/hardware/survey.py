@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import scheduler_code
+from .. import parameters, scheduler_code
 from ..storage.survey import read_storage
 from ..sysroot import Sysroot
-from . import topology
+from . import deployed, topology
 from .ceph import count_osds
-from .deployed import read_deployed
 from .kernel import read_kernel
 from .nesting import read_nesting
 from .processor import read_processor
@@ -20,6 +19,7 @@ FORMAT = 1
 def take_survey(files: Sysroot) -> dict[str, Any]:
     nodes = topology.read_nodes(files)
     processor = read_processor(files)
+    looked_for = parameters.names_by_section()
     return {
         "format": FORMAT,
         "hostname": files.text("/proc/sys/kernel/hostname"),
@@ -29,8 +29,9 @@ def take_survey(files: Sysroot) -> dict[str, Any]:
         "hugepage_sizes_kb": topology.read_page_sizes(files, nodes),
         "kernel": read_kernel(files),
         "nesting": read_nesting(files, processor.vendor),
-        "deployed": read_deployed(files),
+        "deployed": deployed.read_deployed(files, deployed.PATH, looked_for),
         "ceph_osds": count_osds(files),
         "scheduler_code": scheduler_code.installed(files),
         "storage": read_storage(files)._asdict(),
+        "looked_for": {section: " ".join(names) for section, names in looked_for.items()},
     }

@@ -9,11 +9,11 @@ from ...module_utils.cpuset import CpuSet
 from ..base.findings import Findings
 from ..host.outcome import HostPlan
 from ..host.state import HostState
-from ..knobs.memory.reserve import usable_mb
+from ..knobs.storage.knob import STORAGE
 from ..kolla.editor import Edit
 from ..kolla.overlays import Merged
 from ..planner.inputs import InventoryHost
-from ..variables.parser import parse_fleet_intent
+from ..variables.fleet import parse_fleet_intent
 from .aggregates import FILTER
 from .landing import warn_of_other_flavors
 from .numa import SMALL_KB
@@ -33,7 +33,7 @@ def plan_fleet_flavors(
         return FlavorPlan()
     if not is_wanted(intent):
         local = [
-            name for name, plan in plans.items() if plan.tuning and plan.tuning.storage.planned
+            name for name, plan in plans.items() if plan.tuning and STORAGE.of(plan.tuning).planned
         ]
         return FlavorPlan(findings=tuple(warn_of_other_flavors(intent, local, len(plans))))
     return plan_flavors(intent, {h.name: _member(h.name, plans[h.name]) for h in computes})
@@ -58,7 +58,7 @@ def _member(name: str, plan: HostPlan) -> Member:
     if plan.tuning is None or plan.planned is None:
         return Member(None, names, held=True)
 
-    storage = plan.tuning.storage
+    storage = STORAGE.of(plan.tuning)
     # Until Nova is seen to have left its local disks, a new guest could still land on them.
     local = storage.running or (storage.written if plan.staged else storage.local)
     shape, written = shape_of(plan.planned, storage.planned), shape_of(state, local)
@@ -77,7 +77,7 @@ def shape_of(state: HostState, local_storage: bool = False) -> HostShape | None:
         return None
     nodes = []
     for number, node in survey.nodes.items():
-        memory_mb = usable_mb(node.mem_kb or 0)
+        memory_mb = node.usable_mb
         sizes = sorted(size for at, size in state.pages if at == number)
         nodes.append(
             NodeShape(

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..variables.flavor_model import AGGREGATE_SCOPE, Specs
-from ..variables.model import FleetIntent
+from ..variables.fleet import FleetIntent
 from .rules import Request
 from .shape import HostShape
 

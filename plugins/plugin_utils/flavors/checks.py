@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from ..base.findings import Findings
 from ..base.words import some
 from ..variables.flavor_model import AGGREGATE_SCOPE, Flavor, Image
-from ..variables.model import FleetIntent
+from ..variables.fleet import FleetIntent
 from . import aggregates, keys, rules
 from .aggregates import needs_aggregate_filter, uses_aggregates
 from .keys import UnbootableError

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ..base.findings import Finding, Findings
 from ..base.words import some
 from ..variables.flavor_model import Flavor
-from ..variables.model import FleetIntent
+from ..variables.fleet import FleetIntent
 from . import aggregates
 from .fit import Fit
 from .rules import Request

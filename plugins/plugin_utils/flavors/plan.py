@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from ..base.findings import Finding, Findings
 from ..variables.flavor_model import Flavor, Image
-from ..variables.model import FleetIntent
+from ..variables.fleet import FleetIntent
 from . import aggregates, checks, landing, rules
 from .aggregates import AGGREGATES, needs_aggregate_filter, uses_aggregates
 from .fit import Fit, fit

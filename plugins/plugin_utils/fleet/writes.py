@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from ..knobs.storage.knob import STORAGE
 from ..kolla.editor import Edit
 from ..planner.locations import Locations
 from .plan import SCHEDULER, FleetPlan
@@ -30,7 +31,7 @@ def batches(
 
 def _of_computes(plan: FleetPlan, where: Locations, computes: Iterable[str]) -> list[Batch]:
     tunings = {host: tuning for host in computes if (tuning := plan.hosts[host].approved)}
-    variables = {host: edit for host, t in tunings.items() if (edit := t.storage.edit)}
+    variables = {host: edit for host, t in tunings.items() if (edit := STORAGE.of(t).edit)}
     # Raw images must never be configured without the folder that has room for them.
     return [
         {h: (where.inventory(e.file), e) for h, e in variables.items() if e.new_body},

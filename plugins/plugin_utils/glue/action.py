@@ -19,9 +19,9 @@ from ..fleet.plan import FleetPlan, plan_fleet
 from ..host import guests, refresh
 from ..host.surveys import NewerSurveyError
 from ..planner.inputs import without_misread_numbers
+from ..planner.intent import LOCATIONS
 from ..planner.locations import LocationError, Locations, find_locations
 from ..report import work
-from ..variables.parser import LOCATIONS
 from ..verbs.audit.fleet import audit_fleet
 from .bundle import Bundle, BundleError, gather
 from .config_host import ConfigHost

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from ...module_utils.file_batch import pack_files
 from ...module_utils.scheduler_code import CONFIG_FILE, PLUGIN_FOLDER, checksum
-from ..variables.model import FleetIntent
+from ..variables.fleet import FleetIntent
 
 _PACKAGE = "roles/external_scheduler/files/novatune_scheduler/src/novatune_scheduler"
 

@@ -10,8 +10,8 @@ from ansible.errors import AnsibleActionFail
 
 from ..base.findings import Findings
 from ..planner.inputs import InventoryHost
-from ..variables import parser
-from ..variables.model import FleetIntent
+from ..planner.intent import LOCATIONS, check_names, is_setting
+from ..variables.fleet import FleetIntent, parse_fleet_intent
 from ..variables.yaml_traps import Traps
 from . import internals
 from .rendering import native, rendered_settings, variable_files
@@ -50,7 +50,7 @@ class Inventory:
     def fleet_intent(self) -> FleetIntent:
         """Only to know what to fetch: the planner reports what is wrong with it."""
         settings = {name: host.settings for name, host in self.hosts.items()}
-        return parser.parse_fleet_intent(settings, Findings(""))
+        return parse_fleet_intent(settings, Findings(""))
 
     @cached_property
     def folder(self) -> str | None:
@@ -101,20 +101,20 @@ class Inventory:
         return [
             name
             for name in self._task_vars
-            if parser.is_setting(name)
+            if is_setting(name)
             and (
                 name not in inventory
                 or inventory[name] != self._task_vars[name]
-                or (name in play_variables and name not in parser.LOCATIONS)
+                or (name in play_variables and name not in LOCATIONS)
             )
         ]
 
 
 def refuse_intent_on_the_play(names: Iterable[str]) -> None:
-    misplaced = [name for name in names if name not in parser.LOCATIONS]
+    misplaced = [name for name in names if name not in LOCATIONS]
     if misplaced:
         findings = Findings("the play")
-        parser.check_names(misplaced, findings)
+        check_names(misplaced, findings)
         raise AnsibleActionFail(
             f"{', '.join(misplaced)}: set on a play, role or task, where the planner cannot see it "
             "for the other hosts. Move it to group_vars or host_vars, or pass it with -e. "

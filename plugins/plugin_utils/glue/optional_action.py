@@ -10,10 +10,10 @@ from ansible.errors import AnsibleActionFail
 
 from ...module_utils import file_batch
 from ..base.findings import Findings
+from ..planner.intent import LOCATIONS
 from ..planner.locations import find_locations
 from ..report import text
 from ..variables import fields
-from ..variables.parser import LOCATIONS
 from .action import FleetAction
 from .config_host import Change, ConfigHost, Written
 from .inventory import COMPUTE_GROUP

@@ -11,7 +11,8 @@ from typing import Any
 from ansible.errors import AnsibleError
 
 from ..kolla.template import is_template
-from ..variables.parser import Unreadable, is_setting
+from ..planner.intent import is_setting
+from ..variables.parser import Unreadable
 
 _SUBSTITUTION = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 

@@ -1,18 +1,20 @@
-"""What each step of planning one host works from, and where it puts its remarks."""
+"""What the knobs plan one host from, and where they put what they have decided."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from typing import Any
 
+from ...module_utils.boot import cmdline
+from ...module_utils.hardware.deployed import PLAIN
+from ...module_utils.parameters import KERNEL, TABLE, Parameter
 from ..base.findings import Findings
-from ..kolla.overlays import Merged
+from ..kolla.overlays import Merged, OverlayTree
+from ..kolla.template import is_template
+from ..kolla.variables import VariableFiles
 from ..variables.model import Intent
 from .surveys import Survey
-
-THREADS_PER_OSD = 2
-# Ceph's osd_memory_target of 4 GiB, which an OSD overshoots in recovery.
-MEMORY_PER_OSD_MB = 5120
 
 
 @dataclass
@@ -22,32 +24,51 @@ class Context:
     operators: Merged
     """The host's overlays without our block."""
     findings: Findings
+    variables: Mapping[str, object] = field(default_factory=dict)
+    """All of the host's, as written."""
+    tree: OverlayTree = field(default_factory=lambda: OverlayTree({}))
+    variable_files: VariableFiles = field(default_factory=VariableFiles)
+    concerns_nova: bool = False
+    """If not, a fault in the operator's overlays is no reason to refuse the host."""
+
+    plans: dict[object, Any] = field(default_factory=dict)
+    options: dict[Parameter, list[str]] = field(default_factory=dict)
+    kernel_args: list[str] = field(default_factory=list)
+    scheduler_filters: list[str] = field(default_factory=list)
     arithmetic: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.findings.subject
+
+    def set(self, parameter: Parameter, *values: object) -> None:
+        """Give an option its lines, or add a kernel argument after those so far."""
+        if parameter not in TABLE or parameter in self.options:
+            raise ValueError(f"{parameter.name} needs a row in parameters.py, and one knob")
+        texts = list(map(str, values))
+        if parameter.section == KERNEL:
+            texts = [f"{parameter.name}={text}" for text in texts]
+            unfit = [text for text in texts if not cmdline.is_safe(text)]
+            self.kernel_args += texts
+        else:
+            # A survey would not save any other value, so a change of it could not be seen.
+            unfit = [t for t in texts if "\n" in t or not (PLAIN.fullmatch(t) or is_template(t))]
+            self.options[parameter] = texts
+        if unfit:
+            self.findings.refuse(
+                "variable-invalid",
+                f"{unfit[0]!r} cannot be written for {parameter.name}. Use letters, digits and "
+                ". , : / + - _ only.",
+            )
 
     def explain(self, line: str) -> None:
         self.arithmetic.append(line)
 
-    @cached_property
-    def osds(self) -> int:
-        if self.intent.ceph_osds is not None:
-            return self.intent.ceph_osds
-        if self.survey.ceph_osds is None:
-            self.findings.note(
-                "survey-unknown",
-                "The number of Ceph OSDs is unknown, and the reserves assume none. "
-                "Set novatune_ceph_osds.",
-            )
-        return self.survey.ceph_osds or 0
-
-    @property
-    def osd_threads(self) -> int:
-        return self.osds * THREADS_PER_OSD
-
-    def require_known(self, option: tuple[str, str], remedy: str) -> None:
-        setting = self.operators.get(*option)
+    def require_known(self, option: Parameter, remedy: str) -> None:
+        setting = self.operators.of(option)
         if setting.unknown:
             self.findings.refuse(
                 "overlay-value-unknown",
-                f"The plan depends on {option[1]}, which {setting.place} may set in a way that "
+                f"The plan depends on {option.name}, which {setting.place} may set in a way that "
                 f"only Kolla can render. {remedy}",
             )

@@ -11,9 +11,7 @@ from ...module_utils.cpuset import CpuSet
 from .guests import Guest
 from .state import HostState
 
-Kind = Literal[
-    "unpinned", "pin", "undedicated", "unisolated", "vcpus", "pages", "memory", "nesting"
-]
+Kind = Literal["unpinned", "pin", "undedicated", "unisolated", "vcpus", "pages", "memory"]
 FLOATS: tuple[Kind, ...] = ("undedicated", "unisolated")
 """What a guest needs of the CPUs over which it floats."""
 
@@ -42,7 +40,7 @@ class Demand:
         # Unpinned guests of one flavor are alike, so each shape is gone through once.
         by_shape: dict[object, list[Guest]] = defaultdict(list)
         for guest in guests:
-            shape = guest.vcpus, guest.emulator, guest.memory, guest.running, guest.sees_nesting
+            shape = guest.vcpus, guest.emulator, guest.memory, guest.running
             by_shape[shape].append(guest)
         for alike in by_shape.values():
             needs, floats, pinned_vcpus = self._needs_of(alike[0])
@@ -74,8 +72,6 @@ class Demand:
         needs = Counter(Need("pin", cpu) for cpu in pins)
         needs[Need("unpinned")] = min(floating_vcpus, 1)
         needs[Need("vcpus")] = floating_vcpus if self._has_pcpus else len(guest.vcpus)
-        # Whether a guest uses the flag cannot be seen from outside.
-        needs[Need("nesting")] = int(self._pasts[0].nests and guest.sees_nesting is not False)
         for part in guest.memory:
             for node in dict.fromkeys((None, part.node)):
                 if part.page_kb:
@@ -92,7 +88,7 @@ class Demand:
             self._floats |= floating
             needs = [
                 *(Need("pin", cpu) for cpu in pinnable),
-                *[Need("unpinned"), Need("vcpus")] * bool(floating),
+                *([Need("unpinned"), Need("vcpus")] if floating else []),
                 *(Need("pages", node, size) for node, size in past.pages),
                 *(Need("memory", node) for node in (None, *past.survey.nodes)),
             ]
@@ -121,13 +117,13 @@ class Demand:
             return sum(state.guest_pages(node, size_kb) for node in nodes)
         if kind == "memory":
             return state.ordinary_mb if at is None else state.node_ordinary_mb(at)
-        if kind == "nesting":
-            return None if state.nests else 0
         if not state.sets_known:
             return None
         if kind == "vcpus":
             # With its first dedicated set, Nova moves the pinned guests from VCPU to PCPU.
-            return int(state.vcpus * state.cpu_ratio) + self._pinned_vcpus * bool(state.dedicated)
+            return int(state.vcpus * state.cpu_ratio) + (
+                self._pinned_vcpus if state.dedicated else 0
+            )
         if kind == "unpinned":
             return None if state.floating else 0
         # Without either set Nova pins guests as it used to, but not those that hold PCPUs.

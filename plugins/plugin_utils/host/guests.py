@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 from ...module_utils import cpuset
 from ...module_utils.cpuset import CpuSet
 from ...module_utils.guests.census import FORMAT
+from ..base.words import some
 from .platform import InstanceStorage, Platform, load_platform
 from .saved import count, optional, optional_count, read_json, typed, words
 
@@ -54,8 +56,13 @@ class Guest:
 
     @property
     def label(self) -> str:
-        about = [*filter(None, [self.title]), *["shut off"] * (not self.running)]
-        return f"{self.name} ({', '.join(about)})" if about else self.name
+        about = ", ".join(filter(None, [self.title, None if self.running else "shut off"]))
+        return f"{self.name} ({about})" if about else self.name
+
+
+def named(guests: Sequence[Guest]) -> str:
+    """For the end of a sentence on what would hurt them."""
+    return f": {some([guest.label for guest in guests], 8)}" if guests else ""
 
 
 @dataclass(frozen=True)

@@ -1,35 +1,124 @@
-"""The options of nova-compute that tuning touches, read as Nova reads them."""
+"""Read the table's options as Nova does, each by its kind, and spell them by what they mean."""
 
 from __future__ import annotations
 
+import math
 import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from ...module_utils import cpuset
+from ...module_utils.boot.cmdline import size_text
 from ...module_utils.cpuset import CpuSet
+from ...module_utils.hardware.deployed import PLAIN
+from ...module_utils.parameters import OPTIONS, Parameter
 from ..base.findings import Findings
 from ..kolla.ini import Entry
-from ..kolla.overlays import Merged
+from ..kolla.lists import names_in
+from ..kolla.overlays import Merged, Setting
 
-DEDICATED_SET = ("compute", "cpu_dedicated_set")
-SHARED_SET = ("compute", "cpu_shared_set")
-PIN_SET = ("DEFAULT", "vcpu_pin_set")
-RESERVED_CPUS = ("DEFAULT", "reserved_host_cpus")
-RESERVED_MEMORY = ("DEFAULT", "reserved_host_memory_mb")
-RESERVED_PAGES = ("DEFAULT", "reserved_huge_pages")
-POWER_MANAGEMENT = ("libvirt", "cpu_power_management")
-POWER_STRATEGY = ("libvirt", "cpu_power_management_strategy")
-CPU_MODE = ("libvirt", "cpu_mode")
-CPU_MODELS = ("libvirt", "cpu_models")
-CPU_FLAGS = ("libvirt", "cpu_model_extra_flags")
+Pages = dict[tuple[int, int], int]
+"""Counts by node and size in KiB."""
 
-DEFAULT_RESERVED_MEMORY_MB = 512
-
+_SWITCH = dict.fromkeys(("true", "yes", "on", "1"), "true") | dict.fromkeys(
+    ("false", "no", "off", "0"), "false"
+)
 _SIZE = re.compile(r"(\d*\.?\d+)(?:([KMGT])i?)?(b|bit|B)")
 
 
-def read_cpus(merged: Merged, option: tuple[str, str], findings: Findings) -> CpuSet:
+class _Kind(NamedTuple):
+    parse: Callable[[str], Any]
+    """Its ValueError says what to write instead."""
+    spell: Callable[[Any], str]
+    unset: object
+
+
+def _text(text: str) -> str:
+    if "\n" in text or not PLAIN.fullmatch(text):
+        raise ValueError("a plain value")
+    return text
+
+
+def _switch(text: str) -> str:
+    if text.lower() not in _SWITCH:
+        raise ValueError("true or false")
+    return _SWITCH[text.lower()]
+
+
+def _ratio(text: str) -> float:
+    try:
+        number = float(text)
+    except ValueError:
+        raise ValueError("a number such as 1.0") from None
+    if not 0 <= number < math.inf:
+        raise ValueError("a number that is not negative")
+    return number
+
+
+def _pages_text(pages: Pages) -> str:
+    return ", ".join(
+        f"{count} x {size_text(size)} on node {node}"
+        for (node, size), count in sorted(pages.items())
+    )
+
+
+_KINDS = {
+    "text": _Kind(_text, str, ""),
+    "names": _Kind(lambda text: ",".join(names_in(_text(text).lower())), str, ""),
+    "switch": _Kind(_switch, str, ""),
+    "count": _Kind(int, lambda count: "" if count is None else str(count), None),
+    "ratio": _Kind(_ratio, lambda ratio: f"{ratio:g}" if ratio else "", 0.0),
+    "cpus": _Kind(cpuset.parse, cpuset.to_text, frozenset()),
+    "pages": _Kind(_text, _pages_text, {}),
+}
+
+
+def parse(option: Parameter, text: str) -> Any:
+    if option.choices and text not in option.choices:
+        raise ValueError(f"one of {', '.join(option.choices)}")
+    return _KINDS[option.kind].parse(text)
+
+
+def spell(option: Parameter, value: object) -> str:
+    """Empty for no value."""
+    return _KINDS[option.kind].spell(value)
+
+
+DEFAULTS: Mapping[Parameter, Any] = {
+    row: parse(row, row.default) if row.default else _KINDS[row.kind].unset for row in OPTIONS
+}
+
+
+def read_all(merged: Merged) -> tuple[dict[Parameter, Any], frozenset[Parameter]]:
+    """Return the values, and the options that cannot be rendered or read and have the default."""
+    values, unknown = dict(DEFAULTS), set()
+    for option in OPTIONS:
+        setting = merged.of(option)
+        if not setting.entries:
+            continue
+        if option.kind == "pages":
+            values[option], readable = _reservations(setting)
+        else:
+            try:
+                values[option] = parse(option, setting.value) if setting.value else values[option]
+                readable = not setting.unknown
+            except ValueError:
+                readable = False
+        if not readable:
+            unknown.add(option)
+    return values, frozenset(unknown)
+
+
+def _reservations(setting: Setting) -> tuple[Pages, bool]:
+    """Return those that can be read, and whether that is all."""
+    lines = [parse_reserved_pages(entry) if entry.certain else None for entry in setting.entries]
+    counts = {(node, size): count for node, size, count in filter(None, lines)}
+    return {place: count for place, count in counts.items() if count}, all(lines)
+
+
+def read_cpus(merged: Merged, option: Parameter, findings: Findings) -> CpuSet:
     """Empty if the option is unset, empty or unknown."""
-    setting = merged.get(*option)
+    setting = merged.of(option)
     if not setting.value:
         return frozenset()
     try:
@@ -39,21 +128,21 @@ def read_cpus(merged: Merged, option: tuple[str, str], findings: Findings) -> Cp
     if not cpus:
         findings.refuse(
             "nova-option-invalid",
-            f"{setting.place} sets {option[1]} to {setting.entries[-1].shown}, with which "
+            f"{setting.place} sets {option.name} to {setting.entries[-1].shown}, with which "
             "nova-compute does not start. Write a set such as 4-15,^8,20 that has CPUs in it, and "
             "nothing after it.",
         )
     return cpus
 
 
-def read_count(merged: Merged, option: tuple[str, str], findings: Findings) -> int | None:
-    setting = merged.get(*option)
+def read_count(merged: Merged, option: Parameter, findings: Findings) -> int | None:
+    setting = merged.of(option)
     if not setting.value:
         return None
     if not re.fullmatch(r"\s*\+?\d+\s*", setting.value):
         findings.refuse(
             "nova-option-invalid",
-            f"{setting.place} sets {option[1]} to {setting.entries[-1].shown}, with which "
+            f"{setting.place} sets {option.name} to {setting.entries[-1].shown}, with which "
             "nova-compute does not start. Write a whole number, and nothing after it.",
         )
     return int(setting.value)

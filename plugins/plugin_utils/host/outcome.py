@@ -2,15 +2,48 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
+from ...module_utils.parameters import Parameter, Step
 from ..base.findings import Findings
-from ..planner.host import Tuning
-from ..planner.impact import Impact
+from ..kolla.editor import Edit
 from ..variables.model import Intent
 from .guests import Census
-from .state import HostState
+from .state import Capacity, HostState
+from .surveys import Survey
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """All that is to be done for a host that is not refused."""
+
+    survey: Survey
+    plans: Mapping[object, Any]
+    """By knob. `KNOB.of(tuning)` gives one with its type."""
+    options: Mapping[Parameter, list[str]]
+    edit: Edit
+    """Puts the options into the host's overlay."""
+    kernel_args: tuple[str, ...]
+    scheduler_filters: tuple[str, ...]
+    arithmetic: tuple[str, ...]
+    concerns_nova: bool
+    """Whether the plan changes, or rests on, what nova-compute is told."""
+
+
+class Change(NamedTuple):
+    name: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Impact:
+    changes: tuple[Change, ...]
+    takes: Step
+    before: Capacity
+    after: Capacity
 
 
 @dataclass(frozen=True)

@@ -2,38 +2,26 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, cast
 
 from ...module_utils import cpuset
+from ...module_utils import parameters as table
 from ...module_utils.boot import cmdline
 from ...module_utils.cpuset import CpuSet
-from ..knobs.memory.reserve import VCPUS_PER_SHARED_THREAD, home_nodes
-from ..knobs.nesting import nests_after_boot
+from ...module_utils.parameters import Parameter
 from ..kolla.ini import Entry, Parsed
 from ..kolla.overlays import Merged
-from . import nova_options as nova
+from . import nova_options
+from .nova_options import Pages
 from .pools import boot_pools
 from .surveys import Survey
 
-Pages = dict[tuple[int, int], int]
-"""Counts by node and size in KiB."""
-_T = TypeVar("_T")
 _NONE: CpuSet = frozenset()
-_SETS = frozenset(key for _, key in (nova.DEDICATED_SET, nova.SHARED_SET, nova.PIN_SET))
-_FIELDS = {
-    nova.SHARED_SET[1]: "shared",
-    nova.DEDICATED_SET[1]: "dedicated",
-    nova.PIN_SET[1]: "legacy",
-    nova.RESERVED_CPUS[1]: "reserved_cpus",
-    nova.RESERVED_MEMORY[1]: "reserved_mb",
-    nova.RESERVED_PAGES[1]: "kept_pages",
-    "cpu_allocation_ratio": "cpu_ratio",
-    "initial_cpu_allocation_ratio": "cpu_ratio",
-}
+_DEPLOYED = "the deployed nova.conf"
+_SETS = (table.DEDICATED_SET, table.SHARED_SET, table.PIN_SET)
 
 
 class Capacity(NamedTuple):
@@ -49,34 +37,85 @@ class Capacity(NamedTuple):
 class HostState:
     survey: Survey
     merged: Merged
-    shared: CpuSet
-    dedicated: CpuSet
-    legacy: CpuSet
-    """vcpu_pin_set."""
-    reserved_cpus: int
-    reserved_mb: int
-    kept_pages: Pages
-    cpu_ratio: float
-    ram_ratio: float
-    unknown: frozenset[str]
-    """The options that cannot be rendered or read. Their fields are as if they were unset."""
+    values: Mapping[Parameter, Any]
+    unknown: frozenset[Parameter]
+    """The options that cannot be rendered or read. Their values are as if they were unset."""
+    own_args: Sequence[str]
+    """Our kernel arguments, which may be masked."""
     isolated: CpuSet
     pages: Pages
-    nests: bool
     lost: CpuSet = _NONE
     """The threads that the boot takes away, by switching SMT off."""
     reshaping: frozenset[str] = frozenset()
     """The boot's new arguments, such as mem=, that change the machine in ways not modelled."""
 
-    def filled(self, running: HostState, keys: frozenset[str]) -> HostState:
+    def filled(self, running: HostState, options: frozenset[Parameter]) -> HostState:
         """Take the templates behind these options to give what they gave when deployed."""
-        keys = (self.unknown & keys) - running.unknown
-        if not keys or self.survey.deployed is None:
+        options = (self.unknown & options) - running.unknown
+        if not options or self.survey.deployed is None:
             return self
-        values: dict[str, Any] = {
-            field: getattr(running, field) for key, field in _FIELDS.items() if key in keys
-        }
-        return replace(self, unknown=self.unknown - keys, **values)
+        values = {**self.values, **{option: running.values[option] for option in options}}
+        return replace(self, values=values, unknown=self.unknown - options)
+
+    def spelt(self, option: Parameter) -> str:
+        """Empty for no value."""
+        if option not in self.unknown:
+            return nova_options.spell(option, self.values[option])
+        return "unknown" if self.merged.of(option).entries[-1].file == _DEPLOYED else "a template"
+
+    def undeployed(self, running: HostState, ours: Collection[Parameter]) -> list[Parameter]:
+        """Return the options that a deploy of this state would change. `ours` are in our block."""
+
+        def differs(option: Parameter) -> bool:
+            if option in self.unknown:
+                # A template is taken to give what it gave when it was deployed, if it ever was.
+                return option in ours and not running.merged.of(option).entries
+            if running.values[option] in option.by_kolla and not self.merged.of(option).entries:
+                return False
+            return option in running.unknown or running.values[option] != self.values[option]
+
+        return list(filter(differs, table.OPTIONS))
+
+    @property
+    def shared(self) -> CpuSet:
+        return cast(CpuSet, self.values[table.SHARED_SET])
+
+    @property
+    def dedicated(self) -> CpuSet:
+        return cast(CpuSet, self.values[table.DEDICATED_SET])
+
+    @property
+    def legacy(self) -> CpuSet:
+        return cast(CpuSet, self.values[table.PIN_SET])
+
+    @property
+    def reserved_cpus(self) -> int:
+        return cast(int, self.values[table.RESERVED_CPUS])
+
+    @property
+    def reserved_mb(self) -> int:
+        return cast(int, self.values[table.RESERVED_MEMORY])
+
+    @property
+    def kept_pages(self) -> Pages:
+        return cast(Pages, self.values[table.RESERVED_PAGES])
+
+    @property
+    def cpu_ratio(self) -> float:
+        return self._ratio(table.CPU_RATIO, table.INITIAL_CPU_RATIO)
+
+    @property
+    def ram_ratio(self) -> float:
+        return self._ratio(table.RAM_RATIO, table.INITIAL_RAM_RATIO)
+
+    def _ratio(self, *options: Parameter) -> float:
+        for option in options:
+            if option in self.unknown:
+                # Without overcommit, guests fit in the fewest cases, which errs towards staging.
+                return 1.0
+            if self.values[option]:
+                return float(self.values[option])
+        return float(options[-1].default)
 
     @property
     def sets_known(self) -> bool:
@@ -104,36 +143,36 @@ class HostState:
     @cached_property
     def ordinary_mb(self) -> int:
         """What the reserve leaves of it."""
-        return max(sum(map(self.node_ordinary_mb, home_nodes(self.survey))) - self.reserved_mb, 0)
+        return max(sum(map(self.node_ordinary_mb, self.survey.home_nodes)) - self.reserved_mb, 0)
 
     @property
     def capacity(self) -> Capacity:
-        counted = self.sets_known and nova.RESERVED_CPUS[1] not in self.unknown
-        measured = home_nodes(self.survey) and nova.RESERVED_MEMORY[1] not in self.unknown
+        counted = self.sets_known and table.RESERVED_CPUS not in self.unknown
+        measured = self.survey.home_nodes and table.RESERVED_MEMORY not in self.unknown
         resized = {cmdline.key(arg) for arg in self.reshaping}
         return Capacity(
             self.vcpus if counted and resized <= {"mem", "numa"} else None,
-            None if nova.DEDICATED_SET[1] in self.unknown else len(self.dedicated),
+            None if table.DEDICATED_SET in self.unknown else len(self.dedicated),
             self.ordinary_mb if measured and "mem" not in resized else None,
             sum(size * self.guest_pages(node, size) for node, size in self.pages) // 1024,
         )
 
 
-def next_state(
-    survey: Survey, merged: Merged, own_args: Sequence[str], nested: bool | None
-) -> HostState:
-    """The host after a deploy of these overlays, and a boot with our arguments and KVM option."""
+def next_state(survey: Survey, merged: Merged, own_args: Sequence[str]) -> HostState:
+    """The host after a deploy of these overlays, and a boot with these arguments of ours."""
     args = [*survey.kernel.foreign_boot_args, *own_args]
-    pools = boot_pools(survey, own_args)
-    pages = {(node, pool.size_kb): count for pool in pools for node, count in pool.pages.items()}
     # What others ask of the kernel again, it will grant again, which may be less.
     as_now = not cmdline.differing(["hugepages"], args, survey.kernel.running_args or ())
     if as_now and not cmdline.hugepages(own_args).pages:
         pages = _running_pages(survey)
-    nests = nests_after_boot(survey, nested, own_args)
-    state = _read(survey, merged, survey.isolated_by(args), pages, nests)
+    else:
+        pools = boot_pools(survey, own_args)
+        pages = {(at, pool.size_kb): count for pool in pools for at, count in pool.pages.items()}
+    values, unknown = nova_options.read_all(merged)
+    state = HostState(survey, merged, values, unknown, own_args, survey.isolated_by(args), pages)
 
-    new = set(filter(cmdline.changes_topology, args)) - set(survey.kernel.running_args or ())
+    kernel = survey.kernel
+    new = {arg for arg in args if cmdline.changes_topology(arg) and not kernel.runs_with(arg)}
     if not new:
         return state
     no_smt = set(filter(cmdline.disables_smt, new)) if survey.cores else set()
@@ -142,17 +181,24 @@ def next_state(
 
 
 def running_state(survey: Survey, overlays: Merged) -> HostState:
-    """`overlays` stand in for the deployed nova.conf where the survey found none."""
-    merged = overlays if survey.deployed is None else _deployed(survey.deployed)
+    """`overlays` stand in for what the survey does not show of the deployed nova.conf."""
+    merged = overlays if survey.deployed is None else _deployed(survey, overlays)
+    values, unknown = nova_options.read_all(merged)
     isolated = survey.isolated_by(survey.kernel.running_args or ())
-    return _read(survey, merged, isolated, _running_pages(survey), bool(survey.nested))
+    own_args = survey.kernel.own_boot_args
+    return HostState(survey, merged, values, unknown, own_args, isolated, _running_pages(survey))
 
 
-def _deployed(options: dict[tuple[str, str], tuple[str | None, ...]]) -> Merged:
+def _deployed(survey: Survey, overlays: Merged) -> Merged:
     entries = [
-        Entry(section, key, value, "the deployed nova.conf", 0)
-        for (section, key), values in options.items()
+        Entry(option.section, option.name, value, _DEPLOYED, 0)
+        for option, values in (survey.deployed or {}).items()
         for value in values
+    ]
+    entries += [
+        replace(entry, section=option.section, key=option.name)
+        for option in survey.overlooked
+        for entry in overlays.of(option).entries
     ]
     return Merged((Parsed(entries),))
 
@@ -164,56 +210,3 @@ def _running_pages(survey: Survey) -> Pages:
         for size, count in about.pages.items()
         if count
     }
-
-
-def _read(survey: Survey, merged: Merged, isolated: CpuSet, pages: Pages, nests: bool) -> HostState:
-    unknown = set()
-
-    def read(option: tuple[str, str], convert: Callable[[str], _T], default: _T) -> _T:
-        setting = merged.get(*option)
-        try:
-            if not setting.unknown:
-                return convert(setting.value) if setting.value else default
-        except ValueError:
-            pass
-        unknown.add(option[1])
-        return default
-
-    def ratio(name: str, default: float) -> float:
-        options = (
-            ("DEFAULT", f"{name}_allocation_ratio"),
-            ("DEFAULT", f"initial_{name}_allocation_ratio"),
-        )
-        given = read(options[0], _ratio, 0.0) or read(options[1], _ratio, 0.0)
-        # Without overcommit, guests fit in the fewest cases, which errs towards staging.
-        return 1.0 if any(key in unknown for _, key in options) else given or default
-
-    kept = {}
-    for entry in merged.get(*nova.RESERVED_PAGES).entries:
-        reservation = nova.parse_reserved_pages(entry) if entry.certain else None
-        if reservation:
-            kept[reservation[:2]] = reservation[2]
-        else:
-            unknown.add(nova.RESERVED_PAGES[1])
-    return HostState(
-        survey=survey,
-        merged=merged,
-        shared=read(nova.SHARED_SET, cpuset.parse, _NONE),
-        dedicated=read(nova.DEDICATED_SET, cpuset.parse, _NONE),
-        legacy=read(nova.PIN_SET, cpuset.parse, _NONE),
-        reserved_cpus=read(nova.RESERVED_CPUS, int, 0),
-        reserved_mb=read(nova.RESERVED_MEMORY, int, nova.DEFAULT_RESERVED_MEMORY_MB),
-        kept_pages={place: count for place, count in kept.items() if count},
-        cpu_ratio=ratio("cpu", VCPUS_PER_SHARED_THREAD),
-        ram_ratio=ratio("ram", 1.0),
-        unknown=frozenset(unknown),
-        isolated=isolated,
-        pages=pages,
-        nests=nests,
-    )
-
-
-def _ratio(text: str) -> float:
-    if not 0 <= float(text) < math.inf:
-        raise ValueError(text)
-    return float(text)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,8 +14,13 @@ from ...module_utils.boot import cmdline
 from ...module_utils.cpuset import CpuSet
 from ...module_utils.hardware.processor import Processor
 from ...module_utils.hardware.survey import FORMAT
+from ...module_utils.parameters import FIRST_LOOKED_FOR, KERNEL, OPTIONS, Parameter
 from ...module_utils.storage.survey import Storage
 from .saved import count, optional, optional_count, read_json, typed, words
+
+# More than a saved survey may overstate a node by. It also moves the steps of the rounding away
+# from round sizes, which is where real nodes are.
+_MARGIN_MB = 168
 
 
 class SurveyError(ValueError):
@@ -32,21 +38,41 @@ class Node:
     pages: dict[int, int]
     """The pools as they are now, by size in KiB."""
 
+    @property
+    def usable_mb(self) -> int:
+        """Rounded down, so that like hosts get like plans although their MemTotal differs."""
+        mb = max((self.mem_kb or 0) // 1024 - _MARGIN_MB, 0)
+        return mb - mb % (1024 if mb >= 8192 else 128)
+
 
 @dataclass(frozen=True)
 class Kernel:
     release: str | None
     nohz_full: bool | None
     rcu_nocbs: bool | None
+    looked_for: frozenset[str]
+    """The keys whose arguments are shown. The host may have any other."""
     running_args: tuple[str, ...] | None
     foreign_boot_args: tuple[str, ...]
     """What the next boot gets from others. From the running kernel, if the entry is unknown."""
     own_boot_args: tuple[str, ...]
-    """Masked, unless they are about tuning."""
+    """Masked, unless they were looked for."""
     pending_topics: tuple[str, ...]
     """Those of ours in which the next boot differs from this one."""
     isolcpus_files: tuple[str, ...]
     hugepage_sysctl_files: tuple[str, ...]
+
+    @property
+    def version(self) -> tuple[int, ...] | None:
+        match = re.match(r"(\d+)\.(\d+)", self.release or "")
+        return tuple(map(int, match.groups())) if match else None
+
+    def runs_with(self, arg: str) -> bool:
+        """Of those that were not looked for, only our own are known to be in force."""
+        if cmdline.tuning_only([arg], self.looked_for):
+            return arg in (self.running_args or ())
+        in_entry = not {arg, cmdline.masked(arg, self.looked_for)}.isdisjoint(self.own_boot_args)
+        return in_entry and cmdline.topic(arg) not in self.pending_topics
 
 
 class NestedOption(NamedTuple):
@@ -76,8 +102,10 @@ class Survey:
     own_nested_option: bool | None
     nested_options: tuple[NestedOption, ...]
     """Those of others."""
-    deployed: dict[tuple[str, str], tuple[str | None, ...]] | None
-    """The lines of the tuning options in the host's nova.conf, if it has one."""
+    deployed: dict[Parameter, tuple[str | None, ...]] | None
+    """The lines of our options in the host's nova.conf, if it has one."""
+    overlooked: tuple[Parameter, ...]
+    """The options that were not looked for, and so are unknown."""
     ceph_osds: int | None
     scheduler_code: tuple[str, ...]
     """The versions that are installed."""
@@ -94,6 +122,14 @@ class Survey:
     def present(self) -> CpuSet:
         """All CPUs that the kernel numbers, the threads that SMT has switched off among them."""
         return self.online | self.offline
+
+    @cached_property
+    def home_nodes(self) -> tuple[int, ...]:
+        """The nodes whose memory counts. That of a GPU or a CXL card does not."""
+        with_memory = [node for node, about in self.nodes.items() if about.mem_kb]
+        # A node whose CPUs are all offline looks like one that has none.
+        with_cpus = [node for node in with_memory if self.nodes[node].cpus or not self.complete]
+        return tuple(with_cpus or with_memory)
 
     def isolated_by(self, args: Iterable[str]) -> CpuSet:
         return cmdline.isolated_cpus(args, max(self.present, default=0))
@@ -123,6 +159,10 @@ def load(text: str) -> Survey:
 def from_document(document: dict[str, Any]) -> Survey:
     cpus, kernel, sizes = document["cpus"], document["kernel"], document["hugepage_sizes_kb"]
     processor = document["processor"]
+    looked_for = {
+        section: frozenset(names.split())
+        for section, names in document.get("looked_for", FIRST_LOOKED_FOR).items()
+    }
     nodes = {
         count(node): Node(
             cpuset.parse(about["cpus"]),
@@ -152,6 +192,7 @@ def from_document(document: dict[str, Any]) -> Survey:
             release=None if kernel["release"] is None else str(kernel["release"]),
             nohz_full=optional(kernel["nohz_full"], bool),
             rcu_nocbs=optional(kernel["rcu_nocbs"], bool),
+            looked_for=looked_for[KERNEL],
             running_args=None if kernel["running_args"] is None else words(kernel["running_args"]),
             foreign_boot_args=words(kernel["foreign_boot_args"]),
             own_boot_args=words(kernel["own_boot_args"]),
@@ -168,17 +209,18 @@ def from_document(document: dict[str, Any]) -> Survey:
             for option in document["nesting"]["foreign_options"]
         ),
         deployed=None if document["deployed"] is None else _options(document["deployed"]),
+        overlooked=tuple(row for row in OPTIONS if row.name not in looked_for.get(row.section, ())),
         ceph_osds=optional_count(document["ceph_osds"]),
         scheduler_code=words(document["scheduler_code"]),
         storage=Storage(**document.get("storage", {})),
     )
 
 
-def _options(sections: dict[str, Any]) -> dict[tuple[str, str], tuple[str | None, ...]]:
+def _options(sections: dict[str, Any]) -> dict[Parameter, tuple[str | None, ...]]:
     return {
-        (section, key): tuple(None if line is None else str(line) for line in lines)
-        for section, options in sections.items()
-        for key, lines in options.items()
+        row: tuple(None if line is None else str(line) for line in lines)
+        for row in OPTIONS
+        if (lines := sections.get(row.section, {}).get(row.name))
     }
 
 

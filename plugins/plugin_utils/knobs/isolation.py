@@ -1,4 +1,4 @@
-"""Compare the isolated CPUs, in the place where the mechanism in use shows them."""
+"""Isolation: keep the host's work off the dedicated CPUs, and judge isolated CPUs of any source."""
 
 from __future__ import annotations
 
@@ -7,21 +7,149 @@ from collections.abc import Iterator, Mapping
 
 from ...module_utils.boot import cmdline
 from ...module_utils.cpuset import CpuSet, to_text
+from ...module_utils.parameters import IRQAFFINITY, ISOLCPUS, NOHZ_FULL, RCU_NOCBS
+from ..base.filters import NUMA
+from ..base.findings import Findings
+from ..host.audit import Audited
+from ..host.context import Context
+from ..host.state import HostState
 from ..live import boot
 from ..live.checks import Check, compared, drift, unknown
-from ..live.reading import Subject
+from ..live.subject import Subject
+from ..variables import values
+from ..variables.model import Intent, Variable
+from .cpus.knob import CPUS
+from .cpus.sets import CpuPlan
+from .cpus.variables import wants_sets
+from .knob import Knob
 
+ISOLATE = Variable(
+    "novatune_isolate_cpus",
+    values.boolean,
+    "Keep the host's work off the dedicated set, with C(isolcpus), C(nohz_full), C(rcu_nocbs) and "
+    "C(irqaffinity), as far as the kernel has them.",
+    default=False,
+)
+MANAGED_IRQ_SINCE = (5, 6)
 _TUNED = "TuneD's cpu-partitioning"
 
 
-def check_isolation(host: Subject) -> Iterator[Check]:
+class Isolation(Knob[None]):
+    variables = (ISOLATE,)
+    checks = ("isolation",)
+    effects = (("isolated-cpus-shared", "slow"), ("isolation-partial", "slow"))
+
+    def concerns_nova(self, intent: Intent) -> bool:
+        return intent[ISOLATE]
+
+    def plan(self, host: Context) -> None:
+        if host.intent[ISOLATE]:
+            _isolate(host, CPUS.of(host))
+
+    def check(self, host: Context) -> None:
+        _check_against_sets(host, CPUS.of(host))
+
+    def audit(self, host: Audited) -> None:
+        _audit(host.state, host.remarks)
+
+    def verify(self, plan: None, host: Subject) -> Iterator[Check]:
+        return _compare(host)
+
+
+def _isolate(context: Context, cpus: CpuPlan) -> None:
+    kernel, findings = context.survey.kernel, context.findings
+    if not cpus.dedicated:
+        findings.warning(
+            "no-dedicated-cpus",
+            "novatune_isolate_cpus is true, but no dedicated set is known, so nothing is isolated. "
+            "Set novatune_dedicated_percent, or unset it.",
+        )
+        return
+
+    dedicated = to_text(cpus.dedicated)
+    # A flag that the kernel lacks makes it drop the whole argument, so none is used on a guess.
+    flags = "managed_irq,domain," if (kernel.version or ()) >= MANAGED_IRQ_SINCE else ""
+    context.set(ISOLCPUS, flags + dedicated)
+    for argument, supported in ((NOHZ_FULL, kernel.nohz_full), (RCU_NOCBS, kernel.rcu_nocbs)):
+        if supported is False:
+            findings.note(
+                "isolation-partial",
+                f"The kernel was built without {argument.name}, so that argument is left out. "
+                "Boot a kernel that has it for the lowest latency.",
+            )
+        else:
+            context.set(argument, dedicated)
+    context.set(IRQAFFINITY, to_text(context.survey.cpus - cpus.dedicated))
+    context.scheduler_filters.append(NUMA)
+
+
+def _check_against_sets(context: Context, cpus: CpuPlan) -> None:
+    """The kernel balances nothing across isolated CPUs, so shared guests pile up on one."""
+    survey, findings = context.survey, context.findings
+    ours = survey.isolated_by(context.kernel_args)
+    foreign = survey.isolated_by(survey.kernel.foreign_boot_args)
+    running = survey.isolated_by(survey.kernel.running_args or ())
+    if 0 in ours:
+        findings.error(
+            "cpu-zero-taken",
+            f"CPUs {to_text(ours)} would be isolated, but the host needs CPU 0. Leave it out.",
+        )
+    sources = {"the planned kernel arguments": ours}
+    if ours or wants_sets(context.intent):
+        where = ", ".join(survey.kernel.isolcpus_files) or "the boot entry"
+        sources[f"an isolcpus= that is not ours, in {where}"] = foreign
+    for source, isolated in sources.items():
+        if isolated & cpus.shared:
+            findings.error(
+                "isolated-cpus-shared",
+                f"CPUs {to_text(isolated & cpus.shared)} are in the shared set and isolated by "
+                f"{source}, so shared guests would pile up on one CPU. Remove that argument: "
+                "novatune_isolate_cpus isolates the dedicated CPUs only.",
+            )
+
+    floating = cpus.legacy or cpus.shared or (frozenset() if cpus.dedicated else survey.cpus)
+    if ours & floating - cpus.shared:
+        findings.warning(
+            "isolated-cpus-shared",
+            f"CPUs {to_text(ours & floating)} would be isolated, and no CPU set keeps unpinned "
+            "guests off them. Set novatune_dedicated_percent or novatune_cpu_shared_set.",
+        )
+    elif lingering := (running - foreign - ours) & floating:
+        findings.warning(
+            "isolated-cpus-shared",
+            f"CPUs {to_text(lingering)} are for shared guests, and stay isolated until the next "
+            "boot. Reboot before Kolla deploys this host.",
+        )
+
+
+def _audit(state: HostState, findings: Findings) -> None:
+    survey = state.survey
+    running = survey.isolated_by(survey.kernel.running_args or ())
+    where = ", ".join(survey.kernel.isolcpus_files) or "the kernel command line"
+    isolated = state.isolated or running
+    if 0 in isolated:
+        findings.warning(
+            "cpu-zero-taken",
+            f"isolcpus= in {where} has CPU 0, which the host needs. Leave its core out.",
+        )
+    if state.sets_known and isolated & state.floating:
+        findings.warning(
+            "isolated-cpus-shared",
+            f"Unpinned guests may run on CPUs {to_text(isolated & state.floating)}, which "
+            f"isolcpus= in {where} isolates, so they pile up on one CPU. Isolate the dedicated "
+            "set only, and reboot.",
+        )
+
+
+def _compare(host: Subject) -> Iterator[Check]:
+    """Each mechanism shows its CPUs in a place of its own."""
     shown, cpus = host.live.isolation, host.tuning.survey.cpus
     planned = _asked_of_the_kernel(host)
     cause = boot.pending(host, *planned) or drift(
         "The kernel was asked for the planned CPUs. See dmesg, and look for what sets the masks."
     )
     housekeeping = shown["tuned"]
-    if not planned and housekeeping and host.planned.dedicated and host.plan.intent.concerns_nova:
+    if not planned and housekeeping and host.planned.dedicated and host.tuning.concerns_nova:
         # It leaves the file `isolated` empty, and moves the kernel's work away with masks.
         planned = {_TUNED: cpus - housekeeping}
         workqueue = shown["workqueue"]
@@ -55,3 +183,6 @@ def _asked_of_the_kernel(host: Subject) -> dict[str, CpuSet]:
 
 def _text(mechanisms: Mapping[str, CpuSet]) -> str:
     return "; ".join(f"{name}: {to_text(cpus) or 'none'}" for name, cpus in mechanisms.items())
+
+
+ISOLATION = Isolation()

@@ -1,44 +1,153 @@
-"""Nested virtualisation: the option that we set, and what a boot makes of all that set one."""
+"""Nested virtualisation: the KVM module's option, and whether guests get to see it."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from typing import Any
 
 from ...module_utils.boot import cmdline
 from ...module_utils.kvm.options import MODULES
-from ..host import nova_options as nova
+from ...module_utils.parameters import CPU_FLAGS, CPU_MODE, Step
+from ..host.audit import Audited
 from ..host.context import Context
+from ..host.guests import named
+from ..host.outcome import Change, HostPlan
+from ..host.state import HostState
 from ..host.surveys import Survey
 from ..kolla.lists import names_in
+from ..live.checks import REBOOT, Check, drift, judged, unknown
+from ..live.subject import Subject
+from ..variables import values
+from ..variables.model import optional
+from .knob import Knob
 
+NESTED = optional(
+    "novatune_nested",
+    values.boolean,
+    "C(true) or C(false), for nested virtualisation on Intel and AMD.",
+)
 FLAGS = {"kvm_intel": "vmx", "kvm_amd": "svm"}
 _OFF = ("0", "n", "N", "no", "off", "false")
+_WORDS = {True: "on", False: "off", None: "unknown"}
 
 
-def plan_nested(context: Context) -> bool | None:
-    nested, processor = context.intent.nested, context.survey.processor
-    if nested is None:
-        return None
-    if processor.vendor is not None and processor.vendor not in MODULES:
-        context.findings.warning(
-            "nested-unsupported",
-            f"Nesting can be set for Intel and AMD only, so novatune_nested is not applied to this "
-            f"{processor.family or processor.vendor} processor. Set it to null for this host.",
-        )
-        return None
-    if processor.can_virtualize is False:
-        context.findings.warning(
-            "nested-unsupported",
-            "The processor offers neither VMX nor SVM, so KVM cannot load and novatune_nested has "
-            "no effect yet. Enable virtualisation in the firmware.",
-        )
-    if not nested and processor.vendor:
-        _refuse_required_flag(context, FLAGS[MODULES[processor.vendor]])
-    return nested
+class Nesting(Knob[bool | None]):
+    variables = (NESTED,)
+    checks = ("nesting",)
+    effects = (
+        ("nested-option-invalid", "stops Nova"),
+        ("nesting-required", "stops Nova"),
+        ("nesting-hidden", "no effect"),
+    )
+    result = "novatune_nested_kvm_result"
+
+    def plan(self, host: Context) -> bool | None:
+        nested, processor = host.intent[NESTED], host.survey.processor
+        if nested is None:
+            return None
+        for arg in host.kernel_args:
+            if cmdline.key(arg).endswith(".nested"):
+                host.findings.error(
+                    "kernel-arg-invalid",
+                    f"novatune_kernel_args has {arg}, which competes with novatune_nested. Keep "
+                    "one of them.",
+                )
+        if processor.vendor is not None and processor.vendor not in MODULES:
+            host.findings.warning(
+                "nested-unsupported",
+                "Nesting can be set for Intel and AMD only, so novatune_nested is not applied to "
+                f"this {processor.family or processor.vendor} processor. Set it to null for this "
+                "host.",
+            )
+            return None
+        if processor.can_virtualize is False:
+            host.findings.warning(
+                "nested-unsupported",
+                "The processor offers neither VMX nor SVM, so KVM cannot load and novatune_nested "
+                "has no effect yet. Enable virtualisation in the firmware.",
+            )
+        if not nested and processor.vendor:
+            _refuse_required_flag(host, FLAGS[MODULES[processor.vendor]])
+        return nested
+
+    def changes(self, plan: bool | None, survey: Survey) -> dict[Change, Step]:
+        if plan in (None, survey.nested):
+            return {}
+        return {Change("nested", _WORDS[survey.nested], _WORDS[plan]): "drain"}
+
+    def hazards(self, host: HostPlan) -> Iterator[str]:
+        """This stages nothing: to lose nesting is what was asked for, often against an exploit."""
+        state = host.effective
+        if not state or not state.survey.nested:
+            return
+        own_option = self.of(host.approved) if host.approved else state.survey.own_nested_option
+        # Whether a guest uses the flag cannot be seen from outside.
+        users = [guest for guest in host.census.guests if guest.sees_nesting is not False]
+        if users and not _nests_after_boot(state, own_option):
+            yield (
+                "the next boot would take nested virtualisation from guests that may use it"
+                + named(users)
+            )
+
+    def audit(self, host: Audited) -> None:
+        survey = host.state.survey
+        module = MODULES.get(survey.processor.vendor or "")
+        if module is None:
+            return
+        for option in survey.nested_options:
+            if option.enables is None:
+                host.remarks.warning(
+                    "nested-option-invalid",
+                    f"{option.place} has {option.text}, with which {module} does not load, so the "
+                    "next boot would have no KVM. Write nested=1 or nested=0.",
+                )
+
+        asked = host.plan.intent[NESTED]
+        if asked is None and survey.nested_options:
+            asked = survey.nested_options[-1].enables
+        # Both modules nest by default, so that alone does not say that anyone wants it.
+        if asked or (asked is None and survey.nested):
+            flag = FLAGS[module]
+            cause = _hidden_by(host, flag)
+            if cause:
+                host.remarks.add(
+                    "warning" if asked else "note",
+                    "nesting-hidden",
+                    f"{module} nests, but {cause}, so guests cannot use that. Under [libvirt], put "
+                    f"+{flag} into cpu_model_extra_flags, with a cpu_mode other than none.",
+                )
+
+    def verify(self, plan: bool | None, host: Subject) -> Iterator[Check]:
+        if plan is None:
+            return
+        live, wanted = host.live, _WORDS[plan]
+        if live.survey.processor.vendor is None:
+            yield unknown("nesting", wanted, "/proc/cpuinfo names no vendor")
+            return
+        running, cause = _WORDS[live.survey.nested], None
+        if live.survey.nested is None:
+            running = "KVM is not loaded"
+            cause = drift("See dmesg, and the firmware's setting for virtualisation.")
+        elif live.nested_at_load != plan:
+            running, cause = f"{running}, and not set to {wanted} at boot", host.untuned
+        elif live.survey.nested != plan:
+            cause = REBOOT
+        elif live.libvirt_restart_due:
+            running, cause = f"{running}, but libvirt still has the former module", REBOOT
+        yield judged("nesting", wanted, running, cause)
+
+    def job(self, plan: bool | None) -> dict[str, Any]:
+        return {"nested": plan}
+
+    def describe(self, plan: bool | None) -> dict[str, Any]:
+        return {"nested": plan}
+
+    def cells(self, plan: bool | None) -> dict[str, str]:
+        return {"Nested": "-" if plan is None else _WORDS[plan]}
 
 
 def _refuse_required_flag(context: Context, flag: str) -> None:
-    flags = context.operators.get(*nova.CPU_FLAGS)
+    flags = context.operators.of(CPU_FLAGS)
     if not flags.unknown and {flag, f"+{flag}"} & set(names_in((flags.value or "").lower())):
         context.findings.error(
             "nesting-required",
@@ -48,12 +157,40 @@ def _refuse_required_flag(context: Context, flag: str) -> None:
         )
 
 
-def nests_after_boot(survey: Survey, own_option: bool | None, own_args: Sequence[str]) -> bool:
-    """`own_args` may be masked. Both modules nest by default."""
+def _nests_after_boot(state: HostState, own_option: bool | None) -> bool:
+    """Both modules nest by default."""
+    survey = state.survey
     key = f"{MODULES.get(survey.processor.vendor or '')}.nested"
-    if args := [arg for arg in own_args if cmdline.key(arg) == key]:
+    if args := [arg for arg in state.own_args if cmdline.key(arg) == key]:
         off = [f"{name}={value}" for name in (key, key.replace("_", "-")) for value in _OFF]
         return args[-1] not in (*off, *map(cmdline.masked, off))
     if own_option is not None:
         return own_option
     return not survey.nested_options or survey.nested_options[-1].enables is not False
+
+
+def _hidden_by(host: Audited, flag: str) -> str | None:
+    state, kollas_mode = host.state, host.variables.get("nova_libvirt_cpu_mode")
+    mode, flags = state.merged.of(CPU_MODE), state.merged.of(CPU_FLAGS)
+    if mode.unknown or flags.unknown:
+        return None
+    names = names_in((flags.value or "").lower())
+    value, place = (
+        (mode.value, mode.place) if mode.entries else (kollas_mode, "nova_libvirt_cpu_mode")
+    )
+    if f"-{flag}" in names:
+        return f"{flags.place} takes {flag} away"
+    if value == "none":
+        return f"{place} sets cpu_mode to none"
+    if flag in names or f"+{flag}" in names:
+        return None
+    if value == "custom":
+        return f"{place} sets cpu_mode to custom, and named models come without {flag}"
+    # Guests that were started before nesting was switched on prove nothing.
+    seen = {guest.sees_nesting for guest in host.plan.census.guests} - {None}
+    if seen and not any(seen) and state.survey.nested and value != "host-passthrough":
+        return f"no running guest has {flag} in its CPU model"
+    return None
+
+
+NESTING = Nesting()

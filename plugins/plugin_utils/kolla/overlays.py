@@ -10,6 +10,7 @@ from functools import cached_property, partial
 
 from jinja2 import TemplateSyntaxError
 
+from ...module_utils.parameters import Parameter
 from . import ini, template
 from .ini import Entry, Fault, Parsed
 from .template import Piece
@@ -95,6 +96,9 @@ class Merged:
         if key not in self._keys and None not in self._keys:
             return _UNSET
         return self._find(section, key)
+
+    def of(self, option: Parameter) -> Setting:
+        return self.get(option.section, option.name)
 
     @cached_property
     def _keys(self) -> set[str | None]:

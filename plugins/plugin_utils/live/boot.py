@@ -1,4 +1,4 @@
-"""Compare the kernel's arguments, of this boot and of the next, and the KVM module's."""
+"""Compare the kernel's arguments, of this boot and of the next."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from ...module_utils.boot import cmdline
 from ...module_utils.boot.trial_record import ARMED, ON_TRIAL
 from .checks import REBOOT, Cause, Check, drift, judged, unknown
-from .reading import Subject
+from .subject import Subject
 
 _DURING_A_TRIAL = {
     ARMED: Cause("waiting-for-reboot", "A trial boot is armed. Let rollout finish."),
@@ -42,27 +42,6 @@ def check_arguments(host: Subject, *, final: bool) -> Iterator[Check]:
 def pending(host: Subject, *topics: str) -> Cause | None:
     """Why the kernel was not told the plan on one of these topics. None if it was."""
     return _cause(host) if _stale_now(host).intersection(topics) else None
-
-
-def check_nesting(host: Subject) -> Iterator[Check]:
-    wanted, live = host.tuning.nested, host.live
-    if wanted is None:
-        return
-    words = {True: "on", False: "off"}
-    running = "KVM is not loaded" if live.survey.nested is None else words[live.survey.nested]
-    cause = None
-    if live.survey.processor.vendor is None:
-        yield unknown("nesting", words[wanted], "/proc/cpuinfo names no vendor")
-        return
-    if live.survey.nested is None:
-        cause = drift("See dmesg, and the firmware's setting for virtualisation.")
-    elif live.nested_at_load != wanted:
-        running, cause = f"{running}, and not set to {words[wanted]} at boot", host.untuned
-    elif live.survey.nested != wanted:
-        cause = REBOOT
-    elif live.libvirt_restart_due:
-        running, cause = f"{running}, but libvirt still has the former module", REBOOT
-    yield judged("nesting", words[wanted], running, cause)
 
 
 def _cause(host: Subject) -> Cause:

@@ -1,4 +1,4 @@
-"""The outcome of one comparison, and the names of all."""
+"""The outcome of one comparison."""
 
 from __future__ import annotations
 
@@ -14,28 +14,6 @@ STATUSES: tuple[Status, ...] = (
     "in-sync",
 )
 """A host has the first of these that one of its checks has."""
-
-NAMES = (
-    "kernel-args",
-    "boot-entry",
-    "hugepages",
-    "transparent-hugepages",
-    "memory",
-    "available-memory",
-    "isolation",
-    "nesting",
-    "libvirt",
-    "mount",
-    "raid",
-    "nova-volume",
-    "nova-conf",
-    "guests",
-    "placement",
-    "prometheus",
-    "scheduler-code",
-    "scheduler-filters",
-)
-"""Those that can be skipped. `plan` and `host` cannot: without either, nothing is compared."""
 
 
 class Cause(NamedTuple):

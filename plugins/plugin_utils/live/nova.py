@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
-from ...module_utils.boot.cmdline import size_text
-from ...module_utils.cpuset import to_text
 from ...module_utils.hardware.deployed import PATH
-from ..host import nova_options as nova
+from ...module_utils.parameters import OPTIONS, Parameter
+from ..host.nova_options import DEFAULTS
 from ..host.state import HostState
-from ..knobs.storage.moves import IMAGES_TYPE
 from .checks import (
     DEPLOY,
     Cause,
@@ -18,34 +16,34 @@ from .checks import (
     judged,
     unknown,
 )
-from .reading import Subject
+from .subject import Subject
 
 
 def check_conf(host: Subject) -> Iterator[Check]:
     """With no intent too, since a block that was taken away runs on until the deploy."""
-    planned = _values(host, host.planned)
-    keys = [key for key in _keys(host) if planned[key] != "unset"]
+    planned = host.planned
+    shown = [row for row in OPTIONS if planned.values[row] != DEFAULTS[row]]
     if host.live.survey.deployed is not None:
-        keys, live = _differing(host) or keys, _values(host, host.running)
-        yield judged("nova-conf", _text(planned, keys), _text(live, keys), pending(host))
+        shown = _differing(host) or shown
+        yield judged("nova-conf", _text(planned, shown), _text(host.running, shown), pending(host))
     elif host.tuning.options and PATH in host.live.closed:
-        yield unknown("nova-conf", _text(planned, keys), f"{PATH} cannot be read")
+        yield unknown("nova-conf", _text(planned, shown), f"{PATH} cannot be read")
     elif host.tuning.options:
-        yield judged("nova-conf", _text(planned, keys), f"there is no {PATH}", _undeployed(host))
+        yield judged("nova-conf", _text(planned, shown), f"there is no {PATH}", _undeployed(host))
 
 
 def pending(host: Subject) -> Cause | None:
     """Why the deployed options are not the planned ones. None if they are, or are unknown."""
     if host.live.survey.deployed is None:
         return None if PATH in host.live.closed else _undeployed(host)
-    keys = _differing(host)
-    if not keys:
+    differing = _differing(host)
+    if not differing:
         return None
     # A block that was taken away may have taken its file, and so its time, along.
     if not host.tuning.edit.old_body or host.configured_at > (host.live.deployed_at or 0):
         return _undeployed(host)
-    written = _values(host, host.plan.written or host.planned)
-    if all(written[key] == _values(host, host.running)[key] for key in keys):
+    written = host.plan.written or host.planned
+    if all(_value(written, row) == _value(host.running, row) for row in differing):
         return _undeployed(host)
     return drift(f"{PATH} is newer than the overlays, and departs from them. Deploy Nova.")
 
@@ -55,37 +53,14 @@ def _undeployed(host: Subject) -> Cause:
     return DEPLOY if edit.old_body == edit.new_body else host.unconfigured
 
 
-def _differing(host: Subject) -> list[str]:
-    planned, live = _values(host, host.planned), _values(host, host.running)
-    return [key for key in _keys(host) if planned[key] != live[key]]
+def _differing(host: Subject) -> list[Parameter]:
+    return host.planned.undeployed(host.running, host.tuning.options)
 
 
-def _keys(host: Subject) -> list[str]:
-    """An option of the operator's that only Kolla can render is no part of the plan."""
-    return [key for key in _values(host, host.planned) if key not in host.planned.unknown]
+def _text(state: HostState, options: Iterable[Parameter]) -> str:
+    return "; ".join(f"{row.name} = {_value(state, row)}" for row in options) or "Nova's defaults"
 
 
-def _values(host: Subject, state: HostState) -> dict[str, str]:
-    """Spell the options by what they mean to Nova."""
-    pages = sorted(state.kept_pages.items())
-    changed_reserve = state.reserved_mb != nova.DEFAULT_RESERVED_MEMORY_MB
-    values = {
-        nova.DEDICATED_SET[1]: to_text(state.dedicated),
-        nova.SHARED_SET[1]: to_text(state.shared),
-        nova.PIN_SET[1]: to_text(state.legacy),
-        nova.RESERVED_CPUS[1]: str(state.reserved_cpus or ""),
-        nova.RESERVED_MEMORY[1]: str(state.reserved_mb) if changed_reserve else "",
-        nova.RESERVED_PAGES[1]: ", ".join(
-            f"{count} x {size_text(size)} on node {node}" for (node, size), count in pages
-        ),
-    }
-    if IMAGES_TYPE in host.tuning.options:
-        values[IMAGES_TYPE[1]] = state.merged.get(*IMAGES_TYPE).value or ""
-    return {
-        key: "unreadable" if key in state.unknown else value or "unset"
-        for key, value in values.items()
-    }
-
-
-def _text(values: Mapping[str, str], keys: Iterable[str]) -> str:
-    return "; ".join(f"{key} = {values[key]}" for key in keys) or "Nova's defaults"
+def _value(state: HostState, option: Parameter) -> str:
+    is_unset = option not in state.unknown and state.values[option] == DEFAULTS[option]
+    return "unset" if is_unset else state.spelt(option)

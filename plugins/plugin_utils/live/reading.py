@@ -3,18 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from ...module_utils import cpuset
 from ...module_utils.boot.trial_record import ON_TRIAL
 from ...module_utils.cpuset import CpuSet
 from ..host import guests, surveys
-from ..host.outcome import HostPlan
-from ..host.state import HostState, running_state
 from ..host.surveys import Node, Survey
-from ..planner.host import Tuning
-from .checks import NOT_CONFIGURED, NOT_TUNED, STAGED_DEPLOY, STAGED_REBOOT, Cause
 
 
 class Boot(NamedTuple):
@@ -100,29 +95,3 @@ def _typed(document: dict[str, Any]) -> Reading:
             for cell, about in cells.items()
         }
     return Reading(**fields)
-
-
-@dataclass(frozen=True)
-class Subject:
-    """A compute host that has both a plan and a reading."""
-
-    plan: HostPlan
-    tuning: Tuning
-    planned: HostState
-    live: Reading
-    configured_at: float
-    """When the newest of its overlays last changed."""
-
-    @cached_property
-    def running(self) -> HostState:
-        return running_state(self.live.survey, self.planned.merged)
-
-    @property
-    def untuned(self) -> Cause:
-        """For what `tune` has not put on the host."""
-        return STAGED_REBOOT if self.plan.staged else NOT_TUNED
-
-    @property
-    def unconfigured(self) -> Cause:
-        """For what `configure` has not put into the repository."""
-        return STAGED_DEPLOY if self.plan.staged else NOT_CONFIGURED

@@ -1,92 +1,89 @@
-"""Plan one compute host."""
+"""Plan one compute host: let each knob have its say, and hold the result to the host's guests."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import replace
 
-from ..base.filters import NUMA
+from ...module_utils.parameters import OPTIONS
 from ..base.findings import Findings
+from ..host import guests, surveys
 from ..host.context import Context
-from ..host.pools import Pool
-from ..host.surveys import Survey
-from ..knobs.cpus.sets import CpuPlan, plan_cpus
-from ..knobs.memory.hugepages import plan_hugepages
-from ..knobs.memory.page_settings import plan_kernel_args
-from ..knobs.memory.reserve import MemoryPlan, plan_memory
-from ..knobs.memory.rules import check_memory
-from ..knobs.nesting import plan_nested
-from ..knobs.storage.plan import StoragePlan, plan_storage
+from ..host.outcome import HostPlan, Tuning
+from ..host.state import next_state, running_state
+from ..knobs.order import KNOBS
 from ..kolla import overlays
-from ..kolla.block import Options
-from ..kolla.editor import BlockEditor, Edit
-from ..kolla.variables import VariableFiles
-from ..variables.model import Intent
-from .compute_overlay import plan_block, reserved_page_options
+from ..kolla.editor import BlockEditor
+from .compute_overlay import plan_block
+from .impact import assess
+from .inputs import InventoryHost, Repository, is_safe_name
+from .intent import GUESTS_MAX_AGE, SCHEDULER_FILTERS, parse_intent
+from .staging import is_staged
 
 
-@dataclass(frozen=True)
-class Tuning:
-    """All that is to be done for a host that is not refused."""
+def plan_host(host: InventoryHost, repository: Repository) -> HostPlan:
+    findings, files = Findings(host.name), overlays.compute_files(host.name)
+    intent = parse_intent(host.settings, findings)
+    census = guests.load(repository.guests.get(host.name))
+    plan = HostPlan(findings, intent, census.aged(repository.now, intent[GUESTS_MAX_AGE]))
+    with findings.attempt():
+        survey, tree = _load_survey(host.name, repository, findings), repository.tree
+        written = next_state(survey, tree.merge(files, host.variables), survey.kernel.own_boot_args)
+        plan = replace(plan, written=written)
+        findings.stop_if_refused()
 
-    survey: Survey
-    edit: Edit
-    cpus: CpuPlan = field(default_factory=CpuPlan)
-    memory: MemoryPlan = field(default_factory=MemoryPlan)
-    ordinary_mb: int = 0
-    pools: tuple[Pool, ...] = ()
-    options: Options = field(default_factory=dict)
-    kernel_args: tuple[str, ...] = ()
-    nested: bool | None = None
-    storage: StoragePlan = field(default_factory=StoragePlan)
-    scheduler_filters: tuple[str, ...] = ()
-    arithmetic: tuple[str, ...] = ()
+        editor = BlockEditor(tree, overlays.compute_file(host.name), host.variables, findings)
+        operators = editor.without_block(files)
+        context = Context(
+            intent, survey, operators, findings, host.variables, tree, repository.variable_files
+        )
+        tuning = _tune(context, editor)
+        repository.require_own_file(tuning.edit, findings)
+
+        planned = next_state(survey, editor.after(tuning.edit, files), tuning.kernel_args)
+        running = running_state(survey, written.merged)
+        staged = is_staged(tuning, plan.census, running, written, planned, findings)
+        plan = replace(plan, tuning=tuning, planned=planned, staged=staged)
+        # Writing our block deploys nothing, so it must not move what the impact is measured from.
+        before = running if survey.deployed is not None else running_state(survey, operators)
+        return replace(plan, impact=assess(plan, tuning, before, planned))
+    return plan
 
 
-def plan_host(
-    name: str,
-    intent: Intent,
-    survey: Survey,
-    tree: overlays.OverlayTree,
-    variables: Mapping[str, object],
-    variable_files: VariableFiles,
-    findings: Findings,
-) -> Tuning:
-    """Call this within `findings.attempt()`, which it leaves if the host is refused."""
-    files, our_file = overlays.compute_files(name), overlays.compute_file(name)
-    editor = BlockEditor(tree, our_file, variables, findings)
-    context = Context(intent, survey, editor.without_block(files), findings)
-
-    # A fault in the operator's files is no reason to refuse a host whose Nova we leave alone.
-    cpus = CpuPlan()
-    if intent.concerns_nova or editor.old_body:
+def _tune(context: Context, editor: BlockEditor) -> Tuning:
+    concerns_nova = any(knob.concerns_nova(context.intent) for knob in KNOBS)
+    context.concerns_nova = concerns_nova or bool(editor.old_body)
+    if context.concerns_nova:
         editor.require_readable(context.operators)
-        cpus = plan_cpus(context)
-    wants_memory = intent.reserved_memory_mb is not None or intent.hugepages
-    memory = plan_memory(context, cpus) if wants_memory else MemoryPlan()
-    pools = plan_hugepages(context, cpus, memory)
-    ordinary_mb = check_memory(context, cpus, memory, pools)
-    kernel_args = plan_kernel_args(context, cpus, pools)
-    nested = plan_nested(context)
-    options = memory.options | cpus.options | reserved_page_options(context, pools, our_file)
-    storage = plan_storage(context, name, variables, tree, variable_files)
-    options |= storage.options
-    edit = plan_block(context, editor, files, options)
-    findings.stop_if_refused()
-
-    pins = cpus.dedicated and (intent.wants_cpu_sets or intent.isolate_cpus)
-    numa_guests = pins or any(pool.pages for pool in pools)
+    for knob in KNOBS:
+        context.plans[knob] = knob.plan(context)
+    for knob in KNOBS:
+        knob.check(context)
+    options = {row: context.options[row] for row in OPTIONS if row in context.options}
+    edit = plan_block(context, editor, options)
+    context.findings.stop_if_refused()
     return Tuning(
-        survey=survey,
-        edit=edit,
-        cpus=cpus,
-        memory=memory,
-        ordinary_mb=ordinary_mb,
-        pools=tuple(pools),
+        survey=context.survey,
+        plans=context.plans,
         options=options,
-        kernel_args=tuple(kernel_args),
-        nested=nested,
-        storage=storage,
-        scheduler_filters=(*[NUMA] * bool(numa_guests), *intent.scheduler_filters),
+        edit=edit,
+        kernel_args=tuple(context.kernel_args),
+        scheduler_filters=(*context.scheduler_filters, *context.intent[SCHEDULER_FILTERS]),
         arithmetic=tuple(context.arithmetic),
+        concerns_nova=concerns_nova or bool(options),
     )
+
+
+def _load_survey(name: str, repository: Repository, findings: Findings) -> surveys.Survey:
+    if not is_safe_name(name):
+        findings.refuse(
+            "host-name-invalid",
+            "A name with a slash or a leading dot cannot name a folder. Rename the host.",
+        )
+    if name not in repository.surveys:
+        findings.refuse(
+            "survey-missing", "There is no saved survey. Run novatune.compute.survey on this host."
+        )
+    try:
+        return surveys.load(repository.surveys[name])
+    except surveys.SurveyError as error:
+        findings.refuse("survey-invalid", f"survey/{name}.json {error}")

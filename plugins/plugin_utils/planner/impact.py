@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
 
 from ...module_utils.boot import cmdline
-from ...module_utils.boot.cmdline import size_text
-from ...module_utils.cpuset import to_text
-from ..host import nova_options as nova
-from ..host.state import Capacity, HostState
+from ...module_utils.parameters import STEPS, Step
+from ..host.outcome import Change, HostPlan, Impact, Tuning
+from ..host.state import HostState
 from ..host.surveys import Kernel
-from ..knobs.storage.moves import IMAGES_TYPE
-from .host import Tuning
+from ..knobs.order import KNOBS
+from .staging import lasting_harms
 
-Step = Literal["nothing", "restart", "drain", "reboot"]
 STEP_NAMES: dict[Step, str] = {
     "nothing": "nothing",
     "restart": "Nova restart",
@@ -24,81 +20,29 @@ STEP_NAMES: dict[Step, str] = {
 }
 
 
-class Change(NamedTuple):
-    name: str
-    before: str
-    after: str
+def assess(host: HostPlan, tuning: Tuning, running: HostState, planned: HostState) -> Impact:
+    changes: dict[Change, Step] = {
+        Change(row.name, running.spelt(row) or "none", planned.spelt(row) or "none"): row.takes
+        for row in planned.undeployed(running, tuning.options)
+    }
+    changes |= dict.fromkeys(_kernel_changes(tuning.survey.kernel, tuning.kernel_args), "reboot")
+    for knob in KNOBS:
+        changes |= knob.changes(knob.of(tuning), tuning.survey)
 
-
-@dataclass(frozen=True)
-class Impact:
-    changes: tuple[Change, ...]
-    takes: Step
-    before: Capacity
-    after: Capacity
-
-
-def assess(
-    tuning: Tuning, running: HostState, planned: HostState, *, staged: bool, empty: bool
-) -> Impact:
-    before, after = _nova_values(running), _nova_values(planned)
-    # A template of the operator's is taken to give what it gave when it was deployed.
-    options = [
-        Change(key, before[key], after[key])
-        for key in after
-        if before[key] != after[key] and key not in planned.unknown
-    ]
-    storage = _storage_changes(tuning, running, planned)
-    kernel = _kernel_changes(tuning.survey.kernel, tuning.kernel_args)
-    nested = tuning.survey.nested
-    nesting = [Change("nested", _switch(nested), _switch(tuning.nested))] * (
-        tuning.nested not in (None, nested)
-    )
-    takes: Step = "nothing"
-    if kernel:
-        takes = "reboot"
-    elif staged or ((nesting or storage) and not empty):
-        takes = "drain"
-    elif options or nesting or storage:
+    least: Step = "drain" if host.staged else "nothing"
+    takes = max([least, *changes.values()], key=STEPS.index)
+    if takes == "drain" and host.census.empty:
         takes = "restart"
-    changes = (*options, *storage, *kernel, *nesting)
-    return Impact(changes, takes, running.capacity, planned.capacity)
-
-
-def _nova_values(state: HostState) -> dict[str, str]:
-    kept = sorted(state.kept_pages.items())
-    values = {
-        nova.SHARED_SET[1]: to_text(state.shared),
-        nova.DEDICATED_SET[1]: to_text(state.dedicated),
-        nova.PIN_SET[1]: to_text(state.legacy),
-        nova.RESERVED_CPUS[1]: str(state.reserved_cpus),
-        nova.RESERVED_MEMORY[1]: str(state.reserved_mb),
-        nova.RESERVED_PAGES[1]: ", ".join(
-            f"{count} x {size_text(size)} on node {node}" for (node, size), count in kept
-        ),
-    }
-    return {
-        key: "unknown" if key in state.unknown else value or "none" for key, value in values.items()
-    }
-
-
-def _storage_changes(tuning: Tuning, running: HostState, planned: HostState) -> list[Change]:
-    was, will_be = tuning.storage.running, tuning.storage.planned
-    if was != will_be:
-        return [Change("local storage", _switch(was), _switch(will_be))]
-    old, new = (state.merged.get(*IMAGES_TYPE) for state in (running, planned))
-    # Where no overlay has the option, Kolla's own template may write rbd, and nothing else.
-    if not new.unknown and old.value != new.value and (new.entries or old.value != "rbd"):
-        before, after = (s.entries[-1].shown if s.entries else "none" for s in (old, new))
-        return [Change(IMAGES_TYPE[1], "unknown" if old.unknown else before, after)]
-    return []
+    elif takes == "restart" and lasting_harms(host):
+        takes = "drain"
+    return Impact(tuple(changes), takes, running.capacity, planned.capacity)
 
 
 def _kernel_changes(kernel: Kernel, args: Sequence[str]) -> list[Change]:
     """Only topics that are or were ours count. A survey shows no value of the other arguments."""
     running, own = kernel.running_args or (), kernel.own_boot_args
-    planned = [cmdline.masked(arg) for arg in args]
-    tuning_topics = set(map(cmdline.topic, cmdline.tuning_only([*own, *args])))
+    planned = [cmdline.masked(arg, kernel.looked_for) for arg in args]
+    tuning_topics = set(map(cmdline.topic, cmdline.tuning_only([*own, *args], kernel.looked_for)))
     others = set(map(cmdline.topic, [*own, *args])) - tuning_topics
     next_boot = [*kernel.foreign_boot_args, *args]
     topics = {
@@ -115,7 +59,3 @@ def _kernel_changes(kernel: Kernel, args: Sequence[str]) -> list[Change]:
         hidden = topic in others and any(cmdline.topic(arg) == topic for arg in own)
         changes.append(Change(f"kernel: {topic}", "unknown" if hidden else before, after))
     return changes
-
-
-def _switch(value: bool | None) -> str:
-    return {True: "on", False: "off", None: "unknown"}[value]

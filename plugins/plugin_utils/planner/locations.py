@@ -6,10 +6,8 @@ import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..variables.parser import LOCATIONS, Unreadable, likely_meant
-
-DEFAULT_CONFIG_DIR = "/etc/kolla/config"
-DEFAULT_CONFIG_HOST = "localhost"
+from ..variables.parser import Unreadable
+from .intent import CONFIG_DIR, CONFIG_HOST, INVENTORY_DIR, LOCATIONS, STATE_DIR, likely_meant
 
 
 class LocationError(ValueError):
@@ -56,26 +54,26 @@ def find_locations(
                     f"{owner}: {name} is not a variable of this collection. Did you mean "
                     f"{likely_meant(name)}? [variable-unknown]"
                 )
-    host = _agreed(settings, "novatune_config_host") or DEFAULT_CONFIG_HOST
+    host = _agreed(settings, CONFIG_HOST.name) or CONFIG_HOST.unset
 
     def folder(name: str, default: str) -> str:
         path = _agreed(settings, name) or default
         if path.startswith(("/", "~")):
             return path
-        if host != DEFAULT_CONFIG_HOST:
+        if host != CONFIG_HOST.default:
             raise LocationError(f"{name} is {path!r}, but on {host} it must be an absolute path.")
         return posixpath.normpath(posixpath.join(working_dir, path))
 
-    config_dir = folder("novatune_config_dir", DEFAULT_CONFIG_DIR)
+    config_dir = folder(CONFIG_DIR.name, CONFIG_DIR.unset)
     beside_it = posixpath.join(posixpath.dirname(config_dir), "novatune")
     # The controller's own inventory folder says nothing of another host's.
-    default = inventory_dir if host == DEFAULT_CONFIG_HOST else None
-    known = _agreed(settings, "novatune_inventory_dir") or default
+    default = inventory_dir if host == CONFIG_HOST.default else None
+    known = _agreed(settings, INVENTORY_DIR.name) or default
     return Locations(
         host,
         config_dir,
-        folder("novatune_state_dir", beside_it),
-        folder("novatune_inventory_dir", known) if known else None,
+        folder(STATE_DIR.name, beside_it),
+        folder(INVENTORY_DIR.name, known) if known else None,
     )
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from ...module_utils import parameters as table
 from ...module_utils.cpuset import CpuSet, to_text
+from ...module_utils.parameters import Parameter
 from ..base.findings import Findings
 from ..host import nova_options as nova
 from ..host.surveys import Survey
@@ -11,8 +13,8 @@ from ..kolla.overlays import Merged
 
 def check_startup(merged: Merged, survey: Survey, findings: Findings) -> None:
     """One value that cannot be read does not hide the other faults."""
-    sets: dict[tuple[str, str], CpuSet] = {}
-    for option in (nova.DEDICATED_SET, nova.SHARED_SET, nova.PIN_SET):
+    sets: dict[Parameter, CpuSet] = {}
+    for option in (table.DEDICATED_SET, table.SHARED_SET, table.PIN_SET):
         sets[option] = frozenset()
         with findings.attempt():
             sets[option] = nova.read_cpus(merged, option, findings)
@@ -22,63 +24,68 @@ def check_startup(merged: Merged, survey: Survey, findings: Findings) -> None:
         if cpus - survey.cpus:
             findings.error(
                 "cpu-missing",
-                f"{merged.get(*option).place} puts CPUs {to_text(cpus - survey.cpus)} into "
-                f"{option[1]}, but the host has {to_text(survey.cpus)}, so nova-compute would not "
-                "start. Take them out.",
+                f"{merged.of(option).place} puts CPUs {to_text(cpus - survey.cpus)} into "
+                f"{option.name}, but the host has {to_text(survey.cpus)}, so nova-compute would "
+                "not start. Take them out.",
             )
-    floating = (sets[nova.PIN_SET] or sets[nova.SHARED_SET]) & survey.cpus
+    floating = (sets[table.PIN_SET] or sets[table.SHARED_SET]) & survey.cpus
     if floating - survey.online:
         findings.error(
             "cpu-offline",
             f"CPUs {to_text(floating - survey.online)} are for shared guests but offline, so "
             "nova-compute would not start. Bring them online, and survey again.",
         )
-    _check_power_management(merged, sets[nova.DEDICATED_SET] & survey.cpus, survey, findings)
+    _check_power_management(merged, sets[table.DEDICATED_SET] & survey.cpus, survey, findings)
     _check_reserved_pages(merged, findings)
     _check_cpu_model(merged, findings)
-    with findings.attempt():
-        nova.read_count(merged, nova.RESERVED_MEMORY, findings)
+    for option in table.OPTIONS:
+        if option.kind in ("count", "cpus") and option not in sets:
+            with findings.attempt():
+                read = nova.read_count if option.kind == "count" else nova.read_cpus
+                read(merged, option, findings)
 
-    for option in (*sets, nova.RESERVED_CPUS, nova.RESERVED_PAGES):
-        if merged.get(*option).unknown:
+    for option in (*sets, table.RESERVED_CPUS, table.RESERVED_PAGES):
+        if merged.of(option).unknown:
             findings.note(
                 "overlay-value-unknown",
-                f"{merged.get(*option).place} may set {option[1]} in a way that only Kolla can "
+                f"{merged.of(option).place} may set {option.name} in a way that only Kolla can "
                 "render, so it was not checked. Write a plain value to have it checked.",
             )
 
 
-def _check_combinations(
-    merged: Merged, sets: dict[tuple[str, str], CpuSet], findings: Findings
-) -> None:
-    dedicated, shared, pinned = sets[nova.DEDICATED_SET], sets[nova.SHARED_SET], sets[nova.PIN_SET]
-    reserved = nova.read_count(merged, nova.RESERVED_CPUS, findings)
+def _check_combinations(merged: Merged, sets: dict[Parameter, CpuSet], findings: Findings) -> None:
+    dedicated, shared, pinned = (
+        sets[table.DEDICATED_SET],
+        sets[table.SHARED_SET],
+        sets[table.PIN_SET],
+    )
+    reserved = nova.read_count(merged, table.RESERVED_CPUS, findings)
 
-    def clash(code: str, first: tuple[str, str], second: tuple[str, str], what: str) -> None:
+    def clash(code: str, first: Parameter, second: Parameter, what: str) -> None:
         findings.error(
             code,
-            f"{first[1]} ({merged.get(*first).place}) and {second[1]} "
-            f"({merged.get(*second).place}) {what}, so nova-compute would not start. Remove one, "
+            f"{first.name} ({merged.of(first).place}) and {second.name} "
+            f"({merged.of(second).place}) {what}, so nova-compute would not start. Remove one, "
             "or let novatune_dedicated_percent or the novatune_cpu_* sets replace both.",
         )
 
     if pinned and dedicated:
-        clash("nova-options-clash", nova.PIN_SET, nova.DEDICATED_SET, "exclude each other")
+        clash("nova-options-clash", table.PIN_SET, table.DEDICATED_SET, "exclude each other")
     if dedicated & shared:
         overlap = f"share CPUs {to_text(dedicated & shared)}"
-        clash("cpu-sets-overlap", nova.SHARED_SET, nova.DEDICATED_SET, overlap)
+        clash("cpu-sets-overlap", table.SHARED_SET, table.DEDICATED_SET, overlap)
     if reserved and not pinned:
-        for option in (nova.DEDICATED_SET, nova.SHARED_SET):
+        for option in (table.DEDICATED_SET, table.SHARED_SET):
             if sets[option]:
-                clash("nova-options-clash", nova.RESERVED_CPUS, option, "exclude each other")
-            elif any(entry.key and entry.value != "" for entry in merged.get(*option).candidates):
-                clash("nova-options-clash", nova.RESERVED_CPUS, option, "may exclude each other")
+                clash("nova-options-clash", table.RESERVED_CPUS, option, "exclude each other")
+            elif any(entry.key and entry.value != "" for entry in merged.of(option).candidates):
+                clash("nova-options-clash", table.RESERVED_CPUS, option, "may exclude each other")
 
 
 def _check_power_management(
     merged: Merged, dedicated: CpuSet, survey: Survey, findings: Findings
 ) -> None:
-    switch, strategy = merged.get(*nova.POWER_MANAGEMENT), merged.get(*nova.POWER_STRATEGY)
+    switch, strategy = merged.of(table.POWER_MANAGEMENT), merged.of(table.POWER_STRATEGY)
     by_state = switch.is_on and not strategy.unknown and strategy.value in (None, "", "cpu_state")
     offline = dedicated - survey.online
     if offline and not by_state:
@@ -100,7 +107,7 @@ def _check_power_management(
 
 def _check_cpu_model(merged: Merged, findings: Findings) -> None:
     """Without a cpu_mode in the overlays, Kolla's own variable decides."""
-    mode, models = merged.get(*nova.CPU_MODE), merged.get(*nova.CPU_MODELS)
+    mode, models = merged.of(table.CPU_MODE), merged.of(table.CPU_MODELS)
     if not models.entries:
         models = merged.get("libvirt", "cpu_model")
     if mode.value and not models.unknown and (mode.value == "custom") != bool(models.value):
@@ -113,7 +120,7 @@ def _check_cpu_model(merged: Merged, findings: Findings) -> None:
 
 
 def _check_reserved_pages(merged: Merged, findings: Findings) -> None:
-    for entry in merged.get(*nova.RESERVED_PAGES).entries:
+    for entry in merged.of(table.RESERVED_PAGES).entries:
         if entry.certain and entry.value is not None and not nova.parse_reserved_pages(entry):
             findings.error(
                 "nova-option-invalid",

@@ -3,30 +3,30 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ...module_utils.boot.cmdline import size_text
 from ...module_utils.cpuset import to_text
+from ...module_utils.parameters import OPTIONS
 from ..base.findings import Findings
 from ..host.demand import FLOATS, Demand, Need
-from ..host.guests import Census, Guest
-from ..host.state import HostState
-
-_MOST_NAMED = 8
+from ..host.guests import Census, named
+from ..host.outcome import HostPlan, Tuning
+from ..host.state import HostState, running_state
+from ..knobs.order import KNOBS
 
 
 def is_staged(
+    tuning: Tuning,
     census: Census,
     running: HostState,
     written: HostState,
     planned: HostState,
-    disruptions: Sequence[str],
     findings: Findings,
 ) -> bool:
-    """`disruptions` are those parts of the change that would hurt any guest."""
     if census.empty:
         return False
-    uncovered = sorted(planned.unknown - written.unknown)
+    disruptions = list(_disruptions(tuning, running, written, planned))
     planned, written = (state.filled(running, written.unknown) for state in (planned, written))
     demand = Demand([running, written], census.guests)
     if census.gaps:
@@ -35,20 +35,8 @@ def is_staged(
     now, pending, then = map(demand.shortfall, (running, written, planned))
     # What the repository or the boot entry does to them already is not this change's doing.
     caused = [n for n in then if then[n] != pending[n] and then[n] > min(now[n], pending[n])]
-    # To lose nesting is what was asked for, often against an exploit. The audit names the guests.
-    caused = [need for need in caused if need.kind != "nesting"]
-    reshaping = [
-        f"{arg} would change the host's CPUs or memory"
-        for arg in sorted(planned.reshaping - written.reshaping)
-    ]
-    harms = [
-        *_describe(caused, demand, planned, census),
-        *(f"{text}{_named(census.guests)}" for text in (*disruptions, *reshaping)),
-        *(
-            f"a {key} that cannot be read here takes over{_named(census.guests)}"
-            for key in uncovered
-        ),
-    ]
+    harms = _describe(caused, demand, planned, census)
+    harms += [text + named(census.guests) for text in disruptions]
     if not harms:
         return False
     remedy = "Drain the host, survey it and run again."
@@ -60,12 +48,35 @@ def is_staged(
     return True
 
 
-def lasting_harms(census: Census, running: HostState, state: HostState) -> list[str]:
-    """Word what a deploy or a boot of this state does to the known guests."""
-    demand = Demand([running, state], census.guests)
+def _disruptions(
+    tuning: Tuning, running: HostState, written: HostState, planned: HostState
+) -> Iterator[str]:
+    """Word those parts of the change that would hurt any guest."""
+    for knob in KNOBS:
+        yield from knob.disruptions(knob.of(tuning))
+    for arg in sorted(planned.reshaping - written.reshaping):
+        yield f"{arg} would change the host's CPUs or memory"
+    judged = {option for knob in KNOBS for option in knob.stages}
+    for option in (row for row in OPTIONS if row not in judged):
+        if option in planned.unknown:
+            if option not in written.unknown and option not in tuning.options:
+                yield f"a {option.name} that cannot be read here takes over"
+        elif option.takes in ("drain", "reboot"):
+            was = (state.values[option] for state in (running, written))
+            if planned.values[option] not in was:
+                yield f"{option.name} would change under its guests"
+
+
+def lasting_harms(host: HostPlan) -> list[str]:
+    """Word what a deploy or a boot does to the known guests, after this run."""
+    state, guests = host.effective, host.census.guests
+    if not state or not guests:
+        return []
+    demand = Demand([running_state(state.survey, state.merged), state], guests)
     # Placement may hold a ratio of its own, and overcommitted memory has another finding.
     needs = [need for need in demand.shortfall(state) if need.kind not in ("vcpus", "memory")]
-    return _describe(needs, demand, state, Census(census.guests))
+    hazards = (text for knob in KNOBS for text in knob.hazards(host))
+    return [*_describe(needs, demand, state, Census(guests)), *hazards]
 
 
 def _describe(needs: Iterable[Need], demand: Demand, state: HostState, census: Census) -> list[str]:
@@ -75,7 +86,7 @@ def _describe(needs: Iterable[Need], demand: Demand, state: HostState, census: C
     if ("unpinned", 0) in by_kind:
         by_kind.pop(("vcpus", 0), None)
     return [
-        _harm(alike, demand, state, bool(census.gaps)) + _named(demand.guests_with(alike))
+        _harm(alike, demand, state, bool(census.gaps)) + named(demand.guests_with(alike))
         for _, alike in sorted(by_kind.items(), key=lambda item: item[0], reverse=True)
     ]
 
@@ -84,8 +95,6 @@ def _harm(needs: Sequence[Need], demand: Demand, state: HostState, unseen: bool)
     kind, places = needs[0].kind, [need.at for need in needs if need.at is not None]
     if kind == "unpinned":
         return "the host would take pinned guests only, and Nova does not start under unpinned ones"
-    if kind == "nesting":
-        return "the next boot would take nested virtualisation from guests that may use it"
     if kind == "pin":
         return (
             f"guests {'may be' if unseen else 'are'} pinned to CPUs {to_text(places)}, which would "
@@ -103,9 +112,3 @@ def _harm(needs: Sequence[Need], demand: Demand, state: HostState, unseen: bool)
         for need in sorted(needs, key=lambda need: need.at or 0)
         if need.at is not None or not places or kind == "memory"
     )
-
-
-def _named(guests: Sequence[Guest]) -> str:
-    rest = len(guests) - _MOST_NAMED
-    names = ", ".join(guest.label for guest in guests[:_MOST_NAMED])
-    return f": {names}{f' and {rest} more' * (rest > 0)}" if guests else ""

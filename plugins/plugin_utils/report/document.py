@@ -5,11 +5,10 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from ...module_utils.cpuset import to_text
 from ..base.findings import SEVERITIES, Findings
 from ..fleet.plan import FleetPlan
-from ..host.outcome import HostPlan
-from ..planner.impact import Impact
+from ..host.outcome import HostPlan, Impact
+from ..knobs.order import KNOBS
 from . import flavors
 from .effects import effect_of
 from .settings import effective_lines
@@ -37,36 +36,17 @@ def plan_json(plan: FleetPlan) -> str:
 
 def describe_host(host: HostPlan) -> dict[str, Any]:
     """It holds nothing of the running state, so that a reboot into the plan does not change it."""
-    outline = {"status": host.status, "findings": _describe_findings(host.findings)}
+    outline: dict[str, Any] = {"status": host.status, "findings": _describe_findings(host.findings)}
     tuning = host.tuning
     if tuning is None:
         return outline | {"kernel_args": []}
-    cpus, memory = tuning.cpus, tuning.memory
-    sets = {"host": cpus.host, "shared": cpus.shared, "dedicated": cpus.dedicated}
-    sizes = {
-        "total_mb": memory.total_mb,
-        "reserved_mb": memory.reserved_mb,
-        "ordinary_mb": tuning.ordinary_mb,
-    }
     nova: dict[str, dict[str, list[str]]] = {}
-    for (section, key), values in tuning.options.items():
-        nova.setdefault(section, {})[key] = values
-    return outline | {
-        "kernel_args": list(tuning.kernel_args),
-        "nested": tuning.nested,
-        "local_storage": tuning.storage.local,
-        "kolla_variables": dict(tuning.storage.variables),
-        "cpus": {name: to_text(members) for name, members in sets.items()}
-        if any(sets.values())
-        else None,
-        "memory": sizes if memory.node_mb else None,
-        "hugepages": [
-            {"size_kb": pool.size_kb, "pages": pool.pages, "host_pages": pool.host_pages}
-            for pool in tuning.pools
-        ],
-        "nova_options": nova,
-        "arithmetic": list(tuning.arithmetic),
-    }
+    for option, values in tuning.options.items():
+        nova.setdefault(option.section, {})[option.name] = values
+    outline["kernel_args"] = list(tuning.kernel_args)
+    for knob in KNOBS:
+        outline |= knob.describe(knob.of(tuning))
+    return outline | {"nova_options": nova, "arithmetic": list(tuning.arithmetic)}
 
 
 def _situation(host: HostPlan) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 from ...module_utils import cpuset
 from ...module_utils.cpuset import CpuSet, to_text
 from ..host.state import HostState
-from ..knobs.memory.reserve import home_nodes
 
 Use = Literal["host", "shared", "dedicated", "unknown", "reserve", "hugepages", "ordinary"]
 
@@ -55,7 +54,7 @@ class Drawing(NamedTuple):
 def nodes_of(state: HostState) -> tuple[Node, ...]:
     survey = state.survey
     cores = sorted(survey.cores or (frozenset({cpu}) for cpu in survey.cpus), key=sorted)
-    homes = home_nodes(survey)
+    homes = survey.home_nodes
     total_kb = sum(survey.nodes[node].mem_kb or 0 for node in homes)
     nodes = []
     for node, about in survey.nodes.items():

@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
-CODES = {
+from typing import get_args
+
+from ..base.findings import Effect
+from ..knobs.order import KNOBS
+
+# Of the findings that belong to no knob.
+_CODES: dict[Effect, tuple[str, ...]] = {
     "stops Nova": (
         "cpu-missing",
         "cpu-offline",
@@ -10,36 +16,14 @@ CODES = {
         "filter-removed",
         "filter-unknown",
         "governors-differ",
-        "nested-option-invalid",
-        "nesting-required",
         "nova-option-invalid",
         "nova-options-clash",
         "overlay-invalid",
-        "reserved-cpus-too-many",
-        "reserved-memory-too-large",
     ),
     "hurts guests": ("aggregate-filter-new", "guests-at-risk", "host-staged"),
-    "out of memory": (
-        "flavor-exceeds-ordinary-memory",
-        "hugepages-do-not-fit",
-        "memory-overcommitted",
-        "ordinary-guests-on-hugepages",
-        "ordinary-memory-short",
-        "reserved-memory-too-small",
-    ),
-    "slow": (
-        "core-split",
-        "cpu-zero-taken",
-        "dedicated-cores-unlike",
-        "filter-repeated",
-        "host-cpus-too-few",
-        "isolated-cpus-shared",
-        "isolation-partial",
-        "rbd-download-incomplete",
-    ),
+    "out of memory": ("flavor-exceeds-ordinary-memory",),
+    "slow": ("filter-repeated",),
     "no effect": (
-        "kernel-arg-ignored",
-        "nesting-hidden",
         "option-misplaced",
         "option-removed",
         "option-unknown",
@@ -48,12 +32,13 @@ CODES = {
     ),
     "deprecated": ("option-deprecated",),
 }
-_EFFECTS = {code: effect for effect, codes in CODES.items() for code in codes}
+EFFECTS = {code: effect for effect, codes in _CODES.items() for code in codes}
+EFFECTS.update(pair for knob in KNOBS for pair in knob.effects)
 
 
-def effect_of(code: str) -> str | None:
-    return _EFFECTS.get(code)
+def effect_of(code: str) -> Effect | None:
+    return EFFECTS.get(code)
 
 
 def rank(code: str) -> int:
-    return [*CODES, None].index(effect_of(code))
+    return [*get_args(Effect), None].index(effect_of(code))

@@ -28,7 +28,7 @@ def next_steps(where: Locations, written: Written, inventories: Sequence[str]) -
     paths = written.paths
     if len(paths) > _MOST_NAMED:
         folders = (where.overlay(p.removeprefix(where.overlay("")).split("/")[0]) for p in overlays)
-        paths = [*dict.fromkeys(folders), *[where.inventory("host_vars")] * bool(host_vars)]
+        paths = [*dict.fromkeys(folders), *([where.inventory("host_vars")] if host_vars else [])]
     paths = [*paths, where.state("survey"), where.state(".gitignore")]
 
     deploys: dict[str, list[str]] = {}
@@ -37,7 +37,7 @@ def next_steps(where: Locations, written: Written, inventories: Sequence[str]) -
         deploys["prometheus"] = []
     if written.hosts:
         few = len(written.hosts) <= _MOST_NAMED
-        deploys["nova"] = ["--limit", ",".join(sorted(written.hosts))] * few
+        deploys["nova"] = ["--limit", ",".join(sorted(written.hosts))] if few else []
 
     if repository := where.osism_repository:
         heading = f"Next, on {where.config_host}. OSISM's next sync discards what is not pushed."
@@ -46,7 +46,7 @@ def next_steps(where: Locations, written: Written, inventories: Sequence[str]) -
             ["git", "add", *(posixpath.relpath(path, repository) for path in paths)],
             ["git", "commit", "-m", "Tune the compute hosts"],
             ["git", "push"],
-            *[["osism", "sync", "inventory"]] * bool(host_vars),
+            *([["osism", "sync", "inventory"]] if host_vars else []),
             *(["osism", "apply", service, *limit] for service, limit in deploys.items()),
         ]
         lines = [heading, *(f"  {shlex.join(command)}" for command in commands)]

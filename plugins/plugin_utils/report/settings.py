@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ...module_utils.hardware.deployed import OPTIONS
-from ..host.nova_options import RESERVED_PAGES
+from ...module_utils.parameters import OPTIONS
 from ..kolla.overlays import Merged
+
+_BY_NAME = sorted(OPTIONS, key=lambda option: (option.section, option.name))
 
 
 class Line(NamedTuple):
@@ -20,11 +21,10 @@ class Line(NamedTuple):
 
 def effective_lines(merged: Merged) -> list[Line]:
     lines = []
-    for section, keys in OPTIONS.items():
-        for key in keys:
-            entries = merged.get(section, key).entries
-            for entry in entries if (section, key) == RESERVED_PAGES else entries[-1:]:
-                known = entry.certain and entry.value is not None
-                value = (entry.value and entry.shown) if known else None
-                lines.append(Line(section, key, value, entry.file, entry.line))
+    for option in _BY_NAME:
+        entries = merged.of(option).entries
+        for entry in entries if option.kind == "pages" else entries[-1:]:
+            known = entry.certain and entry.value is not None
+            value = (entry.value and entry.shown) if known else None
+            lines.append(Line(option.section, option.name, value, entry.file, entry.line))
     return lines

@@ -7,16 +7,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 
-from ...module_utils.boot.cmdline import size_text
-from ...module_utils.cpuset import CpuSet
 from ..base.findings import Finding
-from ..base.words import aligned, some
+from ..base.words import aligned, plural, some
 from ..fleet.plan import FleetPlan
-from ..host.nova_options import RESERVED_CPUS
-from ..host.outcome import HostPlan
-from ..knobs.memory.reserve import usable_mb
-from ..planner.host import Tuning
-from ..planner.impact import STEP_NAMES, Impact
+from ..host.outcome import HostPlan, Impact, Tuning
+from ..knobs.order import KNOBS
+from ..planner.impact import STEP_NAMES
 from . import flavors
 from .groups import group_findings, group_hosts
 
@@ -27,7 +23,6 @@ _MOST_FILES = 20
 _MOST_ROWS = 30
 CAPACITY_HEADINGS = ("VCPU", "PCPU", "Ordinary GiB", "Hugepage GiB")
 CAPACITY_UNITS = (1, 1, 1024, 1024)
-_HEADINGS = ("Hosts", "Hardware", "Host", "Shared", "Dedicated", "Reserve", "Hugepages", "Nested")
 
 
 def summary(plan: FleetPlan, selected: Iterable[str], now: datetime | None = None) -> list[str]:
@@ -35,13 +30,18 @@ def summary(plan: FleetPlan, selected: Iterable[str], now: datetime | None = Non
     hosts = {name: host for name, host in plan.hosts.items() if name in chosen}
     kinds = group_hosts(hosts, lambda h: (_row(h.tuning), _working(h.tuning)) if h.tuning else None)
     counts = Counter(host.status for host in hosts.values())
-    held_back = f", {counts['staged']} staged" * bool(counts["staged"])
+    held_back = f", {counts['staged']} staged" if counts["staged"] else ""
 
     lines = [f"Compute hosts: {counts['ok']} planned{held_back}, {counts['refused']} refused"]
     lines += [*_guests(hosts, now), ""]
     if kinds:
-        rows = [(some(names, 2), *row) for (row, _), names in kinds.items()]
-        lines += [*table(_HEADINGS, rows), "", *_impacts(hosts), ""]
+        rows = [{"Hosts": some(names, 2), **dict(row)} for (row, _), names in kinds.items()]
+        lines += [
+            *table(list(rows[0]), [list(row.values()) for row in rows]),
+            "",
+            *_impacts(hosts),
+            "",
+        ]
     explained = [(names, working) for (_, working), names in kinds.items() if working]
     for names, working in explained[:_MOST_KINDS_EXPLAINED]:
         lines += [f"{some(names)}:", *(_wrap(line) for line in working), ""]
@@ -95,27 +95,13 @@ def by_message(messages: Mapping[str, str]) -> list[str]:
     return [f"{some(names, 10)}: {message}" for message, names in hosts.items()]
 
 
-def _row(tuning: Tuning) -> tuple[str, ...]:
-    survey, cpus = tuning.survey, tuning.cpus
-    memory_mb = sum(usable_mb(node.mem_kb or 0) for node in survey.nodes.values())
-    nodes = f"{len(survey.nodes)} node{'s' * (len(survey.nodes) > 1)}"
-    reserved_cpus = tuning.options.get(RESERVED_CPUS, ["-"])[0]
-    return (
-        f"{nodes}, {len(survey.cpus)} threads, {memory_mb // 1024} GiB",
-        str(len(cpus.host)) if cpus.host else reserved_cpus,
-        _count(cpus.shared),
-        _count(cpus.dedicated),
-        f"{tuning.memory.reserved_mb / 1024:.1f} GiB" if tuning.memory.options else "-",
-        ", ".join(
-            f"{sum(pool.pages.values())} x {size_text(pool.size_kb)}" for pool in tuning.pools
-        )
-        or "-",
-        {True: "on", False: "off", None: "-"}[tuning.nested],
-    )
-
-
-def _count(cpus: CpuSet) -> str:
-    return str(len(cpus)) if cpus else "-"
+def _row(tuning: Tuning) -> tuple[tuple[str, str], ...]:
+    """Each cell with its heading."""
+    survey = tuning.survey
+    gib = sum(node.usable_mb for node in survey.nodes.values()) // 1024
+    hardware = f"{plural(len(survey.nodes), 'node')}, {len(survey.cpus)} threads, {gib} GiB"
+    cells = (cell for knob in KNOBS for cell in knob.cells(knob.of(tuning)).items())
+    return (("Hardware", hardware), *cells)
 
 
 def _working(tuning: Tuning) -> tuple[str, ...]:
@@ -150,7 +136,7 @@ def _impacts(hosts: Mapping[str, HostPlan]) -> list[str]:
         if host.impact is None:
             return None
         figures = (b if a == b else f"{a} > {b}" for a, b in capacity_texts(host.impact))
-        return (STEP_NAMES[host.impact.takes] + " (staged)" * host.staged, *figures)
+        return (STEP_NAMES[host.impact.takes] + (" (staged)" if host.staged else ""), *figures)
 
     rows = [(some(names, 2), *cells) for cells, names in group_hosts(hosts, row).items()]
     return table(("Hosts", "Takes", *CAPACITY_HEADINGS), rows)
@@ -171,13 +157,15 @@ def capacity_texts(impact: Impact) -> list[tuple[str, str]]:
 def table(headings: Sequence[str], body: Sequence[Sequence[str]]) -> list[str]:
     shown, rest = body[:_MOST_ROWS], len(body) - _MOST_ROWS
     lines = aligned([headings, *shown])
-    return lines + [f"and {rest} more kinds; see report.html"] * (rest > 0)
+    return [*lines, f"and {rest} more kinds; see report.html"] if rest > 0 else lines
 
 
 def finding_lines(findings: Iterable[Finding]) -> list[str]:
     lines = []
     for group in group_findings(findings):
-        label = f"{group.severity.upper()} {group.code}{f' ({group.effect})' * bool(group.effect)}"
+        label = f"{group.severity.upper()} {group.code}"
+        if group.effect:
+            label += f" ({group.effect})"
         for text, hosts in group.texts[:_MOST_OF_ONE_CODE]:
             lines += [f"{label}: {some(hosts, 6)}", _wrap(text, hanging=0)]
         others = [host for _, hosts in group.texts[_MOST_OF_ONE_CODE:] for host in hosts]

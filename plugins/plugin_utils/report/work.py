@@ -9,7 +9,9 @@ from typing import Any
 from ...module_utils.cpuset import to_text
 from ..base.findings import Findings
 from ..fleet.plan import FleetPlan
-from ..planner.host import Tuning
+from ..host.outcome import Tuning
+from ..knobs.memory.knob import MEMORY
+from ..knobs.order import KNOBS
 
 
 def host_jobs(plan: FleetPlan, hosts: Sequence[str]) -> dict[str, Any]:
@@ -40,17 +42,20 @@ def refusal(findings: Findings) -> str:
     return " ".join(f"{error.message} [{error.code}]" for error in findings.errors)
 
 
+def knob_jobs(tuning: Tuning) -> dict[str, Any]:
+    # Before ansible-core 2.19, a null turns into an empty string on its way to a module.
+    parts = (part for knob in KNOBS for part in knob.job(knob.of(tuning)).items())
+    return {name: value for name, value in parts if value is not None}
+
+
 def _job(tuning: Tuning) -> dict[str, Any]:
-    survey = tuning.survey
-    paged_nodes = sorted({node for pool in tuning.pools for node in pool.pages})
-    uses_cpu_numbers = any(arg.startswith("isolcpus=") for arg in tuning.kernel_args)
-    job = {
-        "nested": tuning.nested,
-        "storage": tuning.storage.job,
+    survey, memory = tuning.survey, MEMORY.of(tuning)
+    paged_nodes = sorted({node for pool in memory.pools for node in pool.pages})
+    job = knob_jobs(tuning) | {
         "kernel_args": tuning.kernel_args,
         "surveyed_args": survey.kernel.own_boot_args,
-        "cpus": to_text(survey.present) if uses_cpu_numbers else None,
-        "node_memory_mb": {node: tuning.memory.node_mb[node] for node in paged_nodes},
+        "node_memory_mb": {node: memory.node_mb[node] for node in paged_nodes},
     }
-    # Before ansible-core 2.19, a null turns into an empty string on its way to a module.
-    return {name: value for name, value in job.items() if value is not None}
+    if any(arg.startswith("isolcpus=") for arg in tuning.kernel_args):
+        job["cpus"] = to_text(survey.present)
+    return job

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ...module_utils.scheduler_code import CONFIG_FILE, MOUNT_POINT, PLUGIN_FOLDER
 from ..base import filters
 from ..kolla.lists import ListWriter
-from ..variables.model import FleetIntent
+from ..variables.fleet import FleetIntent
 from .volumes import KOLLA_VOLUMES
 
 SECTION = "external_scheduler"

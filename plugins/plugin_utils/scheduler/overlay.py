@@ -13,7 +13,7 @@ from ..base.findings import Findings
 from ..kolla.editor import BlockEditor, Edit
 from ..kolla.lists import ListWriter, names_in
 from ..kolla.overlays import SCHEDULER_FILE, Merged, OverlayTree, scheduler_files
-from ..variables.model import FleetIntent
+from ..variables.fleet import FleetIntent
 from . import options as external
 
 _ADDED = "# Added: "

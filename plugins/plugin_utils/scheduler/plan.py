@@ -6,17 +6,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ...module_utils import scheduler_code
+from ...module_utils.parameters import SHARED_SET
 from ..base.findings import Finding, Findings
 from ..flavors import aggregates
 from ..flavors.plan import scheduler_filters
 from ..host import surveys
-from ..host.nova_options import SHARED_SET
 from ..host.outcome import HostPlan
 from ..host.state import HostState
 from ..kolla.editor import Edit
 from ..planner.inputs import InventoryHost, Repository, is_safe_name
-from ..variables.model import FleetIntent
-from ..variables.parser import parse_fleet_intent, parse_intent
+from ..planner.intent import SCHEDULER_FILTERS, parse_intent
+from ..variables.fleet import FleetIntent, parse_fleet_intent
 from . import rules, volumes
 from .overlay import Overlay, plan_overlay
 
@@ -106,9 +106,9 @@ def installed_versions(survey_text: str | None) -> tuple[str, ...] | None:
 
 def _filters_of_scheduler(host: InventoryHost, findings: Findings) -> tuple[str, ...]:
     """What a scheduler inherits of the compute hosts' intent is none of its business."""
-    name = "novatune_scheduler_filters"
+    name = SCHEDULER_FILTERS.name
     settings = dict.fromkeys(host.settings) | {name: host.settings.get(name)}
-    return parse_intent(settings, Findings(host.name, findings.items)).scheduler_filters
+    return parse_intent(settings, Findings(host.name, findings.items))[SCHEDULER_FILTERS]
 
 
 def _check_plugin(
@@ -170,5 +170,5 @@ def _rule_host(name: str, state: HostState | None) -> rules.RuleHost:
     """Go by the overlays as they will be, which also covers refused hosts and sets not ours."""
     if state is None:
         return rules.RuleHost(name, None, frozenset(), False)
-    dedicated_only = not state.floating and SHARED_SET[1] not in state.unknown
+    dedicated_only = not state.floating and SHARED_SET not in state.unknown
     return rules.RuleHost(name, state.survey.hostname, state.legacy or state.shared, dedicated_only)

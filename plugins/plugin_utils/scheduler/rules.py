@@ -13,7 +13,7 @@ from ...module_utils.cpuset import CpuSet
 from ..base.findings import Findings
 from ..kolla.editor import Edit
 from ..kolla.variables import VariableFiles
-from ..variables.model import FleetIntent
+from ..variables.fleet import FleetIntent
 
 FILE = "prometheus/novatune.rules"
 OWN_CONFIGURATION = "prometheus/prometheus.yml"

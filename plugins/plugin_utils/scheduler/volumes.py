@@ -16,7 +16,7 @@ from ..kolla.editor import Edit
 from ..kolla.host_vars import HostVars
 from ..kolla.variables import VariableFiles
 from ..planner.inputs import ExternalInputs
-from ..variables.parser import OPERATOR_VOLUMES, OUR_VOLUMES
+from ..planner.intent import OPERATOR_VOLUMES, OUR_VOLUMES
 
 KOLLA_VOLUMES = "nova_scheduler_extra_volumes"
 VARIABLES = (KOLLA_VOLUMES, OUR_VOLUMES)

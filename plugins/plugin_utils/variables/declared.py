@@ -11,13 +11,13 @@ SECRET = "secret"
 
 
 def converters(settings: type) -> Converters:
-    return {name: notes[0] for name, notes in _notes(settings).items()}
+    return {name: own[0] for name, own in notes(settings).items()}
 
 
 def secrets(settings: type) -> list[str]:
-    return [name for name, notes in _notes(settings).items() if SECRET in notes]
+    return [name for name, own in notes(settings).items() if SECRET in own]
 
 
-def _notes(settings: type) -> dict[str, tuple[Any, ...]]:
+def notes(settings: type) -> dict[str, tuple[Any, ...]]:
     hints = get_type_hints(settings, include_extras=True).items()
     return {name: hint.__metadata__ for name, hint in hints if hasattr(hint, "__metadata__")}

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Mapping
+from collections.abc import Callable
 from datetime import timedelta
 from fractions import Fraction
 
 import yaml
 
 from ...module_utils import cpuset
-from ...module_utils.boot import cmdline
-from .model import Auto, PageRequest, PerNode
+from .model import Auto
 
 _BOOLEANS = {
     **dict.fromkeys(("true", "yes", "on", "y", "1"), True),
@@ -75,24 +74,13 @@ def cpu_set(value: object) -> cpuset.CpuSet:
     return cpus
 
 
-def transparent_hugepages(value: object) -> str:
-    if lowered(value) not in ("never", "madvise", "always"):
-        raise ValueError("write never, madvise or always")
-    return lowered(value)
+def one_of(*choices: str) -> Callable[[object], str]:
+    def convert(value: object) -> str:
+        if lowered(value) not in choices:
+            raise ValueError(f"write {', '.join(choices[:-1])} or {choices[-1]}")
+        return lowered(value)
 
-
-def kernel_args(value: object) -> tuple[str, ...]:
-    entries = as_list(value)
-    if not all(isinstance(entry, str) for entry in entries):
-        raise ValueError("write a list of arguments, such as [iommu=pt, nosoftlockup]")
-    args = [arg for entry in entries for arg in str(entry).split()]
-    for arg in args:
-        if not cmdline.is_safe(arg):
-            raise ValueError(
-                f"GRUB or the shell would interpret {arg!r}; begin with a letter, and use "
-                "letters, digits and . , : = / @ + % ! ^ - _ only"
-            )
-    return tuple(dict.fromkeys(args))
+    return convert
 
 
 def filter_names(value: object) -> tuple[str, ...]:
@@ -133,52 +121,6 @@ def quantile(value: object) -> float:
     if not re.fullmatch(r"0?\.[5-9]\d*|1(\.0*)?", lowered(value)):
         raise ValueError("write the quantile of the load, from 0.5 to 1, such as 0.99")
     return float(lowered(value))
-
-
-def hugepages(value: object) -> tuple[PageRequest, ...]:
-    requests = tuple(_page_request(entry) for entry in as_list(value))
-    if len({request.size_kb for request in requests}) < len(requests):
-        raise ValueError("name each size once, since the kernel ignores a second mention")
-    if sum(request.pages == "auto" for request in requests) > 1:
-        raise ValueError("let only one size be auto, and give counts for the others")
-    return requests
-
-
-def _page_request(entry: object) -> PageRequest:
-    keys = set(entry) if isinstance(entry, Mapping) else set()
-    if not isinstance(entry, Mapping) or keys - {"host_pages"} != {"size", "pages"}:
-        raise ValueError(
-            "write entries with size, pages and optionally host_pages, such as "
-            "[{size: 1G, pages: auto}]"
-        )
-    size_kb = kibibytes(entry["size"], bare_unit="k")
-    if not size_kb:
-        raise ValueError("write the size as 2M, 1G or a number of KiB")
-    pages = entry["pages"]
-    by_node = isinstance(pages, Mapping) or ":" in str(pages)
-    try:
-        return PageRequest(
-            size_kb,
-            _per_node(pages) if by_node else count_or_auto(pages),
-            _per_node(entry.get("host_pages") or {}),
-        )
-    except ValueError:
-        raise ValueError(
-            "write pages as auto, a total or {node: count}, and host_pages as {node: count}"
-        ) from None
-
-
-def _per_node(value: object) -> PerNode:
-    """Take a mapping, or the kernel's own 0:24,1:32."""
-    value = unquoted(value)
-    if isinstance(value, Mapping):
-        pairs = list(value.items())
-    else:
-        pairs = [tuple(pair.split(":")) for pair in str(value).split(",")]
-    counts = {count(node): count(pages) for node, pages in pairs}
-    if len(counts) < len(pairs):
-        raise ValueError("a node is named twice")
-    return dict(sorted(counts.items()))
 
 
 def kibibytes(value: object, bare_unit: str) -> int | None:

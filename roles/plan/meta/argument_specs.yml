@@ -1,4 +1,4 @@
----
+--- # Written by `make docs` from the declarations in plugins/plugin_utils.
 argument_specs:
   main:
     short_description: Derive and check each host's tuning
@@ -12,12 +12,10 @@ argument_specs:
         description: Kolla's overlay folder, its C(node_custom_config).
       novatune_state_dir:
         type: raw
-        description: >-
-          The folder for surveys and C(plan.json). By default C(novatune), beside the overlay folder.
+        description: The folder for surveys and C(plan.json). By default C(novatune), beside the overlay folder.
       novatune_inventory_dir:
         type: raw
-        description: >-
-          The folder whose C(host_vars) receive Kolla variables. By default that of the inventory
+        description: The folder whose C(host_vars) receive Kolla variables. By default that of the inventory
           file, if the config host is C(localhost).
       novatune_config_host:
         type: raw
@@ -25,54 +23,49 @@ argument_specs:
         description: The host that has those folders.
       novatune_reserved_cpus:
         type: raw
-        description: >-
-          Threads kept for the host, or C(auto): a core per node and two threads per OSD. With CPU sets
-          it is C(auto) unless given, and is rounded up to whole cores, lowest first. Without them it
-          becomes C(reserved_host_cpus).
+        description: 'Threads kept for the host, or C(auto): a core per node and two threads per OSD. With CPU
+          sets it is C(auto) unless given, and is rounded up to whole cores, lowest first. Without them it becomes
+          C(reserved_host_cpus).'
       novatune_reserved_spread:
         type: raw
         default: true
         description: Take the host's cores from the NUMA nodes in turn, or else fill the first node first.
+      novatune_ceph_osds:
+        type: raw
+        description: Ceph OSDs on the host, for the reserves of CPUs and memory. By default as surveyed, stopped
+          ones included.
+      novatune_dedicated_percent:
+        type: raw
+        description: The share of each node's guest cores that is dedicated, from 0 to 100 and rounded down
+          to whole cores. The rest is the shared set.
+      novatune_cpu_dedicated_set:
+        type: raw
+        description: The dedicated CPUs, in Nova's syntax or as a list. It wins over the percentage and passes
+          the same checks. C([]) means none.
+      novatune_cpu_shared_set:
+        type: raw
+        description: The shared CPUs, likewise.
       novatune_reserved_memory_mb:
         type: raw
-        description: >-
-          Memory kept for the host, in MiB or as a size such as C(32G). C(auto) adds up the system,
+        description: Memory kept for the host, in MiB or as a size such as C(32G). C(auto) adds up the system,
           the OSDs and an overhead for each guest that the hardware could hold.
       novatune_typical_guest_memory_mb:
         type: raw
         default: 4096
         description: The guest size by which that number of guests is estimated.
-      novatune_ceph_osds:
-        type: raw
-        description: Ceph OSDs on the host, for both reserves. By default as surveyed, stopped ones included.
-      novatune_dedicated_percent:
-        type: raw
-        description: >-
-          The share of each node's guest cores that is dedicated, from 0 to 100 and rounded down to
-          whole cores. The rest is the shared set.
-      novatune_cpu_dedicated_set:
-        type: raw
-        description: >-
-          The dedicated CPUs, in Nova's syntax or as a list. It wins over the percentage and passes
-          the same checks. C([]) means none.
-      novatune_cpu_shared_set:
-        type: raw
-        description: The shared CPUs, likewise.
-      novatune_isolate_cpus:
-        type: raw
-        default: false
-        description: >-
-          Keep the host's work off the dedicated set, with C(isolcpus), C(nohz_full), C(rcu_nocbs)
-          and C(irqaffinity), as far as the kernel has them.
       novatune_hugepages:
         type: raw
-        description: >-
-          A list of C({size: 1G, pages: P, host_pages: H}), whose first size is the default. P is
-          C(auto) (each node's dedicated share of its guest memory), a total, or C({node: count}).
-          H is optional, and is C({node: count}) of those pages that are kept from Nova.
+        description: 'A list of C({size: 1G, pages: P, host_pages: H}), whose first size is the default. P is
+          C(auto) (each node''s dedicated share of its guest memory), a total, or C({node: count}). H is optional,
+          and is C({node: count}) of those pages that are kept from Nova.'
       novatune_transparent_hugepages:
         type: raw
         description: C(never), C(madvise) or C(always).
+      novatune_isolate_cpus:
+        type: raw
+        default: false
+        description: Keep the host's work off the dedicated set, with C(isolcpus), C(nohz_full), C(rcu_nocbs)
+          and C(irqaffinity), as far as the kernel has them.
       novatune_kernel_args:
         type: raw
         description: A list of further kernel arguments.
@@ -81,9 +74,7 @@ argument_specs:
         description: C(true) or C(false), for nested virtualisation on Intel and AMD.
       novatune_local_storage:
         type: raw
-        description: >-
-          Keep instances on the file system that is mounted on C(/var/lib/nova). Implied by
-          C(novatune_ssd_devices).
+        description: Keep instances on the file system that is mounted on C(/var/lib/nova). Implied by C(novatune_ssd_devices).
       novatune_ssd_devices:
         type: raw
         description: Whole disks to make that file system from, best as C(/dev/disk/by-id/) paths.
@@ -99,20 +90,17 @@ argument_specs:
         description: C(1) or C(10). Unset, two or three disks get RAID 1, and more get RAID 10.
       novatune_scheduler_filters:
         type: raw
-        description: >-
-          Filters to add to those in force. The lists of all compute and scheduler hosts are joined.
+        description: Filters to add to those in force. The lists of all compute and scheduler hosts are joined.
       novatune_guests_max_age:
         type: raw
         default: 1h
-        description: >-
-          How long a survey's list of guests is trusted, such as C(30m) or C(2d), or C(unlimited).
+        description: How long a survey's list of guests is trusted, such as C(30m) or C(2d), or C(unlimited).
           After that the guests count as unknown, and a change that could hurt any is staged.
       novatune_external_scheduler:
         type: raw
         default: false
-        description: >-
-          Deploy the load-aware filter, the weigher and their Prometheus rules. This and the
-          variables below hold for the whole cloud, on whichever hosts they are set.
+        description: Deploy the load-aware filter, the weigher and their Prometheus rules. This and the variables
+          below hold for the whole cloud, on whichever hosts they are set.
       novatune_external_scheduler_shadow:
         type: raw
         description: Let the plugin log its decisions without applying them.
@@ -121,9 +109,8 @@ argument_specs:
         description: The path, on the controller, of a C(plugin.conf) written for nova-ext-sched.
       novatune_external_scheduler_plugins:
         type: raw
-        description: >-
-          Further plugins to deliver, as paths on the controller: wheels, or folders that
-          C(pip install --no-deps --target) has filled.
+        description: 'Further plugins to deliver, as paths on the controller: wheels, or folders that C(pip
+          install --no-deps --target) has filled.'
       novatune_prometheus_window:
         type: raw
         default: 3d
@@ -141,21 +128,17 @@ argument_specs:
         description: The admin's entry in C(clouds.yaml). By default C(OS_CLOUD) and the like decide.
       novatune_flavors:
         type: raw
-        description: >-
-          A list of C({name, vcpus, ram}), each optionally with C(disk), C(cpu_policy), C(page_size),
+        description: A list of C({name, vcpus, ram}), each optionally with C(disk), C(cpu_policy), C(page_size),
           C(extra_specs) and the other keys of the page on flavors.
       novatune_images:
         type: raw
-        description: >-
-          A list of images in Glance, by C(name) or C(id), with the properties that they are to have.
+        description: A list of images in Glance, by C(name) or C(id), with the properties that they are to have.
       novatune_aggregates:
         type: raw
-        description: >-
-          Keep aggregates of the pinned, unpinned, hugepage and local-storage hosts, and lead the
+        description: Keep aggregates of the pinned, unpinned, hugepage and local-storage hosts, and lead the
           declared flavors to them. By default C(true) once there are flavors to declare or tag.
       novatune_tag_existing_flavors:
         type: raw
         default: false
-        description: >-
-          Give the unpinned flavors that are not declared C(pinned=false), once every host is in its
-          aggregates.
+        description: Give the unpinned flavors that are not declared C(pinned=false), once every host is in
+          its aggregates.

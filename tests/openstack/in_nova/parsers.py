@@ -12,10 +12,10 @@ from nova.virt import hardware
 from oslo_config import types
 
 from plugins.module_utils import cpuset
+from plugins.module_utils.parameters import OPTIONS
 from plugins.plugin_utils.base import filters
 from plugins.plugin_utils.base.findings import Findings
 from plugins.plugin_utils.host import nova_options
-from plugins.plugin_utils.knobs.memory import reserve as memory
 from plugins.plugin_utils.kolla.ini import Entry, Parsed
 from plugins.plugin_utils.kolla.overlays import Merged
 from plugins.plugin_utils.verbs.audit import options
@@ -83,8 +83,20 @@ class Parsers(unittest.TestCase):
         assert present == set(filters.BUILT_IN)
         assert present.isdisjoint(filters.REMOVED)
         assert CONF.filter_scheduler.enabled_filters == list(filters.DEFAULT)
-        assert CONF.reserved_host_memory_mb == nova_options.DEFAULT_RESERVED_MEMORY_MB
-        assert CONF.initial_cpu_allocation_ratio == memory.VCPUS_PER_SHARED_THREAD
+
+    def test_the_table_has_novas_sections_defaults_and_choices(self):
+        real = {
+            (getattr(group, "name", group), opt.dest): opt
+            for group, opts in nova.conf.opts.list_opts()
+            for opt in opts
+        }
+        for row in OPTIONS:
+            opt = real[row.section, row.name]
+            default = "" if opt.default in (None, []) else str(opt.default).lower()
+            assert (row.default, set(row.choices)) == (
+                default,
+                set(getattr(opt.type, "choices", None) or ()),
+            ), row.name
 
     def test_the_audit_knows_novas_option_names(self):
         real = set()

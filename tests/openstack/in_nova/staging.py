@@ -15,6 +15,7 @@ from plugins.module_utils.boot.record import PATH as RECORD
 from plugins.module_utils.guests.census import take_census
 from plugins.module_utils.host import copied_host
 from plugins.plugin_utils.host import guests
+from plugins.plugin_utils.knobs.memory.knob import MEMORY
 from tests.openstack.in_nova import stack
 from tests.support import machines
 from tests.support.guests import READ_AT
@@ -70,7 +71,11 @@ CASES = {
 
 
 def booted(tuning):
-    pools = {(n, pool.size_kb): count for pool in tuning.pools for n, count in pool.pages.items()}
+    pools = {
+        (n, pool.size_kb): count
+        for pool in MEMORY.of(tuning).pools
+        for n, count in pool.pages.items()
+    }
     record = json.dumps({"args": tuning.kernel_args, "replacing": None})
     return replace(
         MACHINE, pools=pools, cmdline=" ".join(tuning.kernel_args), extra={RECORD: record}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ....module_utils import cpuset
 from ....module_utils.cpuset import CpuSet, to_text
 from ...host.context import Context
+from .variables import RESERVED, THREADS_PER_OSD, osds
 
 
 def check_layout(context: Context, host: CpuSet, shared: CpuSet, dedicated: CpuSet) -> None:
@@ -67,18 +68,20 @@ def _check_cpu_zero(context: Context, shared: CpuSet, dedicated: CpuSet) -> None
 
 
 def _check_host_share(context: Context, host: CpuSet) -> None:
-    wanted = context.intent.reserved_cpus
+    wanted = context.intent[RESERVED]
     if isinstance(wanted, int) and len(host) < wanted:
         context.findings.error(
             "host-cpus-too-few",
             f"novatune_reserved_cpus is {wanted}, but the CPU sets leave the host {len(host)} "
             "threads. Lower it, or shrink the sets.",
         )
-    elif not isinstance(wanted, int) and len(host) <= context.osd_threads:
+    elif not isinstance(wanted, int) and len(host) <= (
+        osd_threads := osds(context) * THREADS_PER_OSD
+    ):
         context.findings.warning(
             "host-cpus-too-few",
             f"The CPU sets leave the host {len(host)} threads, and it needs a core of its own "
-            f"besides {context.osd_threads} threads for OSDs. Shrink the sets.",
+            f"besides {osd_threads} threads for OSDs. Shrink the sets.",
         )
 
 

@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import zip_longest
 
 from ....module_utils import cpuset
 from ....module_utils.cpuset import CpuSet, to_text
+from ....module_utils.parameters import DEDICATED_SET, PIN_SET, RESERVED_CPUS, SHARED_SET, Parameter
 from ...host import nova_options, topology
-from ...host.context import THREADS_PER_OSD, Context
-from ...host.nova_options import DEDICATED_SET, PIN_SET, RESERVED_CPUS, SHARED_SET
-from ...kolla.block import Options
+from ...host.context import Context
 from .rules import check_layout
+from .variables import (
+    DEDICATED,
+    PERCENT,
+    RESERVED,
+    SHARED,
+    SPREAD,
+    THREADS_PER_OSD,
+    osds,
+    wants_sets,
+)
 
 _NONE: CpuSet = frozenset()
 _USE_EXPLICIT_SETS = "give both novatune_cpu_dedicated_set and novatune_cpu_shared_set"
@@ -24,28 +33,30 @@ class CpuPlan:
     host: CpuSet = _NONE
     shared: CpuSet = _NONE
     dedicated: CpuSet = _NONE
-    options: Options = field(default_factory=dict)
     legacy: CpuSet = _NONE
     """The operator's vcpu_pin_set."""
+    reserved: int | None = None
+    """Our reserved_host_cpus."""
 
 
 def plan_cpus(context: Context) -> CpuPlan:
-    if context.intent.wants_cpu_sets:
+    if wants_sets(context.intent):
         return _plan_sets(context)
 
     shared = nova_options.read_cpus(context.operators, SHARED_SET, context.findings)
     dedicated = nova_options.read_cpus(context.operators, DEDICATED_SET, context.findings)
     host = context.survey.cpus - shared - dedicated if shared or dedicated else _NONE
     legacy = nova_options.read_cpus(context.operators, PIN_SET, context.findings)
-    options = {}
-    if context.intent.reserved_cpus is not None:
-        options[RESERVED_CPUS] = [str(_plan_reserved_count(context, legacy))]
-    return CpuPlan(host, shared, dedicated, options, legacy)
+    reserved = None
+    if context.intent[RESERVED] is not None:
+        reserved = _plan_reserved_count(context, legacy)
+        context.set(RESERVED_CPUS, reserved)
+    return CpuPlan(host, shared, dedicated, legacy, reserved)
 
 
 def _plan_reserved_count(context: Context, legacy: CpuSet) -> int:
     """Without CPU sets, the reserve only lowers the number of VCPUs that Nova hands out."""
-    count = context.intent.reserved_cpus
+    count = context.intent[RESERVED]
     if not isinstance(count, int):
         topology.require_consistent_nodes(context.survey, context.findings)
         topology.require_cores(
@@ -56,7 +67,7 @@ def _plan_reserved_count(context: Context, legacy: CpuSet) -> int:
     if count >= total:
         context.findings.refuse(
             "reserved-cpus-too-many",
-            f"Reserving {count} of {total} threads{' in vcpu_pin_set' * bool(legacy)} leaves "
+            f"Reserving {count} of {total} threads{' in vcpu_pin_set' if legacy else ''} leaves "
             "none for guests. Lower novatune_reserved_cpus.",
         )
     context.explain(f"VCPUs: {total} threads - {count} reserved = {total - count}")
@@ -66,15 +77,16 @@ def _plan_reserved_count(context: Context, legacy: CpuSet) -> int:
 def _plan_sets(context: Context) -> CpuPlan:
     intent, survey = context.intent, context.survey
     topology.require_consistent_nodes(survey, context.findings)
-    options: Options = {RESERVED_CPUS: ["0"], PIN_SET: [""]}
+    context.set(RESERVED_CPUS, 0)
+    context.set(PIN_SET, "")
 
-    dedicated, shared = intent.cpu_dedicated_set, intent.cpu_shared_set
+    dedicated, shared = intent[DEDICATED], intent[SHARED]
     theirs = None
     # One explicit set without a percentage says nothing of the other, which may be the operator's.
-    if intent.dedicated_percent is None and shared is None:
+    if intent[PERCENT] is None and shared is None:
         shared = _operators_set(context, SHARED_SET) or None
         theirs = SHARED_SET if shared else None
-    elif intent.dedicated_percent is None and dedicated is None:
+    elif intent[PERCENT] is None and dedicated is None:
         dedicated, theirs = _operators_set(context, DEDICATED_SET), DEDICATED_SET
 
     if dedicated is None or shared is None:
@@ -87,14 +99,14 @@ def _plan_sets(context: Context) -> CpuPlan:
         ("dedicated", DEDICATED_SET, dedicated),
     ):
         if option != theirs:
-            options[option] = [to_text(cpus)]
+            context.set(option, to_text(cpus))
         context.explain(f"{name} CPUs: {to_text(cpus) or 'none'} ({len(cpus)} threads)")
     context.explain(f"host CPUs: {to_text(host)} ({len(host)} threads)")
-    return CpuPlan(host, shared, dedicated, options)
+    return CpuPlan(host, shared, dedicated, reserved=0)
 
 
-def _operators_set(context: Context, option: tuple[str, str]) -> CpuSet:
-    context.require_known(option, f"Set novatune_{option[1]} too.")
+def _operators_set(context: Context, option: Parameter) -> CpuSet:
+    context.require_known(option, f"Set novatune_{option.name} too.")
     return nova_options.read_cpus(context.operators, option, context.findings)
 
 
@@ -103,7 +115,7 @@ def _derive(
 ) -> tuple[CpuSet, CpuSet]:
     """Fill in the sets that are None, from whole cores that neither the host nor a set has."""
     topology.require_cores(context.survey, "CPU sets", _USE_EXPLICIT_SETS, context.findings)
-    percent = context.intent.dedicated_percent
+    percent = context.intent[PERCENT]
     taken = (dedicated or _NONE) | (shared or _NONE)
     taken |= _reserve_cores(context, taken)
     free = {
@@ -127,7 +139,7 @@ def _derive(
 
 
 def _dedicate(context: Context, free: dict[int, list[CpuSet]]) -> CpuSet:
-    percent = context.intent.dedicated_percent or 0
+    percent = context.intent[PERCENT] or 0
     chosen = []
     for node, cores in free.items():
         # Rounding down leaves a shared core on every node unless the share is 100%.
@@ -152,18 +164,19 @@ def _reserve_cores(context: Context, taken: CpuSet) -> CpuSet:
     intent = context.intent
     nodes = topology.cores_by_node(context.survey).values()
     queues = [[core for core in cores if core.isdisjoint(taken)] for cores in nodes]
-    turns = zip_longest(*queues) if intent.reserved_spread else queues
+    turns = zip_longest(*queues) if intent[SPREAD] else queues
     order = [core for turn in turns for core in turn if core]
 
-    if isinstance(intent.reserved_cpus, int):
-        wanted = intent.reserved_cpus
+    asked = intent[RESERVED]
+    if isinstance(asked, int):
+        wanted = asked
         working = f"{wanted} threads asked for"
     else:
         base = sum(map(len, order[: len(queues)]))
-        wanted = base + context.osd_threads
+        wanted = base + osds(context) * THREADS_PER_OSD
         working = (
             f"{base} threads (a core for each of {len(queues)} nodes) + "
-            f"{context.osds} OSDs x {THREADS_PER_OSD} = {wanted} threads"
+            f"{osds(context)} OSDs x {THREADS_PER_OSD} = {wanted} threads"
         )
 
     host = _NONE
@@ -172,7 +185,7 @@ def _reserve_cores(context: Context, taken: CpuSet) -> CpuSet:
             break
         host |= core
     context.explain(f"CPU reserve: {working}, {len(host)} in whole cores")
-    if isinstance(intent.reserved_cpus, int) and len(host) > wanted:
+    if isinstance(asked, int) and len(host) > wanted:
         context.findings.note(
             "reserved-cpus-rounded",
             f"novatune_reserved_cpus is {wanted}, which was rounded up to {len(host)}: the host "

@@ -8,16 +8,18 @@ from ....module_utils.boot.cmdline import size_text
 from ...host import topology
 from ...host.context import Context
 from ...host.pools import Pool, apportion, foreign_pools
-from ...variables.model import PageRequest, PerNode
+from ...variables.model import PerNode
 from ..cpus.sets import CpuPlan
+from ..cpus.variables import wants_sets
 from .reserve import MemoryPlan
+from .variables import HUGEPAGES, PageRequest
 
 GIGANTIC_KB = 1 << 20
 
 
 def plan_hugepages(context: Context, cpus: CpuPlan, memory: MemoryPlan) -> list[Pool]:
     """In the order asked for, since the first size is the default."""
-    requests = context.intent.hugepages
+    requests = context.intent[HUGEPAGES]
     if not requests:
         return []
     topology.require_consistent_nodes(context.survey, context.findings)
@@ -108,14 +110,14 @@ def _derive_pages(
     context: Context, cpus: CpuPlan, memory: MemoryPlan, request: PageRequest, others: list[Pool]
 ) -> PerNode:
     size = size_text(request.size_kb)
-    if not cpus.dedicated and not context.intent.wants_cpu_sets:
+    if not cpus.dedicated and not wants_sets(context.intent):
         context.findings.refuse(
             "no-dedicated-cpus",
             f"The {size} pages are `auto`, which follows the dedicated CPUs, and there are none. "
             "Set novatune_dedicated_percent, or give the number of pages.",
         )
     _require_node_members(context)
-    sizes = [request.size_kb for request in context.intent.hugepages]
+    sizes = [request.size_kb for request in context.intent[HUGEPAGES]]
     foreign = foreign_pools(context.survey, sizes)
     own = Pool(request.size_kb, {}, request.host_pages)
 

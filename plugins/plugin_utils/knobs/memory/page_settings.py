@@ -1,58 +1,33 @@
-"""The kernel arguments of a host, as far as its kernel supports them."""
+"""Ask the kernel for the planned pages, and tell Nova which of them the host keeps."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
 
-from ....module_utils.boot import cmdline
 from ....module_utils.boot.cmdline import size_text
-from ....module_utils.cpuset import to_text
+from ....module_utils.parameters import DEFAULT_PAGE_SIZE, PAGE_COUNT, PAGE_SIZE, RESERVED_PAGES
+from ...host import nova_options
 from ...host.context import Context
 from ...host.pools import Pool
-from ..cpus.sets import CpuPlan
-from ..kernel_args import check_extra_args, check_isolation, check_next_topology
+from ...kolla.overlays import compute_file
 
 PAGES_PER_NODE_SINCE = (5, 16)
 # Until then, the kernel took the number of nodes for the highest node id.
 SPARSE_NODES_SINCE = (5, 19)
-MANAGED_IRQ_SINCE = (5, 6)
-# What is left is for the distribution's own arguments.
-MAX_LENGTH = cmdline.MAX_LENGTH - 512
 
 
-def plan_kernel_args(context: Context, cpus: CpuPlan, pools: Sequence[Pool]) -> list[str]:
-    intent = context.intent
-    args = _hugepage_args(context, [pool for pool in pools if pool.pages])
-    if intent.transparent_hugepages:
-        args.append(f"transparent_hugepage={intent.transparent_hugepages}")
-    if intent.isolate_cpus:
-        args += _isolation_args(context, cpus)
-    check_extra_args(context, args)
-    args += intent.kernel_args
-    check_next_topology(context, cpus)
-    check_isolation(context, cpus, args)
-
-    if len(" ".join(args)) > MAX_LENGTH:
-        context.findings.error(
-            "cmdline-too-long",
-            f"The kernel arguments have {len(' '.join(args))} characters, and beyond {MAX_LENGTH} "
-            "the command line may be cut off. Use CPU sets with fewer ranges, or fewer arguments.",
-        )
-    return args
-
-
-def _hugepage_args(context: Context, pools: Sequence[Pool]) -> list[str]:
+def set_page_arguments(context: Context, pools: Sequence[Pool]) -> None:
     """Each count follows its size. In the other order the kernel silently takes 2M."""
-    args = [f"default_hugepagesz={size_text(pool.size_kb)}" for pool in pools[:1]]
+    context.set(DEFAULT_PAGE_SIZE, size_text(pools[0].size_kb))
     for pool in pools:
-        args += [f"hugepagesz={size_text(pool.size_kb)}", f"hugepages={_counts(context, pool)}"]
-    return args
+        context.set(PAGE_SIZE, size_text(pool.size_kb))
+        context.set(PAGE_COUNT, _counts(context, pool))
 
 
 def _counts(context: Context, pool: Pool) -> str:
     survey, findings = context.survey, context.findings
-    release, version = survey.kernel.release, _version(context)
+    release, version = survey.kernel.release, survey.kernel.version
     per_node = ",".join(f"{node}:{count}" for node, count in pool.pages.items())
     sparse = max(pool.pages) >= len(survey.nodes)
     needed = SPARSE_NODES_SINCE if sparse else PAGES_PER_NODE_SINCE
@@ -86,32 +61,45 @@ def _counts(context: Context, pool: Pool) -> str:
     return per_node
 
 
-def _isolation_args(context: Context, cpus: CpuPlan) -> list[str]:
-    kernel, findings = context.survey.kernel, context.findings
-    if not cpus.dedicated:
-        findings.warning(
-            "no-dedicated-cpus",
-            "novatune_isolate_cpus is true, but no dedicated set is known, so nothing is isolated. "
-            "Set novatune_dedicated_percent, or unset it.",
-        )
-        return []
-
-    dedicated = to_text(cpus.dedicated)
-    # A flag that the kernel lacks makes it drop the whole argument, so none is used on a guess.
-    flags = "managed_irq,domain," if (_version(context) or ()) >= MANAGED_IRQ_SINCE else ""
-    args = [f"isolcpus={flags}{dedicated}"]
-    for name, supported in (("nohz_full", kernel.nohz_full), ("rcu_nocbs", kernel.rcu_nocbs)):
-        if supported is False:
-            findings.note(
-                "isolation-partial",
-                f"The kernel was built without {name}, so that argument is left out. "
-                "Boot a kernel that has it for the lowest latency.",
+def set_reserved_pages(context: Context, pools: Sequence[Pool]) -> None:
+    """The operator's reservations stay, except in a size for which host_pages is given."""
+    counts = {
+        (node, pool.size_kb): count for pool in pools for node, count in pool.host_pages.items()
+    }
+    if not counts:
+        _check_their_reservations(context, pools)
+        return
+    our_sizes = {size for _, size in counts}
+    kept = {}
+    for entry in context.operators.of(RESERVED_PAGES).entries:
+        if not entry.certain or entry.value is None:
+            context.findings.refuse(
+                "overlay-value-unknown",
+                f"host_pages must be merged with what {entry.place} may reserve, which only Kolla "
+                "can render. Move that reservation into host_pages, or write it plainly.",
             )
-        else:
-            args.append(f"{name}={dedicated}")
-    return [*args, f"irqaffinity={to_text(context.survey.cpus - cpus.dedicated)}"]
+        reservation = nova_options.parse_reserved_pages(entry)
+        if reservation:
+            node, size, count = reservation
+            # Our lines replace those of earlier files, but only add to those of the same file.
+            if size not in our_sizes and entry.file != compute_file(context.name):
+                kept[node, size] = count
+            elif size in our_sizes:
+                kept[node, size] = 0
+    lines = [
+        nova_options.reserved_pages_line(node, size, count)
+        for (node, size), count in sorted((kept | counts).items())
+    ]
+    context.set(RESERVED_PAGES, *lines)
 
 
-def _version(context: Context) -> tuple[int, ...] | None:
-    match = re.match(r"(\d+)\.(\d+)", context.survey.kernel.release or "")
-    return tuple(map(int, match.groups())) if match else None
+def _check_their_reservations(context: Context, pools: Sequence[Pool]) -> None:
+    pages = {pool.size_kb: pool.pages for pool in pools}
+    for entry in context.operators.of(RESERVED_PAGES).entries:
+        node, size, count = nova_options.parse_reserved_pages(entry) or (0, 0, 0)
+        if size in pages and count > pages[size].get(node, 0):
+            context.findings.warning(
+                "host-pages-exceed-pool",
+                f"{entry.place} keeps {count} pages on node {node} from Nova, and that node gets "
+                f"{pages[size].get(node, 0)}. Give the right number as host_pages.",
+            )

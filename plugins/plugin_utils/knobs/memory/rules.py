@@ -14,7 +14,7 @@ from .reserve import MemoryPlan
 
 def check_memory(context: Context, cpus: CpuPlan, memory: MemoryPlan, pools: Sequence[Pool]) -> int:
     """Return the ordinary memory in MiB."""
-    our_sizes = [request.size_kb for request in context.intent.hugepages]
+    our_sizes = [pool.size_kb for pool in pools]
     foreign = foreign_pools(context.survey, our_sizes) if memory.node_mb else []
     for pool in foreign:
         context.explain(f"{size_text(pool.size_kb)} pages set up by others: {_by_node(pool)}")

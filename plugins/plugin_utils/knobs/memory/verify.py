@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from ....module_utils.boot.cmdline import size_text
 from ....module_utils.cpuset import to_text
-from ...host.nova_options import POWER_MANAGEMENT
+from ....module_utils.parameters import POWER_MANAGEMENT
+from ...host.pools import Pool
 from ...host.surveys import Node
 from ...live import boot
 from ...live.checks import Check, compared, drift, judged, unknown
-from ...live.reading import Subject
-from ..storage.ceph import is_true
-from .reserve import home_nodes
+from ...live.subject import Subject
+from ..cpus.variables import wants_sets
+from .reserve import MemoryPlan
 
 # The host's services and QEMU are meant to use the reserve, so only its last part is a warning.
 _AVAILABLE_SHARE = 10
@@ -24,28 +25,19 @@ _PAGES_SHORT = drift(
 )
 
 
-def check_pages(host: Subject) -> Iterator[Check]:
+def check_pages(pools: Sequence[Pool], host: Subject) -> Iterator[Check]:
     live = host.live
-    if host.tuning.pools:
-        planned = _pages_text(host, _planned_nodes(host))
+    if pools:
+        planned = _pages_text(pools, _planned_nodes(pools, host))
         if live.survey.page_sizes_kb is None:
             yield unknown("hugepages", planned, "sysfs shows no pools")
         else:
             cause = boot.pending(host, "hugepages") or _PAGES_SHORT
-            yield compared("hugepages", planned, _pages_text(host, live.survey.nodes), cause)
-
-    wanted = host.plan.intent.transparent_hugepages
-    if wanted and live.transparent_hugepages is None:
-        yield unknown("transparent-hugepages", wanted, "sysfs does not show the setting")
-    elif wanted and live.transparent_hugepages:
-        cause = boot.pending(host, "transparent_hugepage") or drift(
-            "Something has changed it since the boot. Look for a unit or a script that does."
-        )
-        yield compared("transparent-hugepages", wanted, live.transparent_hugepages, cause)
+            yield compared("hugepages", planned, _pages_text(pools, live.survey.nodes), cause)
 
 
-def check_memory(host: Subject) -> Iterator[Check]:
-    memory, live = host.tuning.memory, host.live
+def check_totals(memory: MemoryPlan, host: Subject) -> Iterator[Check]:
+    live = host.live
     if not memory.node_mb:
         return
     planned = f"at least {_memory_text(memory.node_mb, memory.least_mb)}"
@@ -54,7 +46,7 @@ def check_memory(host: Subject) -> Iterator[Check]:
     else:
         found = dict.fromkeys(memory.node_mb, 0)
         found |= {number: (node.mem_kb or 0) // 1024 for number, node in live.survey.nodes.items()}
-        ordinary_mb = sum(map(host.running.node_ordinary_mb, home_nodes(live.survey)))
+        ordinary_mb = sum(map(host.running.node_ordinary_mb, live.survey.home_nodes))
         starved = [
             f"; {left_mb} MiB of them on node {node}"
             for node in found
@@ -80,16 +72,16 @@ def check_memory(host: Subject) -> Iterator[Check]:
         yield judged("available-memory", planned, f"{live.available_mb} MiB", cause)
 
 
-def check_libvirt(host: Subject) -> Iterator[Check]:
-    if not (host.tuning.pools or host.plan.intent.wants_cpu_sets):
+def check_libvirt(pools: Sequence[Pool], host: Subject) -> Iterator[Check]:
+    if not (pools or wants_sets(host.plan.intent)):
         return
     cells = host.live.libvirt
-    planned = _topology_text(host, _planned_nodes(host))
+    planned = _topology_text(pools, _planned_nodes(pools, host))
     if isinstance(cells, str):
         yield unknown("libvirt", planned, f"libvirt gave no answer: {cells}")
         return
-    live = _topology_text(host, cells)
-    if live == _topology_text(host, host.live.survey.nodes):
+    live = _topology_text(pools, cells)
+    if live == _topology_text(pools, host.live.survey.nodes):
         cause = boot.pending(host, "hugepages") or drift(
             "The kernel shows the same. Mend the pages, or survey again if the hardware is new."
         )
@@ -98,26 +90,26 @@ def check_libvirt(host: Subject) -> Iterator[Check]:
     yield compared("libvirt", planned, live, cause)
 
 
-def _planned_nodes(host: Subject) -> dict[int, Node]:
+def _planned_nodes(pools: Sequence[Pool], host: Subject) -> dict[int, Node]:
     """Nova's power management takes idle dedicated CPUs offline, and libvirt then hides them."""
-    managed = is_true(host.running.merged.get(*POWER_MANAGEMENT).value)
+    managed = host.running.merged.of(POWER_MANAGEMENT).is_on
     asleep = host.live.survey.offline & host.running.dedicated if managed else frozenset()
     return {
         number: Node(
             node.cpus - asleep,
             node.mem_kb,
-            {pool.size_kb: pool.pages.get(number, 0) for pool in host.tuning.pools},
+            {pool.size_kb: pool.pages.get(number, 0) for pool in pools},
         )
         for number, node in host.tuning.survey.nodes.items()
     }
 
 
-def _pages_text(host: Subject, nodes: Mapping[int, Node]) -> str:
+def _pages_text(pools: Sequence[Pool], nodes: Mapping[int, Node]) -> str:
     """Pools of other sizes are somebody else's."""
     return (
         ", ".join(
             f"{node.pages[pool.size_kb]} x {size_text(pool.size_kb)} on node {number}"
-            for pool in host.tuning.pools
+            for pool in pools
             for number, node in sorted(nodes.items())
             if node.pages.get(pool.size_kb)
         )
@@ -125,11 +117,10 @@ def _pages_text(host: Subject, nodes: Mapping[int, Node]) -> str:
     )
 
 
-def _topology_text(host: Subject, nodes: Mapping[int, Node]) -> str:
+def _topology_text(pools: Sequence[Pool], nodes: Mapping[int, Node]) -> str:
     cpus = [f"CPUs {to_text(n.cpus)} on node {at}" for at, n in sorted(nodes.items()) if n.cpus]
-    return "; ".join(
-        [*(cpus or ["no nodes"]), *[_pages_text(host, nodes)] * bool(host.tuning.pools)]
-    )
+    text = "; ".join(cpus) or "no nodes"
+    return f"{text}; {_pages_text(pools, nodes)}" if pools else text
 
 
 def _memory_text(node_mb: Mapping[int, int], ordinary_mb: int) -> str:

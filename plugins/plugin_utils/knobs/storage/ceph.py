@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from ....module_utils.parameters import RBD_CEPH_CONF, RBD_DOWNLOAD, RBD_POOL, RBD_USER
+from ...base.findings import Findings
 from ...host.context import Context
-from ...kolla.block import Options
-from ...kolla.overlays import OverlayTree
-from ...kolla.variables import VariableFiles
+from ...kolla.overlays import Merged
 from ...variables import values
 
 GLANCE_FILES = ("global.conf", "glance.conf", "glance/glance-api.conf")
@@ -27,36 +27,32 @@ BACKEND = (
     f"({_FILES} ~ '.client.' ~ ceph_nova_user ~ '.keyring') is file) else 'default' }}}}"
 )
 _DOWNLOAD = {
-    "enable_rbd_download": (
+    RBD_DOWNLOAD: (
         "{{ 'true' if glance_backend_ceph | bool and nova_backend == 'rbd' else 'false' }}"
     ),
-    "rbd_user": "{{ ceph_nova_user }}",
-    "rbd_pool": "{{ ceph_glance_pool_name }}",
-    "rbd_ceph_conf": f"/etc/ceph/{{{{ {_CLUSTER} }}}}.conf",
+    RBD_USER: "{{ ceph_nova_user }}",
+    RBD_POOL: "{{ ceph_glance_pool_name }}",
+    RBD_CEPH_CONF: f"/etc/ceph/{{{{ {_CLUSTER} }}}}.conf",
 }
 
 
-def download_options(context: Context) -> Options:
+def set_download(context: Context) -> None:
     """An option that the operator sets stays theirs."""
-    return {
-        ("glance", key): [value]
-        for key, value in _DOWNLOAD.items()
-        if not any(entry.key for entry in context.operators.get("glance", key).entries)
-    }
+    for option, value in _DOWNLOAD.items():
+        if not any(entry.key for entry in context.operators.of(option).entries):
+            context.set(option, value)
 
 
-def check_download(
-    context: Context, kolla: Mapping[str, object], variable_files: VariableFiles, tree: OverlayTree
-) -> None:
+def check_download(context: Context, kolla: Mapping[str, object]) -> None:
     """Nova falls back to HTTP with no more than a line in its log, so say what is in the way.
 
     `kolla` holds those of Kolla's variables that can be seen from here.
     """
-    wanted = context.operators.get("glance", "enable_rbd_download").value
+    wanted = context.operators.of(RBD_DOWNLOAD).value
     if not is_true(kolla.get("glance_backend_ceph")) or is_true(wanted) is False:
         return
     slow = "Glance is on Ceph, but this host will fetch images over HTTP"
-    glance = tree.merge(GLANCE_FILES, {})
+    glance = context.tree.merge(GLANCE_FILES, {})
     shown = [glance.get("DEFAULT", k) for k in ("show_image_direct_url", "show_multiple_locations")]
     if not any(setting.unknown or is_true(setting.value) for setting in shown):
         context.findings.warning(
@@ -64,7 +60,7 @@ def check_download(
             f"{slow}, since Glance does not tell where they are. Set show_image_direct_url = true "
             f"in {GLANCE_FILES[-1]}, which shows the locations to Glance's other users too.",
         )
-    file, backend = variable_files.extra_var("nova_backend") or (None, None)
+    file, backend = context.variable_files.extra_var("nova_backend") or (None, None)
     if file and backend != "rbd":
         context.findings.warning(
             "rbd-download-unavailable",
@@ -76,6 +72,17 @@ def check_download(
             "rbd-download-unavailable",
             f"{slow} unless Nova is on Ceph, or else Cinder is and the overlay folder nova/ has "
             "ceph.conf and the keyring of ceph_nova_user.",
+        )
+
+
+def audit_download(merged: Merged, findings: Findings) -> None:
+    switch = merged.of(RBD_DOWNLOAD)
+    missing = [option.name for option in _DOWNLOAD if not merged.of(option).entries]
+    if switch.is_on and missing:
+        findings.warning(
+            "rbd-download-incomplete",
+            f"{switch.place} sets enable_rbd_download without {', '.join(missing)}, so Nova falls "
+            "back to HTTP. Set those under [glance], and keep nova_backend at rbd for the keyring.",
         )
 
 

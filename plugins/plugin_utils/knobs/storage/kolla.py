@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Mapping
 
+from ....module_utils.parameters import IMAGES_TYPE
 from ....module_utils.storage.mounts import FOLDER
 from ...host.context import Context
 from ...kolla.host_vars import HostVars
 from ...kolla.overlays import Merged
-from ...kolla.variables import VariableFiles
 from . import ceph
 from .ceph import is_true
-from .moves import IMAGES_TYPE, Place
+from .moves import Place
 
 DATA_DIR, BACKEND = "nova_instance_datadir_volume", "nova_backend"
 KOLLA_VARIABLES = (DATA_DIR, BACKEND)
@@ -25,13 +24,9 @@ _SWITCHES = ("glance_backend_ceph", "nova_backend_ceph", "enable_nova_libvirt_co
 class Operators:
     """What Kolla makes of the host without our variables, as far as that can be seen."""
 
-    def __init__(
-        self,
-        context: Context,
-        variables: Mapping[str, object],
-        host_vars: HostVars,
-        variable_files: VariableFiles,
-    ) -> None:
+    def __init__(self, context: Context, host_vars: HostVars) -> None:
+        variables, variable_files = context.variables, context.variable_files
+
         def surely(name: str) -> object:
             found = variable_files.extra_var(name) or host_vars.operators.get(name)
             return found[1] if found else None
@@ -56,7 +51,7 @@ class Operators:
             self.folder = _KOLLAS_VOLUME
 
     def place(self, merged: Merged) -> Place:
-        setting = merged.get(*IMAGES_TYPE)
+        setting = merged.of(IMAGES_TYPE)
         if setting.unknown:
             return Place(self.folder, f"what {setting.place} sets", is_certain=False)
         name = setting.value and setting.entries[-1].shown
@@ -79,10 +74,8 @@ def folder_of(value: object) -> str | None:
     return posixpath.normpath(str(value)) if value else None
 
 
-def our_variables(
-    context: Context, host_vars: HostVars, variable_files: VariableFiles
-) -> dict[str, str]:
-    findings, our_file = context.findings, host_vars.file
+def our_variables(context: Context, host_vars: HostVars) -> dict[str, str]:
+    findings, variable_files, our_file = context.findings, context.variable_files, host_vars.file
     owner = our_file if our_file.count("/") == 1 else posixpath.dirname(our_file)
     for other in variable_files.aliases(owner):
         findings.refuse(

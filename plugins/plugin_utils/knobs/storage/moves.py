@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ....module_utils.parameters import IMAGES_TYPE
 from ....module_utils.storage.mounts import FOLDER
 from ...host.surveys import Survey
-
-IMAGES_TYPE = ("libvirt", "images_type")
 
 
 class Place(NamedTuple):

@@ -6,23 +6,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ....module_utils.parameters import IMAGES_TYPE
 from ....module_utils.storage.build import Layout
 from ....module_utils.storage.mounts import FOLDER
 from ...host.context import Context
 from ...kolla import block, overlays
-from ...kolla.block import Options
 from ...kolla.editor import Edit
 from ...kolla.host_vars import HostVars
-from ...kolla.overlays import OverlayTree
-from ...kolla.variables import VariableFiles
 from . import ceph, moves
 from .kolla import DATA_DIR, KOLLA_VARIABLES, Operators, folder_of, our_variables
-from .moves import IMAGES_TYPE, LOCAL
+from .moves import LOCAL
+from .variables import DEVICES, FILESYSTEM, LOCAL_STORAGE, RAID_LEVEL, WIPE
 
 
 @dataclass(frozen=True)
 class StoragePlan:
-    options: Options = field(default_factory=dict)
     variables: Mapping[str, str] = field(default_factory=dict)
     edit: Edit | None = None
     """Puts the variables into the host's host_vars, or takes them out. In the inventory folder."""
@@ -43,14 +41,9 @@ class StoragePlan:
     hazard_if_staged: str | None = None
 
 
-def plan_storage(
-    context: Context,
-    host: str,
-    variables: Mapping[str, object],
-    tree: OverlayTree,
-    variable_files: VariableFiles,
-) -> StoragePlan:
-    """`variables` are the host's, as written."""
+def plan_storage(context: Context) -> StoragePlan:
+    host, variables, tree = context.name, context.variables, context.tree
+    variable_files = context.variable_files
     findings, storage = context.findings, context.survey.storage
     wanted = _check_intent(context)
     host_vars = HostVars(host, variable_files, KOLLA_VARIABLES, findings)
@@ -65,7 +58,7 @@ def plan_storage(
             "folder that has those, on novatune_config_host.",
         )
 
-    theirs = Operators(context, variables, host_vars, variable_files)
+    theirs = Operators(context, host_vars)
     operators = theirs.place(context.operators)
     before = theirs.place(tree.merge(overlays.compute_files(host), variables))
     before = before._replace(folder=FOLDER) if host_vars.old_body else before
@@ -87,42 +80,42 @@ def plan_storage(
         job = {"state": "leaving" if referred_to else "absent"}
         return replace(plan, edit=host_vars.edit({}), job=job)
 
-    values = our_variables(context, host_vars, variable_files)
+    values = our_variables(context, host_vars)
     edit = host_vars.edit(values)
-    ceph.check_download(context, theirs.switches, variable_files, tree)
+    ceph.check_download(context, theirs.switches)
     if not _check_mount(context, written=written, moves=before.folder != FOLDER):
         return replace(unwritten, job=_job(context))
-    options = {IMAGES_TYPE: [LOCAL.images_type]} | ceph.download_options(context)
-    return replace(
-        plan, options=options, variables=values, edit=edit, job=_job(context), local=True
-    )
+    context.set(IMAGES_TYPE, LOCAL.images_type)
+    ceph.set_download(context)
+    return replace(plan, variables=values, edit=edit, job=_job(context), local=True)
 
 
 def _check_intent(context: Context) -> bool:
     """Return whether local storage is wanted."""
     intent, findings = context.intent, context.findings
-    devices = intent.ssd_devices
-    if devices and intent.local_storage is False:
+    devices = intent[DEVICES]
+    if devices and intent[LOCAL_STORAGE] is False:
         findings.error(
             "variables-conflict",
             "novatune_local_storage is false, and novatune_ssd_devices implies it. Unset one.",
         )
-    strays = [path for path in intent.ssd_wipe if devices and path not in devices]
+    strays = [path for path in intent[WIPE] if devices and path not in devices]
     if strays:
         findings.error(
             "variables-conflict",
             f"novatune_ssd_wipe has {strays[0]}, and novatune_ssd_devices has not. Name a disk "
             "the same way in both.",
         )
-    fewest = {1: 2, 10: 3}.get(intent.ssd_raid_level or 0, 0)
+    fewest = {1: 2, 10: 3}.get(intent[RAID_LEVEL] or 0, 0)
     if 0 < len(devices) < fewest:
         findings.error(
             "variables-conflict",
-            f"RAID {intent.ssd_raid_level} needs {fewest} disks or more, and novatune_ssd_devices "
+            f"RAID {intent[RAID_LEVEL]} needs {fewest} disks or more, and novatune_ssd_devices "
             f"has {len(devices)}. Add disks, or unset novatune_ssd_raid_level.",
         )
-    findings.stop_if_refused()
-    return bool(devices or intent.local_storage)
+    if devices:
+        findings.stop_if_refused()
+    return bool(devices or intent[LOCAL_STORAGE])
 
 
 def _check_mount(context: Context, *, written: bool, moves: bool) -> bool:
@@ -134,7 +127,7 @@ def _check_mount(context: Context, *, written: bool, moves: bool) -> bool:
             if written
             else "Nova is not yet told to use it"
         )
-        remedy = "Run" if intent.ssd_devices else "Mount a file system there and run"
+        remedy = "Run" if intent[DEVICES] else "Mount a file system there and run"
         findings.warning(
             "storage-not-mounted",
             f"The survey shows no mount on {FOLDER}, so {effect}. {remedy} novatune.compute.site "
@@ -161,7 +154,7 @@ def _check_mount(context: Context, *, written: bool, moves: bool) -> bool:
             f"Neither /etc/fstab nor a mount unit has {FOLDER}, so Nova may not start after a "
             "reboot. Add it to /etc/fstab, with nofail.",
         )
-    if intent.ssd_wipe and intent.ssd_devices and storage.managed:
+    if intent[WIPE] and intent[DEVICES] and storage.managed:
         findings.warning(
             "ssd-wipe-left",
             "The file system exists, and novatune_ssd_wipe would let a run erase it once the host "
@@ -172,10 +165,8 @@ def _check_mount(context: Context, *, written: bool, moves: bool) -> bool:
 
 def _job(context: Context) -> dict[str, Any]:
     intent = context.intent
-    if not intent.ssd_devices:
+    if not intent[DEVICES]:
         return {"state": "present"}
-    layout = Layout(
-        intent.ssd_devices, intent.ssd_wipe, intent.ssd_filesystem, intent.ssd_raid_level
-    )
+    layout = Layout(intent[DEVICES], intent[WIPE], intent[FILESYSTEM], intent[RAID_LEVEL])
     given = {name: value for name, value in layout._asdict().items() if value}
     return {"state": "present", **given}

@@ -1,4 +1,4 @@
-"""Convert the variables for local storage. A ValueError says what is expected."""
+"""The variables for local storage."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ import re
 
 from ....module_utils.storage.build import FILESYSTEMS, RAID_LEVELS
 from ...variables import values
+from ...variables.model import Variable, optional
 
 
-def devices(value: object) -> tuple[str, ...]:
+def _devices(value: object) -> tuple[str, ...]:
     example = "write paths of disks, such as [/dev/disk/by-id/nvme-MODEL_SERIAL]"
     try:
         words = " ".join(values.paths(value)).replace(",", " ").split()
@@ -24,15 +25,31 @@ def devices(value: object) -> tuple[str, ...]:
     return paths
 
 
-def filesystem(value: object) -> str:
-    name = values.lowered(value)
-    if name not in FILESYSTEMS:
-        raise ValueError(f"write {' or '.join(FILESYSTEMS)}")
-    return name
-
-
-def raid_level(value: object) -> int:
+def _raid_level(value: object) -> int:
     match = re.fullmatch(r"(?:raid[ -]?)?(\d+)", values.lowered(value))
     if not match or int(match[1]) not in RAID_LEVELS:
         raise ValueError("write 1 or 10")
     return int(match[1])
+
+
+LOCAL_STORAGE = optional(
+    "novatune_local_storage",
+    values.boolean,
+    "Keep instances on the file system that is mounted on C(/var/lib/nova). Implied by "
+    "C(novatune_ssd_devices).",
+)
+DEVICES = Variable(
+    "novatune_ssd_devices",
+    _devices,
+    "Whole disks to make that file system from, best as C(/dev/disk/by-id/) paths.",
+    default=[],
+)
+WIPE = Variable("novatune_ssd_wipe", _devices, "Those of the disks that may be erased.", default=[])
+FILESYSTEM = Variable(
+    "novatune_ssd_filesystem", values.one_of(*FILESYSTEMS), "C(xfs) or C(ext4).", default="xfs"
+)
+RAID_LEVEL = optional(
+    "novatune_ssd_raid_level",
+    _raid_level,
+    "C(1) or C(10). Unset, two or three disks get RAID 1, and more get RAID 10.",
+)

@@ -2,32 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from ....module_utils.storage.mounts import FOLDER
 from ...live.checks import DEPLOY, Check, compared, drift, judged, unknown
-from ...live.reading import Mount, Subject
+from ...live.reading import Mount
+from ...live.subject import Subject
+from .plan import StoragePlan
 
 _HEALTHY_STATES = ("clean", "active", "active-idle", "write-pending", "read-auto")
 _DISK_ERRORS = drift("See dmesg for errors of the disks.")
 
 
-def check_storage(host: Subject) -> Iterator[Check]:
-    job, mount = host.tuning.storage.job, host.live.mount
+def check_storage(plan: StoragePlan, host: Subject) -> Iterator[Check]:
+    job, mount = plan.job, host.live.mount
     if not job or job["state"] != "present":
         return
-    yield _check_mount(host, mount)
+    yield _check_mount(plan, host, mount)
     if mount:
         yield from _check_arrays(mount)
-        yield _check_volume(host, mount)
+        yield _check_volume(plan, host, mount)
 
 
-def _check_mount(host: Subject, mount: Mount | None) -> Check:
+def _check_mount(plan: StoragePlan, host: Subject, mount: Mount | None) -> Check:
     planned = f"{FOLDER} is mounted now and at boot, and Nova needs it to start"
     storage = host.live.survey.storage
     if mount is None:
         lost = drift("Nova cannot start without it. Check the disks, and mount it.")
-        was_there = storage.at_boot or host.tuning.storage.local
+        was_there = storage.at_boot or plan.local
         return judged("mount", planned, "nothing is mounted", lost if was_there else host.untuned)
     live, cause = f"{mount.filesystem} is mounted", None
     if mount.failed:
@@ -47,12 +50,7 @@ def _check_arrays(mount: Mount) -> Iterator[Check]:
         remedy = "See dmesg. For a file system that has none, such as ZFS, skip this check."
         yield unknown("raid", planned, "the mount's block device was not found", remedy)
     elif mount.arrays:
-        states = [
-            f"{name} is {array['state']}"
-            + f", lacks {array['missing']} of its disks" * bool(array["missing"])
-            + ", and is rebuilding" * (array["action"] == "recover")
-            for name, array in mount.arrays.items()
-        ]
+        states = [_array_text(name, array) for name, array in mount.arrays.items()]
         healthy = all(
             array["state"] in _HEALTHY_STATES and not array["missing"]
             for array in mount.arrays.values()
@@ -64,9 +62,16 @@ def _check_arrays(mount: Mount) -> Iterator[Check]:
         yield judged("raid", planned, "no array is under the mount", foreign)
 
 
-def _check_volume(host: Subject, mount: Mount) -> Check:
+def _array_text(name: str, array: Mapping[str, Any]) -> str:
+    text = f"{name} is {array['state']}"
+    if array["missing"]:
+        text += f", lacks {array['missing']} of its disks"
+    return f"{text}, and is rebuilding" if array["action"] == "recover" else text
+
+
+def _check_volume(plan: StoragePlan, host: Subject, mount: Mount) -> Check:
     if mount.nova_folder is None:
         return unknown("nova-volume", FOLDER, "the container engine gave no answer")
-    edit = host.tuning.storage.edit
+    edit = plan.edit
     cause = DEPLOY if edit and edit.before == edit.after else host.unconfigured
     return compared("nova-volume", FOLDER, mount.nova_folder or "Nova has never run", cause)

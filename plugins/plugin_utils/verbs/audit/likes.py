@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping
 from ...base.findings import Findings
 from ...host.outcome import HostPlan
 from ...host.surveys import Survey
-from ...knobs.memory.reserve import home_nodes
 
 # Like hosts differ by less than the first share, and one DIMM of 32 is more. Beyond the second,
 # the host was most likely bought with less.
@@ -70,7 +69,7 @@ def _memory(own: int, usual: int) -> str | None:
 
 
 def _memory_gib(survey: Survey) -> int:
-    return round(sum(survey.nodes[node].mem_kb or 0 for node in home_nodes(survey)) / 2**20)
+    return round(sum(survey.nodes[node].mem_kb or 0 for node in survey.home_nodes) / 2**20)
 
 
 def _memory_sizes(surveys: Mapping[str, Survey]) -> dict[str, int]:

@@ -3,24 +3,30 @@
 from __future__ import annotations
 
 import difflib
-import math
 import posixpath
 from functools import lru_cache
 
-from ....module_utils.hardware import deployed
+from ....module_utils.parameters import OPTIONS, Parameter
 from ...base.findings import Findings
+from ...host import nova_options
 from ...kolla.ini import Entry
 from ...kolla.overlays import Merged, group_of
 
 COMPUTE, SCHEDULER = "nova-compute", "nova-scheduler"
 TUNING = {
-    COMPUTE: {key: section for section, keys in deployed.OPTIONS.items() for key in keys},
+    COMPUTE: {row.name: row.section for row in OPTIONS if not row.has_namesakes},
     SCHEDULER: dict.fromkeys(
         ("available_filters", "enabled_filters", "host_subset_size", "weight_classes"),
         "filter_scheduler",
     ),
 }
 _SECTIONS = TUNING[COMPUTE] | TUNING[SCHEDULER]
+_SUBSET = Parameter("filter_scheduler", "host_subset_size", "count", "restart")
+# Nova takes any text, and `check_startup` has read the counts, CPUs and pages.
+_READ_BY = {
+    COMPUTE: [row for row in OPTIONS if row.choices or row.kind in ("switch", "ratio")],
+    SCHEDULER: [_SUBSET],
+}
 REMOVED = {
     "block_migration_flag": None,
     "live_migration_flag": None,
@@ -41,12 +47,6 @@ _LOOKALIKES = (
     "initial_disk_allocation_ratio",
     "reserved_host_disk_mb",
 )
-_CHOICES = {
-    "cpu_mode": ("host-model", "host-passthrough", "custom", "none"),
-    "cpu_power_management": ("true", "false", "yes", "no", "on", "off", "1", "0"),
-    "cpu_power_management_strategy": ("cpu_state", "governor"),
-    "images_type": ("raw", "flat", "qcow2", "lvm", "rbd", "ploop", "default"),
-}
 
 
 def check_option_names(merged: Merged, service: str, findings: Findings) -> None:
@@ -63,41 +63,24 @@ def check_option_names(merged: Merged, service: str, findings: Findings) -> None
 
 
 def check_values(merged: Merged, service: str, findings: Findings) -> None:
-    """The options that a plan rests on are checked where it reads them. These are the rest."""
-    for key, section in TUNING[service].items():
-        setting = merged.get(section, key)
-        if setting.value and (wanted := _wanted_instead(key, setting.value)):
+    for option in _READ_BY[service]:
+        setting = merged.of(option)
+        if setting.value and (wanted := _wanted_instead(option, setting.value)):
             findings.warning(
                 "nova-option-invalid",
-                f"{setting.place} sets {key} to {setting.entries[-1].shown}, which {service} "
-                f"cannot read. Write {wanted}, and nothing after it.",
+                f"{setting.place} sets {option.name} to {setting.entries[-1].shown}, which "
+                f"{service} cannot read. Write {wanted}, and nothing after it.",
             )
 
 
-def _wanted_instead(key: str, value: str) -> str | None:
-    if key in _CHOICES:
-        spelling = value.lower() if key == "cpu_power_management" else value
-        return None if spelling in _CHOICES[key] else f"one of {', '.join(_CHOICES[key])}"
-    if key.endswith("_allocation_ratio"):
-        try:
-            return None if 0 <= float(value) < math.inf else "a number that is not negative"
-        except ValueError:
-            return "a number such as 1.0"
-    if key == "host_subset_size" and not (value.isdecimal() and int(value)):
-        return "a whole number from 1"
+def _wanted_instead(option: Parameter, value: str) -> str | None:
+    if option is _SUBSET:
+        return None if value.isdecimal() and int(value) else "a whole number from 1"
+    try:
+        nova_options.parse(option, value)
+    except ValueError as error:
+        return str(error)
     return None
-
-
-def check_rbd_download(merged: Merged, findings: Findings) -> None:
-    switch = merged.get("glance", "enable_rbd_download")
-    needed = ("rbd_user", "rbd_pool", "rbd_ceph_conf")
-    missing = [key for key in needed if not merged.get("glance", key).entries]
-    if switch.is_on and missing:
-        findings.warning(
-            "rbd-download-incomplete",
-            f"{switch.place} sets enable_rbd_download without {', '.join(missing)}, so Nova falls "
-            "back to HTTP. Set those under [glance], and keep nova_backend at rbd for the keyring.",
-        )
 
 
 def _check(entry: Entry, key: str, section: str, service: str, findings: Findings) -> None:

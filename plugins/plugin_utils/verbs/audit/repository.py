@@ -12,8 +12,8 @@ from ...knobs.storage.kolla import KOLLA_VARIABLES
 from ...kolla.overlays import compute_file
 from ...kolla.variables import VariableFiles
 from ...planner.inputs import InventoryHost
+from ...planner.intent import OUR_VOLUMES
 from ...scheduler.volumes import KOLLA_VOLUMES
-from ...variables.parser import OUR_VOLUMES
 
 _COMPUTE, _SCHEDULER, _ALL = "nova-compute.conf", "nova-scheduler.conf", "nova.conf"
 _OTHER_SERVICES = (

@@ -10,7 +10,7 @@ from typing import Annotated
 
 from ...base.findings import Findings
 from ...variables import declared, fields, values
-from ...variables.parser import parse_fleet_intent
+from ...variables.fleet import parse_fleet_intent
 
 PREFIX = "novatune_capacity_"
 CLOUD = "novatune_cloud"

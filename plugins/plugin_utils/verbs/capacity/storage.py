@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 
 from ....module_utils.guests.platform import backend
+from ....module_utils.parameters import IMAGES_TYPE
 from ...base import hostnames
 from ...host import surveys
-from ...knobs.storage.moves import IMAGES_TYPE
 
 
 def by_service(saved: Mapping[str, str], services: Collection[str]) -> dict[str, str]:

@@ -5,17 +5,21 @@ from __future__ import annotations
 import hashlib
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from ....module_utils.cpuset import CpuSet
 from ....module_utils.guests.platform import backend
+from ....module_utils.parameters import IMAGES_TYPE
 from ...base import hostnames
 from ...fleet.plan import FleetPlan
 from ...host.guests import Census
 from ...host.outcome import HostPlan
 from ...host.state import HostState, running_state
-from ...knobs.storage.moves import IMAGES_TYPE
+from ...knobs.cpus.variables import CEPH_OSDS
+from ...knobs.storage.knob import STORAGE
+from ...knobs.storage.variables import DEVICES, LOCAL_STORAGE, WIPE
+from ...planner.intent import VARIABLES
 from ...report import work
 
 _TRUST = timedelta(minutes=15)
@@ -90,7 +94,7 @@ def members(
     with_osds = {
         name
         for name, host in plan.hosts.items()
-        if host.intent.ceph_osds or (host.written and host.written.survey.ceph_osds)
+        if host.intent[CEPH_OSDS] or (host.written and host.written.survey.ceph_osds)
     }
     holders["ceph"] |= with_osds
     return {
@@ -151,9 +155,9 @@ def _fading(now: HostState, then: HostState) -> tuple[str, ...]:
 
 
 def _storage_pending(host: HostPlan) -> bool:
-    if host.tuning and host.tuning.storage.hazard_if_staged:
+    if host.tuning and STORAGE.of(host.tuning).hazard_if_staged:
         return True
-    written = host.written.merged.get(*IMAGES_TYPE).value if host.written else None
+    written = host.written.merged.of(IMAGES_TYPE).value if host.written else None
     deployed = host.census.platform.storage if host.census.platform else None
     if not written or not deployed:
         return False
@@ -173,7 +177,8 @@ def _kind(host: HostPlan) -> str:
         return ""
     survey, intent = host.tuning.survey, host.intent
     gib = [round((node.mem_kb or 0) / 2**23) for node in survey.nodes.values()]
-    like = replace(intent, ssd_devices=("",) * len(intent.ssd_devices), ssd_wipe=())
+    like = [intent[variable] for variable in VARIABLES if variable not in (DEVICES, WIPE)]
+    like.append(len(intent[DEVICES]))
     return _digest(survey.processor, len(survey.cpus), gib, survey.kernel.release, like)
 
 
@@ -181,8 +186,11 @@ def _plan_digest(host: HostPlan) -> str:
     tuning, intent = host.tuning, host.intent
     if not tuning:
         return "0"
-    storage = (intent.local_storage, intent.ssd_devices)
-    return _digest(list(tuning.kernel_args), tuning.nested, tuning.edit.new_body, storage)
+    # A disable reason holds this, so what goes in stays as it is. New jobs go in only once set.
+    jobs = work.knob_jobs(tuning)
+    jobs.pop("storage", None)
+    nested, storage = jobs.pop("nested", None), (intent[LOCAL_STORAGE], intent[DEVICES])
+    return _digest(list(tuning.kernel_args), nested, tuning.edit.new_body, storage, *jobs.items())
 
 
 def _digest(*parts: object) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ....module_utils import cpuset
 from ....module_utils.cpuset import CpuSet
+from ....module_utils.parameters import DEDICATED_SET, PIN_SET
 from ...cloud.nova import Server
 from ...flavors import rules
 from ...flavors.adapter import shape_of
@@ -61,7 +62,8 @@ def left_by(domains: Iterable[Guest], state: HostState) -> HostShape | None:
             taken |= part.pinned
             vcpus[part.node] += part.floating
             held_mb[part.node][part.page_kb or SMALL_KB] += part.mb
-    free = replace(state, dedicated=_pinnable(state) - taken, legacy=state.floating)
+    sets = {DEDICATED_SET: _pinnable(state) - taken, PIN_SET: state.floating}
+    free = replace(state, values={**state.values, **sets})
     if not (shape := shape_of(free)):
         return None
     # Power management takes the free CPUs offline, which hides their node. Placement counts them.

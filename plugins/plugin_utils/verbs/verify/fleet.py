@@ -10,15 +10,15 @@ from typing import Any
 from ....module_utils.boot import cmdline
 from ...base import hostnames
 from ...fleet.plan import FleetPlan
-from ...knobs import isolation
-from ...knobs.memory import verify as memory
-from ...knobs.storage import verify as storage
+from ...knobs.order import KNOBS
 from ...kolla.overlays import compute_files
 from ...live import boot, nova
-from ...live.checks import NAMES, Check, unknown
-from ...live.reading import Reading, Subject
+from ...live.checks import Check, unknown
+from ...live.reading import Reading
+from ...live.subject import Subject
 from ...report import work
 from . import guests, placement, scheduler, series
+from .settings import NAMES
 
 Answer = Mapping[str, Any] | str
 """What a service has said, or why it has not."""
@@ -95,12 +95,8 @@ class Verification:
             return
         if host := self._subjects.get(name):
             yield from boot.check_arguments(host, final=self.final)
-            yield from boot.check_nesting(host)
-            yield from memory.check_pages(host)
-            yield from memory.check_memory(host)
-            yield from memory.check_libvirt(host)
-            yield from isolation.check_isolation(host)
-            yield from storage.check_storage(host)
+            for knob in KNOBS:
+                yield from knob.verify(knob.of(host.tuning), host)
             yield from nova.check_conf(host)
             yield from guests.check_guests(host)
         if plan.scheduler and _has_scheduler_checks(plan, name):
@@ -141,7 +137,7 @@ class Verification:
         return max(self.overlay_times.get(file, 0) for file in compute_files(host))
 
     def _uses_placement(self, host: Subject) -> bool:
-        return "placement" not in self.skip and host.plan.intent.concerns_nova
+        return "placement" not in self.skip and host.tuning.concerns_nova
 
     def _match(self, names: Collection[str]) -> dict[str, str]:
         """All hosts take part, so that none is given the name of one outside this run."""

@@ -9,15 +9,16 @@ from ....module_utils.cpuset import CpuSet, to_text
 from ...base.words import some
 from ...host.guests import Guest
 from ...host.state import HostState
+from ...knobs.cpus.variables import wants_sets
 from ...live import nova
 from ...live.checks import Check, drift, judged, unknown
-from ...live.reading import Subject
+from ...live.subject import Subject
 
 
 def check_guests(host: Subject) -> Iterator[Check]:
     """A guest keeps its CPUs through a change of the sets, and through some live migrations."""
     state, census = host.planned, host.live.census
-    if not host.plan.intent.wants_cpu_sets:
+    if not wants_sets(host.plan.intent):
         return
     planned = (
         f"unpinned on {to_text(state.floating) or 'none'}, "

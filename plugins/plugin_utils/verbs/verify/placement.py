@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ...host.nova_options import RESERVED_MEMORY
+from ....module_utils.parameters import RESERVED_MEMORY
 from ...live import nova
 from ...live.checks import Check, compared, drift, unknown
-from ...live.reading import Subject
+from ...live.subject import Subject
 
 _NO_ANSWER = (
     "Check that novatune_cloud is an admin's entry in the controller's clouds.yaml, and that the "
@@ -29,7 +29,7 @@ def check_placement(host: Subject, inventories: Mapping[str, Any] | str) -> Chec
         for name in (*wanted, "MEMORY_MB")
     }
     texts = [_cpu_inventory(wanted), _cpu_inventory(live)]
-    if RESERVED_MEMORY[1] not in state.unknown:
+    if RESERVED_MEMORY not in state.unknown:
         texts[0] += f", {state.reserved_mb} MiB reserved"
         texts[1] += f", {live['MEMORY_MB'][1]} MiB reserved"
     if isinstance(inventories, str):
@@ -44,8 +44,8 @@ def check_placement(host: Subject, inventories: Mapping[str, Any] | str) -> Chec
 
 
 def _cpu_inventory(resources: Mapping[str, tuple[int, int]]) -> str:
-    (vcpus, reserved), (pcpus, kept) = resources["VCPU"], resources["PCPU"]
-    return (
-        f"{vcpus} VCPU{f' less {reserved}' * bool(reserved)}, "
-        f"{pcpus} PCPU{f' less {kept}' * bool(kept)}"
+    return ", ".join(
+        f"{total} {name} less {reserved}" if reserved else f"{total} {name}"
+        for name, (total, reserved) in resources.items()
+        if name != "MEMORY_MB"
     )

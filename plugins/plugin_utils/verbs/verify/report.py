@@ -21,7 +21,8 @@ Results = Mapping[str, Sequence[Check]]
 def summary(results: Results, skipped: Sequence[str]) -> list[str]:
     counts = Counter(map(status_of, results.values()))
     lines = ["Hosts: " + ", ".join(f"{counts[s]} {s}" for s in STATUSES if counts[s])]
-    lines += [f"Skipped: {', '.join(skipped)}"] * bool(skipped)
+    if skipped:
+        lines.append(f"Skipped: {', '.join(skipped)}")
 
     kinds = defaultdict(list)
     for name, checks in results.items():
@@ -87,7 +88,8 @@ def _details(results: Results) -> list[str]:
         for check, hosts in listed[:_MOST_OF_ONE_CHECK]:
             lines.append(f"{label}: {some(hosts, 6)}")
             lines += [f"  planned: {check.planned}", f"  live:    {check.live}"]
-            lines += [f"  {check.remedy}"] * bool(check.remedy)
+            if check.remedy:
+                lines.append(f"  {check.remedy}")
         others = [host for _, hosts in listed[_MOST_OF_ONE_CHECK:] for host in hosts]
         if others:
             lines.append(f"{label}: also {some(others, 6)}; see verify.json")

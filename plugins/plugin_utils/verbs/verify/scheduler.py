@@ -39,7 +39,7 @@ def check_code(plan: SchedulerPlan, host: str, live: Reading) -> Iterator[Check]
 
 def check_filters(plan: SchedulerPlan, live: Reading) -> Iterator[Check]:
     """The operator's own filters are theirs, and Kolla alone can render some."""
-    wanted = [*plan.filters, *_PLUGIN * bool(plan.version)]
+    wanted = [*plan.filters, *(_PLUGIN if plan.version else ())]
     planned = ", ".join(wanted) or "none of ours"
     # The block goes without the plugin until a survey shows its code.
     held_back = plan.version and options.WEIGHER not in plan.edit.new_body

@@ -6,28 +6,27 @@ import re
 from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Annotated
 
 from ...base.findings import Findings
-from ...live.checks import NAMES, STATUSES
-from ...variables import fields
+from ...knobs.order import KNOBS
+from ...live.checks import STATUSES
+from ...variables import declared, fields
 
 PREFIX = "novatune_verify_"
+NAMES = (
+    "kernel-args",
+    "boot-entry",
+    *(name for knob in KNOBS for name in knob.checks),
+    "nova-conf",
+    "guests",
+    "placement",
+    "prometheus",
+    "scheduler-code",
+    "scheduler-filters",
+)
+"""The checks that can be skipped. Without `plan` and `host` nothing is compared."""
 _FAILING = tuple(status for status in STATUSES if status != "in-sync")
-
-
-@dataclass(frozen=True)
-class Settings:
-    skip: tuple[str, ...] = ()
-    fail_on: tuple[str, ...] = _FAILING
-    prometheus_url: str | None = None
-    prometheus_username: str = "admin"
-    prometheus_password: str | None = field(default=None, repr=False)
-    prometheus_ca_file: str | None = None
-
-    @property
-    def prometheus_authorization(self) -> str | None:
-        credentials = f"{self.prometheus_username}:{self.prometheus_password}".encode()
-        return f"Basic {b64encode(credentials).decode()}" if self.prometheus_password else None
 
 
 def _some_of(choices: Sequence[str]) -> Callable[[object], tuple[str, ...]]:
@@ -46,18 +45,28 @@ def _url(value: object) -> str:
     return str(value)
 
 
-CONVERTERS: fields.Converters = {
-    "skip": _some_of(NAMES),
-    "fail_on": _some_of(_FAILING),
-    "prometheus_url": _url,
-    "prometheus_username": fields.text,
-    "prometheus_password": fields.text,
-    "prometheus_ca_file": fields.text,
-}
+@dataclass(frozen=True)
+class Settings:
+    skip: Annotated[tuple[str, ...], _some_of(NAMES)] = ()
+    fail_on: Annotated[tuple[str, ...], _some_of(_FAILING)] = _FAILING
+    prometheus_url: Annotated[str | None, _url] = None
+    prometheus_username: Annotated[str, fields.text] = "admin"
+    prometheus_password: Annotated[str | None, fields.text, declared.SECRET] = field(
+        default=None, repr=False
+    )
+    prometheus_ca_file: Annotated[str | None, fields.text] = None
+
+    @property
+    def prometheus_authorization(self) -> str | None:
+        credentials = f"{self.prometheus_username}:{self.prometheus_password}".encode()
+        return f"Basic {b64encode(credentials).decode()}" if self.prometheus_password else None
+
+
+CONVERTERS = declared.converters(Settings)
 
 
 def parse(variables: Mapping[str, object], findings: Findings) -> Settings:
-    secrets = ["prometheus_password"]
+    secrets = declared.secrets(Settings)
     return Settings(
         **fields.read_variables(variables, CONVERTERS, findings, prefix=PREFIX, secrets=secrets)
     )

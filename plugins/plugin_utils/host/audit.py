@@ -1,0 +1,27 @@
+"""What the knobs audit one host from."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..base.remarks import Remarks
+from ..variables.model import Intent, Variable
+from .context import Context
+from .outcome import HostPlan
+from .state import HostState
+
+
+@dataclass(frozen=True)
+class Audited:
+    plan: HostPlan
+    state: HostState
+    """What a deploy and a boot would bring after this run, whoever has written it."""
+    variables: Mapping[str, object]
+    remarks: Remarks
+
+    def context(self, *kept: Variable[Any]) -> Context:
+        """For running the planner's own rules on this state, with no other intent than `kept`."""
+        intent = Intent({variable: self.plan.intent[variable] for variable in kept})
+        return Context(intent, self.state.survey, self.state.merged, self.remarks)

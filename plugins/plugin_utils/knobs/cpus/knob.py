@@ -1,0 +1,53 @@
+"""CPUs: those of the host, of shared guests and of pinned guests."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ....module_utils.cpuset import to_text
+from ...base.filters import NUMA
+from ...host.audit import Audited
+from ...host.context import Context
+from ...variables.model import Intent
+from ..knob import Knob
+from .audit import audit_cpus
+from .sets import CpuPlan, plan_cpus
+from .variables import CEPH_OSDS, DEDICATED, PERCENT, RESERVED, SHARED, SPREAD, wants_sets
+
+
+class Cpus(Knob[CpuPlan]):
+    variables = (RESERVED, SPREAD, CEPH_OSDS, PERCENT, DEDICATED, SHARED)
+    effects = (
+        ("reserved-cpus-too-many", "stops Nova"),
+        ("core-split", "slow"),
+        ("cpu-zero-taken", "slow"),
+        ("dedicated-cores-unlike", "slow"),
+        ("host-cpus-too-few", "slow"),
+    )
+
+    def concerns_nova(self, intent: Intent) -> bool:
+        return wants_sets(intent) or intent[RESERVED] is not None
+
+    def plan(self, host: Context) -> CpuPlan:
+        plan = plan_cpus(host) if host.concerns_nova else CpuPlan()
+        if plan.dedicated and wants_sets(host.intent):
+            host.scheduler_filters.append(NUMA)
+        return plan
+
+    def audit(self, host: Audited) -> None:
+        audit_cpus(host)
+
+    def describe(self, plan: CpuPlan) -> dict[str, Any]:
+        sets = {"host": plan.host, "shared": plan.shared, "dedicated": plan.dedicated}
+        texts = {name: to_text(cpus) for name, cpus in sets.items()}
+        return {"cpus": texts if any(sets.values()) else None}
+
+    def cells(self, plan: CpuPlan) -> dict[str, str]:
+        return {
+            "Host": str(len(plan.host) or ("-" if plan.reserved is None else plan.reserved)),
+            "Shared": str(len(plan.shared) or "-"),
+            "Dedicated": str(len(plan.dedicated) or "-"),
+        }
+
+
+CPUS = Cpus()

@@ -1,0 +1,89 @@
+"""Hold the reserve and the pages that a host will have to the planner's rules."""
+
+from __future__ import annotations
+
+from ....module_utils.boot import cmdline
+from ....module_utils.boot.cmdline import size_text
+from ....module_utils.parameters import (
+    INITIAL_RAM_RATIO,
+    RAM_RATIO,
+    RESERVED_MEMORY,
+    RESERVED_PAGES,
+)
+from ...base.findings import Findings
+from ...base.remarks import Remarks
+from ...host.audit import Audited
+from ...host.pools import asked_pools, boot_pools
+from ...host.state import HostState
+from ...host.surveys import Survey
+from ..cpus.audit import sets_in
+from ..cpus.variables import CEPH_OSDS
+from .reserve import plan_reserve
+from .rules import check_memory
+from .variables import TYPICAL_GUEST
+
+_SMALL_PAGES_KB = (4, 16, 64)
+
+
+def audit_memory(host: Audited) -> None:
+    state, survey, remarks = host.state, host.state.survey, host.remarks
+    if state.ram_ratio > 1:
+        places = map(state.merged.of, (RAM_RATIO, INITIAL_RAM_RATIO))
+        remarks.warning(
+            "memory-overcommitted",
+            f"{next(setting.place for setting in places if setting.value)} lets Nova promise "
+            f"{state.ram_ratio:g} times the memory, and guests are killed once they use it. "
+            "Set the ratio to 1.0, unless the host has that much swap.",
+        )
+    _audit_kept_pages(state, remarks)
+    if (reserve := state.merged.of(RESERVED_MEMORY)).unknown:
+        remarks.note(
+            "overlay-value-unknown",
+            f"{reserve.place} may set reserved_host_memory_mb in a way that only Kolla can render, "
+            "so the reserve and the hugepages were not checked. Write a plain value for that.",
+        )
+    measured = all(node.mem_kb is not None for node in survey.nodes.values())
+    if measured and state.capacity.ordinary_mb is not None:
+        context, cpus = host.context(CEPH_OSDS, TYPICAL_GUEST), sets_in(state)
+        with remarks.attempt():
+            memory = plan_reserve(context, cpus)
+            check_memory(context, cpus, memory, boot_pools(survey, state.own_args))
+    _check_granted_pages(survey, remarks)
+
+
+def _audit_kept_pages(state: HostState, remarks: Remarks) -> None:
+    place, sizes = state.merged.of(RESERVED_PAGES).place, state.survey.page_sizes_kb
+    for (node, size), count in state.kept_pages.items():
+        if size in _SMALL_PAGES_KB or sizes is None:
+            continue
+        if size not in sizes:
+            remarks.warning(
+                "page-size-missing",
+                f"reserved_huge_pages ({place}) names pages of {size} KiB, which the host lacks, "
+                "so it keeps nothing from Nova. Write the size in KiB: 1Gb is a gigabit.",
+            )
+        elif count > state.pages.get((node, size), 0):
+            remarks.warning(
+                "host-pages-exceed-pool",
+                f"reserved_huge_pages ({place}) keeps {count} pages of {size_text(size)} on node "
+                f"{node}, which gets {state.pages.get((node, size), 0)}. Give the right number.",
+            )
+
+
+def _check_granted_pages(survey: Survey, findings: Findings) -> None:
+    running = survey.kernel.running_args or ()
+    for pool in asked_pools(survey, running):
+        granted = {node: about.pages.get(pool.size_kb) for node, about in survey.nodes.items()}
+        short = [
+            f"{granted[node]} of {count} on node {node}"
+            for node, count in pool.pages.items()
+            if (granted[node] or 0) < count and granted[node] is not None
+        ]
+        # The kernel deals a plain total out in an order of its own.
+        by_node = ":" in " ".join(arg for arg in running if cmdline.key(arg) == "hugepages")
+        if short and (by_node or sum(filter(None, granted.values())) < sum(pool.pages.values())):
+            findings.warning(
+                "hugepages-short",
+                f"The kernel has fewer pages of {size_text(pool.size_kb)} than it was asked for: "
+                f"{', '.join(short)}. Ask for fewer there, or find what has resized the pool.",
+            )

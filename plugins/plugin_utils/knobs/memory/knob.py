@@ -1,0 +1,79 @@
+"""Memory: the host's reserve, and the hugepages, which are derived from what that leaves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from typing import Any
+
+from ....module_utils.boot.cmdline import size_text
+from ...base.filters import NUMA
+from ...host.audit import Audited
+from ...host.context import Context
+from ...live.checks import Check
+from ...live.subject import Subject
+from ...variables.model import Intent
+from ..cpus.knob import CPUS
+from ..knob import Knob
+from .audit import audit_memory
+from .hugepages import plan_hugepages
+from .page_settings import set_page_arguments, set_reserved_pages
+from .reserve import MemoryPlan, plan_reserve
+from .rules import check_memory
+from .variables import HUGEPAGES, RESERVE, TYPICAL_GUEST
+from .verify import check_libvirt, check_pages, check_totals
+
+
+class Memory(Knob[MemoryPlan]):
+    variables = (RESERVE, TYPICAL_GUEST, HUGEPAGES)
+    checks = ("hugepages", "memory", "available-memory", "libvirt")
+    effects = (
+        ("reserved-memory-too-large", "stops Nova"),
+        ("hugepages-do-not-fit", "out of memory"),
+        ("memory-overcommitted", "out of memory"),
+        ("ordinary-guests-on-hugepages", "out of memory"),
+        ("ordinary-memory-short", "out of memory"),
+        ("reserved-memory-too-small", "out of memory"),
+    )
+
+    def concerns_nova(self, intent: Intent) -> bool:
+        return intent[RESERVE] is not None or bool(intent[HUGEPAGES])
+
+    def plan(self, host: Context) -> MemoryPlan:
+        if not self.concerns_nova(host.intent):
+            return MemoryPlan()
+        cpus = CPUS.of(host)
+        reserve = plan_reserve(host, cpus)
+        pools = plan_hugepages(host, cpus, reserve)
+        ordinary_mb = check_memory(host, cpus, reserve, pools)
+        if filled := [pool for pool in pools if pool.pages]:
+            set_page_arguments(host, filled)
+            host.scheduler_filters.append(NUMA)
+        set_reserved_pages(host, pools)
+        return replace(reserve, pools=tuple(pools), ordinary_mb=ordinary_mb)
+
+    def audit(self, host: Audited) -> None:
+        audit_memory(host)
+
+    def verify(self, plan: MemoryPlan, host: Subject) -> Iterator[Check]:
+        yield from check_pages(plan.pools, host)
+        yield from check_totals(plan, host)
+        yield from check_libvirt(plan.pools, host)
+
+    def describe(self, plan: MemoryPlan) -> dict[str, Any]:
+        sizes = {
+            "total_mb": plan.total_mb,
+            "reserved_mb": plan.reserved_mb,
+            "ordinary_mb": plan.ordinary_mb,
+        }
+        return {"memory": sizes if plan.node_mb else None, "hugepages": [*map(asdict, plan.pools)]}
+
+    def cells(self, plan: MemoryPlan) -> dict[str, str]:
+        pages = (f"{sum(pool.pages.values())} x {size_text(pool.size_kb)}" for pool in plan.pools)
+        return {
+            "Reserve": f"{plan.reserved_mb / 1024:.1f} GiB" if plan.is_ours else "-",
+            "Hugepages": ", ".join(pages) or "-",
+        }
+
+
+MEMORY = Memory()

@@ -1,0 +1,85 @@
+"""The variables for the host's reserve and for hugepages."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ...variables import values
+from ...variables.model import Auto, PerNode, Variable, optional
+from ...variables.values import as_list, count, count_or_auto, kibibytes, unquoted
+
+
+@dataclass(frozen=True)
+class PageRequest:
+    size_kb: int
+    pages: Auto | int | PerNode
+    host_pages: PerNode
+
+
+def _page_requests(value: object) -> tuple[PageRequest, ...]:
+    requests = tuple(_page_request(entry) for entry in as_list(value))
+    if len({request.size_kb for request in requests}) < len(requests):
+        raise ValueError("name each size once, since the kernel ignores a second mention")
+    if sum(request.pages == "auto" for request in requests) > 1:
+        raise ValueError("let only one size be auto, and give counts for the others")
+    return requests
+
+
+def _page_request(entry: object) -> PageRequest:
+    keys = set(entry) if isinstance(entry, Mapping) else set()
+    if not isinstance(entry, Mapping) or keys - {"host_pages"} != {"size", "pages"}:
+        raise ValueError(
+            "write entries with size, pages and optionally host_pages, such as "
+            "[{size: 1G, pages: auto}]"
+        )
+    size_kb = kibibytes(entry["size"], bare_unit="k")
+    if not size_kb:
+        raise ValueError("write the size as 2M, 1G or a number of KiB")
+    pages = entry["pages"]
+    by_node = isinstance(pages, Mapping) or ":" in str(pages)
+    try:
+        return PageRequest(
+            size_kb,
+            _per_node(pages) if by_node else count_or_auto(pages),
+            _per_node(entry.get("host_pages") or {}),
+        )
+    except ValueError:
+        raise ValueError(
+            "write pages as auto, a total or {node: count}, and host_pages as {node: count}"
+        ) from None
+
+
+def _per_node(value: object) -> PerNode:
+    """Take a mapping, or the kernel's own 0:24,1:32."""
+    value = unquoted(value)
+    if isinstance(value, Mapping):
+        pairs = list(value.items())
+    else:
+        pairs = [tuple(pair.split(":")) for pair in str(value).split(",")]
+    counts = {count(node): count(pages) for node, pages in pairs}
+    if len(counts) < len(pairs):
+        raise ValueError("a node is named twice")
+    return dict(sorted(counts.items()))
+
+
+RESERVE = optional(
+    "novatune_reserved_memory_mb",
+    values.mebibytes_or_auto,
+    "Memory kept for the host, in MiB or as a size such as C(32G). C(auto) adds up the system, "
+    "the OSDs and an overhead for each guest that the hardware could hold.",
+)
+TYPICAL_GUEST = Variable(
+    "novatune_typical_guest_memory_mb",
+    values.mebibytes,
+    "The guest size by which that number of guests is estimated.",
+    default=4096,
+)
+HUGEPAGES = Variable(
+    "novatune_hugepages",
+    _page_requests,
+    "A list of C({size: 1G, pages: P, host_pages: H}), whose first size is the default. P is "
+    "C(auto) (each node's dedicated share of its guest memory), a total, or C({node: count}). H "
+    "is optional, and is C({node: count}) of those pages that are kept from Nova.",
+    default=[],
+)

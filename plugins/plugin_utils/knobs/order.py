@@ -1,0 +1,24 @@
+"""The knobs, in the order in which they plan and add their kernel arguments."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .cpus.knob import CPUS
+from .isolation import ISOLATION
+from .kernel_args import KERNEL_ARGS
+from .knob import Knob
+from .memory.knob import MEMORY
+from .nesting import NESTING
+from .storage.knob import STORAGE
+from .transparent_hugepages import TRANSPARENT_HUGEPAGES
+
+KNOBS: tuple[Knob[Any], ...] = (
+    CPUS,
+    MEMORY,
+    TRANSPARENT_HUGEPAGES,
+    ISOLATION,
+    KERNEL_ARGS,
+    NESTING,
+    STORAGE,
+)

@@ -1,0 +1,37 @@
+"""What `verify` compares on one compute host."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..host.outcome import HostPlan, Tuning
+from ..host.state import HostState, running_state
+from .checks import NOT_CONFIGURED, NOT_TUNED, STAGED_DEPLOY, STAGED_REBOOT, Cause
+from .reading import Reading
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A compute host that has both a plan and a reading."""
+
+    plan: HostPlan
+    tuning: Tuning
+    planned: HostState
+    live: Reading
+    configured_at: float
+    """When the newest of its overlays last changed."""
+
+    @cached_property
+    def running(self) -> HostState:
+        return running_state(self.live.survey, self.planned.merged)
+
+    @property
+    def untuned(self) -> Cause:
+        """For what `tune` has not put on the host."""
+        return STAGED_REBOOT if self.plan.staged else NOT_TUNED
+
+    @property
+    def unconfigured(self) -> Cause:
+        """For what `configure` has not put into the repository."""
+        return STAGED_DEPLOY if self.plan.staged else NOT_CONFIGURED

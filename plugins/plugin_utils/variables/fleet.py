@@ -1,0 +1,115 @@
+"""The variables that hold for the cloud as a whole, on whichever hosts they are set."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Annotated, Any
+
+from ..base.findings import Findings
+from . import declared, values
+from . import flavors as entries
+from .flavor_model import Flavor, Image
+from .model import Variable
+from .parser import PREFIX, convert
+
+
+@dataclass(frozen=True)
+class FleetIntent:
+    """Each field is the variable `novatune_FIELD`."""
+
+    external_scheduler: Annotated[
+        bool,
+        values.boolean,
+        "Deploy the load-aware filter, the weigher and their Prometheus rules. This and the "
+        "variables below hold for the whole cloud, on whichever hosts they are set.",
+    ] = False
+    external_scheduler_shadow: Annotated[
+        bool | None, values.boolean, "Let the plugin log its decisions without applying them."
+    ] = None
+    external_scheduler_config_file: Annotated[
+        str | None,
+        values.path,
+        "The path, on the controller, of a C(plugin.conf) written for nova-ext-sched.",
+    ] = None
+    external_scheduler_plugins: Annotated[
+        tuple[str, ...],
+        values.paths,
+        "Further plugins to deliver, as paths on the controller: wheels, or folders that "
+        "C(pip install --no-deps --target) has filled.",
+    ] = ()
+    prometheus_window: Annotated[
+        str, values.duration, "How far back the rules look at a host's load."
+    ] = "3d"
+    prometheus_quantile: Annotated[
+        float,
+        values.quantile,
+        "The quantile of the load in that window that counts as the host's peak.",
+    ] = 0.99
+    prometheus_overload_percent: Annotated[
+        Fraction,
+        values.percent,
+        "The load of the shared CPUs above which an alert fires, after 15 minutes.",
+    ] = Fraction(85)
+    cloud: Annotated[
+        str | None,
+        entries.text,
+        "The admin's entry in C(clouds.yaml). By default C(OS_CLOUD) and the like decide.",
+    ] = None
+    flavors: Annotated[
+        tuple[Flavor, ...],
+        entries.flavors,
+        "A list of C({name, vcpus, ram}), each optionally with C(disk), C(cpu_policy), "
+        "C(page_size), C(extra_specs) and the other keys of the page on flavors.",
+    ] = ()
+    images: Annotated[
+        tuple[Image, ...],
+        entries.images,
+        "A list of images in Glance, by C(name) or C(id), with the properties that they are to "
+        "have.",
+    ] = ()
+    aggregates: Annotated[
+        bool | None,
+        values.boolean,
+        "Keep aggregates of the pinned, unpinned, hugepage and local-storage hosts, and lead the "
+        "declared flavors to them. By default C(true) once there are flavors to declare or tag.",
+    ] = None
+    tag_existing_flavors: Annotated[
+        bool,
+        values.boolean,
+        "Give the unpinned flavors that are not declared C(pinned=false), once every host is in "
+        "its aggregates.",
+    ] = False
+
+
+VARIABLES: tuple[Variable[Any], ...] = tuple(
+    Variable(PREFIX + name, converter, description, getattr(FleetIntent, name))
+    for name, (converter, description) in declared.notes(FleetIntent).items()
+)
+
+
+def parse_fleet_intent(
+    settings: Mapping[str, Mapping[str, object]], findings: Findings
+) -> FleetIntent:
+    """`settings` are the variables by host. Hosts that leave one unset have no say in it."""
+    found: dict[str, Any] = {}
+    said_by: dict[str, str] = {}
+    seen = set()
+    for host, variables in settings.items():
+        spelling = repr([variables.get(variable.name) for variable in VARIABLES])
+        if spelling in seen:
+            continue
+        seen.add(spelling)
+        own = Findings(host, findings.items)
+        for variable, value in convert(variables, VARIABLES, own).items():
+            name = variable.name.removeprefix(PREFIX)
+            said_by.setdefault(name, host)
+            if found.setdefault(name, value) != value:
+                own.error(
+                    "variables-conflict",
+                    f"{variable.name} is {value!s:.200}, but {found[name]!s:.200} for "
+                    f"{said_by[name]}, and it holds for the whole cloud. Set it once, in "
+                    "group_vars/all.",
+                )
+    return FleetIntent(**found)
