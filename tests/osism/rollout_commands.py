@@ -2,10 +2,12 @@
 
 import time
 
-from ansible_collections.novatune.compute.plugins.plugin_utils.findings import Findings
+from ansible_collections.novatune.compute.plugins.plugin_utils.base.findings import Findings
 from ansible_collections.novatune.compute.plugins.plugin_utils.glue import rollout_action
-from ansible_collections.novatune.compute.plugins.plugin_utils.rollout.commands import Commands
-from ansible_collections.novatune.compute.plugins.plugin_utils.rollout.world import World
+from ansible_collections.novatune.compute.plugins.plugin_utils.verbs.rollout.commands import (
+    Commands,
+)
+from ansible_collections.novatune.compute.plugins.plugin_utils.verbs.rollout.world import World
 
 
 class ActionModule(rollout_action.RolloutAction):

@@ -12,7 +12,7 @@ from tests.support import CHECKOUT, tool, write_tree
 
 CLIENT = """
 from plugins.plugin_utils.glue import sdk
-from plugins.plugin_utils.rollout.nova import ApiError, Nova, Server, Service
+from plugins.plugin_utils.cloud.nova import ApiError, Nova, Server, Service
 sdk._TIMEOUT, sdk._PAUSES = 2, (0, 0)
 try:
     nova = Nova(sdk.Sdk("test"))
