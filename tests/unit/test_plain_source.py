@@ -102,3 +102,63 @@ def test_one_client_builds_novas_urls():
 )
 def test_a_breach_is_seen(find, code):
     assert list(find(ast.parse(code)))
+
+
+def is_boolean(node, names=()):
+    match node:
+        case ast.Compare() | ast.UnaryOp(ast.Not()):
+            return True
+        case ast.BoolOp(values=values):
+            return all(is_boolean(value, names) for value in values)
+        case ast.Call(ast.Name("bool" | "any" | "all" | "isinstance")):
+            return True
+        case ast.Call(func=called):
+            return is_boolean(called, names)
+        case ast.Name(id=name) | ast.Attribute(attr=name):
+            return name in names
+    return False
+
+
+def boolean_names(tree):
+    for node in ast.walk(tree):
+        match node:
+            case ast.AnnAssign(ast.Name(name), ast.Name("bool")) | ast.arg(name, ast.Name("bool")):
+                yield name
+            case ast.FunctionDef(name=name, returns=ast.Name("bool")):
+                yield name
+            case ast.Assign([ast.Name(name)], value) if is_boolean(value):
+                yield name
+
+
+def times_a_boolean(tree, names):
+    """Elsewhere such a name may be a number's, so it counts only beside text, a list or a tuple."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+            for factor, other in ((node.left, node.right), (node.right, node.left)):
+                is_text = isinstance(getattr(other, "value", None), str | bytes)
+                is_sequence = is_text or isinstance(other, ast.JoinedStr | ast.List | ast.Tuple)
+                if is_boolean(factor, names if is_sequence else ()):
+                    yield ast.unparse(node)
+
+
+def test_nothing_is_multiplied_by_a_boolean():
+    sources = trees(PLUGINS, CHECKOUT / "roles", CHECKOUT / "benchmarks")
+    names = {name for tree in sources.values() for name in boolean_names(tree)}
+    assert not files_with(lambda tree: times_a_boolean(tree, names), sources)
+
+
+@pytest.mark.parametrize(
+    ("code", "seen"),
+    [
+        ("'s' * (count > 1)", True),
+        ("[line] * bool(line)", True),
+        ("(hint is None) * text", True),
+        ("staged: bool\n' (staged)' * host.staged", True),
+        ("few = len(hosts) < 9\n['--limit'] * few", True),
+        ("def has(name) -> bool: pass\n[command] * has('virsh')", True),
+        ("'-' * width, [size] * len(cells)", False),
+    ],
+)
+def test_a_boolean_factor_is_seen(code, seen):
+    tree = ast.parse(code)
+    assert bool(list(times_a_boolean(tree, set(boolean_names(tree))))) == seen

@@ -124,7 +124,7 @@ def _draw_node(node: Node, x: int, top: int, boxes: list[Box], labels: list[Labe
         width = _INNER * gib / total
         boxes.append(Box(use, round(start, 1), y, round(width, 1), _BAR, f"{use}: {gib} GiB"))
         start += width
-    y += _BAR * bool(parts) + _LINE - 4
+    y += (_BAR if parts else 0) + _LINE - 4
     caption = ", ".join(f"{use} {gib}" for use, gib in parts)
     labels.append(Label("caption", left, y, f"GiB: {caption}" if parts else "No memory"))
     boxes.insert(frame, Box("node", x, top, _NODE_WIDTH, y + _PAD - top))
@@ -135,7 +135,7 @@ def _socket(sockets: Sequence[CpuSet], cpus: CpuSet) -> str:
     numbers = [str(index) for index, members in enumerate(sockets) if members & cpus]
     if not numbers:
         return "Socket unknown" if cpus else "Memory without CPUs"
-    return f"Socket{'s' * (len(numbers) > 1)} {', '.join(numbers)}"
+    return f"{'Sockets' if len(numbers) > 1 else 'Socket'} {', '.join(numbers)}"
 
 
 def _use(state: HostState, cpu: int) -> Use:

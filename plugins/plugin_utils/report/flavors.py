@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ..base.words import aligned, some
+from ..base.words import aligned, plural, some
 from ..flavors import aggregates
 from ..flavors.aggregates import AGGREGATES
 from ..flavors.fit import Fit
@@ -64,7 +64,7 @@ def describe_page(plan: FlavorPlan) -> dict[str, Any] | None:
 
 def _about(flavor: Flavor) -> str:
     specs = flavor.specs
-    words = [f"{flavor.vcpus} vCPU{'s' * (flavor.vcpus > 1)}", f"{flavor.ram / 1024:g} GiB"]
+    words = [plural(flavor.vcpus, "vCPU"), f"{flavor.ram / 1024:g} GiB"]
     words += filter(None, [specs.get("hw:cpu_policy")])
     words += [f"{size} pages" for size in filter(None, [specs.get("hw:mem_page_size")])]
     return ", ".join(words)

@@ -31,7 +31,7 @@ def read_variables(
             if isinstance(value, Unreadable):
                 # The reason may quote the template, and a secret in it.
                 reason = "" if key in secrets else f": {value.reason}"
-                remedy = "Mend its template" + ", or mark it !unsafe" * (key in secrets)
+                remedy = "Mend its template" + (", or mark it !unsafe" if key in secrets else "")
                 findings.error("variable-invalid", f"{name} cannot be rendered{reason}. {remedy}.")
             elif _is_set(value):
                 fields[key] = convert(value)
