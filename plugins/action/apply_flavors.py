@@ -1,7 +1,5 @@
 """Give the cloud the aggregates, flavors and image properties that flavor_work has planned."""
 
-from __future__ import annotations
-
 from importlib.util import find_spec
 from typing import Any, ClassVar
 

@@ -1,7 +1,5 @@
 """Size Nova's aggregates, print the table and write capacity.json."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ..plugin_utils.base.findings import Findings

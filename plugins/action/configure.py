@@ -1,7 +1,5 @@
 """Do what the roles plan, nova_scheduler, prometheus_rules and nova_compute do, from one plan."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Plan the fleet, and return what the cloud is to have of flavors, aggregates and images."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ..plugin_utils.base.findings import Findings

@@ -1,7 +1,5 @@
 """Plan the fleet, and return what each host's own tasks need of it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ..plugin_utils.glue.action import FleetAction

@@ -1,7 +1,5 @@
 """Run a module as Ansible would, and show that it still runs. meta/runtime.yml says which."""
 
-from __future__ import annotations
-
 from ansible.plugins.action import normal
 
 from ..plugin_utils.glue.progress import Talking

@@ -1,7 +1,5 @@
 """Run the module nomad_client, unless an agent has just failed to restart in this task."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ansible.plugins.action import normal

@@ -1,7 +1,5 @@
 """Hand the Autoscaler's job, its rights and credentials, and the scaled jobs to Nomad."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ansible.errors import AnsibleActionFail, AnsibleError

@@ -1,7 +1,5 @@
 """Check the Nomad variables, and write the job and its policies to the state folder."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ..plugin_utils.glue.config_host import Change

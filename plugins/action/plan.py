@@ -1,7 +1,5 @@
 """Plan and audit the fleet, print the plan, and write plan.json and report.html."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ..plugin_utils.glue.writing_action import WritingAction

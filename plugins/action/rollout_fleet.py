@@ -1,7 +1,5 @@
 """The steps of a rollout that run once: ask for consent, schedule, and take a batch."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any, ClassVar
 

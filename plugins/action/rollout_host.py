@@ -1,7 +1,5 @@
 """The steps of a rollout that each host takes for itself."""
 
-from __future__ import annotations
-
 import time
 from typing import Any, ClassVar
 

@@ -1,7 +1,5 @@
 """Ansible's reboot, which here shows that it is still waiting."""
 
-from __future__ import annotations
-
 from ansible.plugins.action import reboot
 
 from ..plugin_utils.glue.progress import Talking

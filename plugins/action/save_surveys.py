@@ -1,7 +1,5 @@
 """Save the surveys and the guests that the hosts of this play have just registered."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any, ClassVar
 

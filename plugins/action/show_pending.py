@@ -1,7 +1,5 @@
 """List the hosts on which a job's change is still waiting, like ones together."""
 
-from __future__ import annotations
-
 from typing import Any, ClassVar
 
 from ..plugin_utils.glue.action import FleetAction

@@ -1,7 +1,5 @@
 """Name the schedulers that need no survey: without the plugin, we never log in to them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ..plugin_utils.glue.action import FleetAction

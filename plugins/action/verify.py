@@ -1,7 +1,5 @@
 """Compare the hosts' readings, Placement and Prometheus with the plan, and report."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, ClassVar
 

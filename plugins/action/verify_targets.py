@@ -1,7 +1,5 @@
 """Check the role's variables, and say which hosts are to be read, and for what."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ..plugin_utils.glue.verify_action import VerifyAction

@@ -1,7 +1,5 @@
 """Plan the fleet, and write what Kolla is to deploy for one service."""
 
-from __future__ import annotations
-
 from typing import Any, ClassVar
 
 from ..plugin_utils.fleet.plan import SCHEDULER

@@ -1,7 +1,5 @@
 """The scheduler filters of Nova 29 to 34."""
 
-from __future__ import annotations
-
 ENABLED = ("filter_scheduler", "enabled_filters")
 AVAILABLE = ("filter_scheduler", "available_filters")
 ALL_FILTERS = "nova.scheduler.filters.all_filters"

@@ -1,7 +1,5 @@
 """Findings: what the planner has to say about a host or the fleet."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field

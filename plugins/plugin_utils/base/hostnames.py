@@ -1,7 +1,5 @@
 """Find each inventory host among the hosts of Nova's compute services."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 

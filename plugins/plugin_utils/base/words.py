@@ -1,7 +1,5 @@
 """Lists, counts and columns, as messages and tables show them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 

@@ -1,7 +1,5 @@
 """Say what is wrong with a login, in the words of clouds.yaml."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from typing import Any
 

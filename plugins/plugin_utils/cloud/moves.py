@@ -1,7 +1,5 @@
 """Move a guest and watch it arrive. Nothing is forced, aborted or asked for twice."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """The one client of Nova and Placement. A function that is handed in sends its requests."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor

@@ -1,7 +1,5 @@
 """Read the fleet's plan for the flavors. Nothing else here knows the planner's types."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 

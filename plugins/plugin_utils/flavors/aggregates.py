@@ -1,7 +1,5 @@
 """Our aggregates: which hosts belong in them, and the extra specs that lead flavors there."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple
 

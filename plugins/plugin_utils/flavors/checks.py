@@ -1,7 +1,5 @@
 """Refuse the declared flavors and images that could not boot, whatever the hosts are."""
 
-from __future__ import annotations
-
 import difflib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

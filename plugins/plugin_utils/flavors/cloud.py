@@ -1,7 +1,5 @@
 """The cloud as openstack.cloud reports it, and the steps that change it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,7 +1,5 @@
 """How many guests of one kind Placement and Nova's NUMA rules admit to an empty host."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Read one extra spec, and the image's property of that name, as Nova reads them."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Sequence

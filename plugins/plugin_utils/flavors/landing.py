@@ -1,7 +1,5 @@
 """Warn of where flavors would land, or say why one lands nowhere."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Bring our aggregates in line with the plan, and know who is in which afterwards."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass, field
 

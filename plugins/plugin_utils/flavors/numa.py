@@ -1,7 +1,5 @@
 """Fill a host's NUMA nodes with like guests, choosing for each as Nova does by default."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple

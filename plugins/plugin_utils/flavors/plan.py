@@ -1,7 +1,5 @@
 """Plan the flavors, images and aggregates of the whole cloud, offline."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """The steps from the cloud as it is to the cloud as it is wanted. None deletes anything."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any

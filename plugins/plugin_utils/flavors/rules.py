@@ -1,7 +1,5 @@
 """What a flavor and an image together ask of a host, or why Nova would never boot them."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from typing import NamedTuple

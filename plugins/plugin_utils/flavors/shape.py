@@ -1,7 +1,5 @@
 """A host as Nova sees it. Like hosts are equal, so work is done once for them all."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 DEFAULT_CPU_RATIO = 4.0

@@ -1,7 +1,5 @@
 """Plan the whole inventory, from its variables and the files of the configuration repository."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter

@@ -1,7 +1,5 @@
 """Which files a plan changes for each of Kolla's services, and in which order."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from ..knobs.storage.knob import STORAGE

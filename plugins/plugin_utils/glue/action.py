@@ -1,7 +1,5 @@
 """The base of the actions that run once for the whole fleet."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager

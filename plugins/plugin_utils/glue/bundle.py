@@ -1,7 +1,5 @@
 """Gather the scheduler's code on the controller: our package, and what the operator adds to it."""
 
-from __future__ import annotations
-
 import zipfile
 from pathlib import Path, PurePosixPath
 

@@ -1,7 +1,5 @@
 """The files on novatune_config_host, reached through the config_files module."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple

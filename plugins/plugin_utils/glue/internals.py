@@ -1,7 +1,5 @@
 """All that we use of Ansible's internals. They may change in any of its releases."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Read the fleet out of Ansible's variables."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any

@@ -1,7 +1,5 @@
 """What the actions of the role nomad_autoscaler share."""
 
-from __future__ import annotations
-
 from ..base.findings import Findings
 from ..verbs.nomad import authority, settings
 from .optional_action import OptionalAction

@@ -1,7 +1,5 @@
 """OpenStack's API, reached through the modules of openstack.cloud."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """The base of the actions of optional roles, whose variables the planner never sees."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Iterable
 from typing import ClassVar

@@ -1,7 +1,5 @@
 """Turn Ansible's variables and results into plain values."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping

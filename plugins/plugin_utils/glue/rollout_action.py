@@ -1,7 +1,5 @@
 """The base of the rollout's actions. The API is reached from the controller."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

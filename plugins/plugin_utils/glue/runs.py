@@ -1,7 +1,5 @@
 """A run is named for its process, so that the next one here can tell whether it has died."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import os

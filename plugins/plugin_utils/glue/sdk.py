@@ -1,7 +1,5 @@
 """Requests to Nova and Placement from the controller. A drain makes too many for a module each."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Mapping
 from typing import Any

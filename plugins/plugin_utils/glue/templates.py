@@ -1,7 +1,5 @@
 """Read the report's templates, since the report itself does no I/O."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 

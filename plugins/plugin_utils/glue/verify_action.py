@@ -1,7 +1,5 @@
 """The base of the two actions of the role `verify`."""
 
-from __future__ import annotations
-
 from ..base.findings import Findings
 from ..verbs.verify import settings
 from .optional_action import OptionalAction

@@ -1,7 +1,5 @@
 """The base of the actions that write a plan into the configuration repository."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any

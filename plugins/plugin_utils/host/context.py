@@ -1,7 +1,5 @@
 """What the knobs plan one host from, and where they put what they have decided."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any

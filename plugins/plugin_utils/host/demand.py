@@ -1,7 +1,5 @@
 """What a host's guests need of it, and what a state of the host would leave them short of."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple

@@ -1,7 +1,5 @@
 """Read the table's options as Nova does, each by its kind, and spell them by what they mean."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Mapping

@@ -1,7 +1,5 @@
 """All that is known of one compute host once it is planned."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple

@@ -1,7 +1,5 @@
 """A host's saved platform, checked and typed. None is unknown."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from .saved import optional, typed, words

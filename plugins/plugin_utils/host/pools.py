@@ -1,7 +1,5 @@
 """Pools of hugepages, and those that a boot gives a host, whoever asks for them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

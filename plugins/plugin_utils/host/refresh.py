@@ -1,7 +1,5 @@
 """Bring a saved survey up to date, keeping what a new reading cannot see or only jitters."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any
 

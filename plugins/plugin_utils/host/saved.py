@@ -1,7 +1,5 @@
 """Hold the values of a saved file to their types, since people edit and merge those files."""
 
-from __future__ import annotations
-
 import json
 from typing import Any, TypeVar
 

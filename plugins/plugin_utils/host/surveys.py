@@ -1,7 +1,5 @@
 """A saved survey, checked and typed."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Whether a survey's CPUs and nodes can be planned on."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from ...module_utils import cpuset

@@ -1,7 +1,5 @@
 """Isolation: keep the host's work off the dedicated CPUs, and judge isolated CPUs of any source."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator, Mapping
 

@@ -1,7 +1,5 @@
 """Further kernel arguments: the operator's own list, and the rules for the whole command line."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ...module_utils.boot import cmdline

@@ -1,7 +1,5 @@
 """What a knob is: one thing that an operator tunes. docs/adding-a-knob.md walks through one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 

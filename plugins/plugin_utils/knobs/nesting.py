@@ -1,7 +1,5 @@
 """Nested virtualisation: the KVM module's option, and whether guests get to see it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

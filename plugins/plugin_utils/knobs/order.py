@@ -1,7 +1,5 @@
 """The knobs, in the order in which they plan and add their kernel arguments."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from .cpus.knob import CPUS

@@ -1,7 +1,5 @@
 """Transparent hugepages: one kernel argument, and a check that nothing has changed it since."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ...module_utils.parameters import TRANSPARENT_HUGEPAGE

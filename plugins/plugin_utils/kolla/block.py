@@ -1,7 +1,5 @@
 """Our marked block at the end of an overlay. Every byte outside it is the operator's."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

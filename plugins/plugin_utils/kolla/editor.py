@@ -1,7 +1,5 @@
 """Work out a change to our block in one overlay, and prove that it touches nothing else."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

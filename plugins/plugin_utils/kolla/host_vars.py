@@ -4,8 +4,6 @@ A scheduler may also be a compute host, so the block has more than one writer. I
 to a line, and each writer changes its own lines alone.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Collection, Mapping
 from functools import cached_property

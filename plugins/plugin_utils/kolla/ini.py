@@ -1,7 +1,5 @@
 """Read rendered overlays by the rules of oslo.config's parser, which Kolla's merge also uses."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace

@@ -4,8 +4,6 @@ No Jinja of the operator's is evaluated for that. A value frozen now would go on
 so a template is repeated for Kolla to render.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -3,8 +3,6 @@
 So a file of ours for cmp10 would get those of cmp1, with its address.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 
 from ..base.findings import Findings

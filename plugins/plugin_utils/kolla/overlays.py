@@ -1,7 +1,5 @@
 """Merge Nova's overlays as Kolla does, and tell where each value comes from."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Iterable, Mapping

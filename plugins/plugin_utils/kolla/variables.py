@@ -1,7 +1,5 @@
 """Files of Ansible variables: host_vars, group_vars, and those that Kolla gets as extra vars."""
 
-from __future__ import annotations
-
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Compare the kernel's arguments, of this boot and of the next."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from ...module_utils.boot import cmdline

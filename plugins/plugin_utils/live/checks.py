@@ -1,7 +1,5 @@
 """The outcome of one comparison."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 

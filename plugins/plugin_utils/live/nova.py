@@ -1,7 +1,5 @@
 """Compare the nova.conf that Kolla deployed with the merged overlays."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 from ...module_utils.hardware.deployed import PATH

@@ -1,7 +1,5 @@
 """A host's reading, typed. None stands for what could not be read."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """What `verify` compares on one compute host."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Turn a host's planned options into its overlay block, and prove that they win."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from ...module_utils.parameters import PIN_SET, RESERVED_CPUS, Parameter

@@ -1,7 +1,5 @@
 """Plan one compute host: let each knob have its say, and hold the result to the host's guests."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from ...module_utils.parameters import OPTIONS

@@ -1,7 +1,5 @@
 """What a host's plan changes of what is running, and what it takes to get there."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ...module_utils.boot import cmdline

@@ -1,7 +1,5 @@
 """What the planner is given: the inventory's hosts, and the configuration repository's files."""
 
-from __future__ import annotations
-
 import re
 from collections import ChainMap, defaultdict
 from collections.abc import Mapping, Sequence

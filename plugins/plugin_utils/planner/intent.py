@@ -1,7 +1,5 @@
 """All variables that the planner knows, and a host's intent."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Iterable, Mapping
 from functools import lru_cache

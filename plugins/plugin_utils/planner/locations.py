@@ -1,7 +1,5 @@
 """Where the configuration repository is. One run has one, whichever host a task speaks for."""
 
-from __future__ import annotations
-
 import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass

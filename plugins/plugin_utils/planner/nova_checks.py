@@ -1,7 +1,5 @@
 """Hold a merged nova.conf to the conditions under which nova-compute starts."""
 
-from __future__ import annotations
-
 from ...module_utils import parameters as table
 from ...module_utils.cpuset import CpuSet, to_text
 from ...module_utils.parameters import Parameter

@@ -1,7 +1,5 @@
 """Hold back a change that would hurt a host's guests, since anyone may deploy or boot it."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """plan.json."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Lay out the picture of a host: its sockets, nodes, cores and memory. The template paints it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 

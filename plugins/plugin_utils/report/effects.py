@@ -1,7 +1,5 @@
 """What a finding would lead to, by which those of one severity are ranked."""
 
-from __future__ import annotations
-
 from typing import get_args
 
 from ..base.findings import Effect

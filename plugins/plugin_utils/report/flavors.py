@@ -1,7 +1,5 @@
 """The fit of the flavors, for plan.json, report.html and a terminal."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple

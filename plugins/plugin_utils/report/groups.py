@@ -1,7 +1,5 @@
 """Put like findings and like hosts together, so that a report does not grow with the fleet."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar

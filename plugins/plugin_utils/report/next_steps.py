@@ -1,7 +1,5 @@
 """What to commit and run after `configure`, for the tool in use."""
 
-from __future__ import annotations
-
 import posixpath
 import shlex
 from collections.abc import Sequence

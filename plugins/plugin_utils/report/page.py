@@ -1,7 +1,5 @@
 """report.html: one file that needs nothing else. Every text in it is escaped."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 from collections import Counter

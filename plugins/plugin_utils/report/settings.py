@@ -1,7 +1,5 @@
 """The tuning options that a host's nova.conf gets from overlays, and where each one stands."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from ...module_utils.parameters import OPTIONS

@@ -1,7 +1,5 @@
 """The plan for a terminal. Like hosts are shown once, so its length does not follow the fleet's."""
 
-from __future__ import annotations
-
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence

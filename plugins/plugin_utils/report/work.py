@@ -1,7 +1,5 @@
 """The little of a plan that goes back to Ansible, where a result is copied to every host."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """The part of the scheduler's block that switches the plugin on."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ...module_utils.scheduler_code import CONFIG_FILE, MOUNT_POINT, PLUGIN_FOLDER

@@ -1,7 +1,5 @@
 """The scheduler's overlay block: the filters and weighers in force today, plus ours."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Sequence

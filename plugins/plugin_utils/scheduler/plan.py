@@ -1,7 +1,5 @@
 """Plan all that concerns the schedulers: their overlay, and the plugin's volumes and rules."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 

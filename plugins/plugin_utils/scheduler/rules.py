@@ -1,7 +1,5 @@
 """The Prometheus rules that feed the scheduler plugin."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

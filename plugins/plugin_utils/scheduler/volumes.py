@@ -5,8 +5,6 @@ holds a copy of the operator's. OSISM 8 and 9 flatten the inventory into one fil
 values come back in the place of the operator's.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """Declare a role's variable, or a key of one, as a field: `port: Annotated[int, convert] = 80`."""
 
-from __future__ import annotations
-
 from typing import Any, get_type_hints
 
 from .fields import Converters

@@ -1,7 +1,5 @@
 """Read a role's own variables, or the keys of one of them, and report all that is wrong at once."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping

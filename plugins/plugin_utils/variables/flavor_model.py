@@ -1,7 +1,5 @@
 """Declared flavors and images, with their intent already in Nova's words."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 

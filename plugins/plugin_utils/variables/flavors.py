@@ -1,7 +1,5 @@
 """Convert novatune_flavors and novatune_images. Whether they can boot is judged elsewhere."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections import Counter

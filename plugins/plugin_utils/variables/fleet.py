@@ -1,7 +1,5 @@
 """The variables that hold for the cloud as a whole, on whichever hosts they are set."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """A variable's declaration, and what the operator asks of one host."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Convert the `novatune_*` variables by their declarations."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Convert values as people type them. A ValueError says what is expected."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 from collections.abc import Callable

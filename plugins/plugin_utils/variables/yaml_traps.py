@@ -1,7 +1,5 @@
 """Find numbers that YAML reads otherwise than people mean them: 1:32 is 92, and 010 is 8."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Hold the CPU sets and the reserve that a host will have to the planner's rules."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from ....module_utils.parameters import DEDICATED_SET, PIN_SET, RESERVED_CPUS, SHARED_SET

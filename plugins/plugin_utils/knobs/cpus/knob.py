@@ -1,7 +1,5 @@
 """CPUs: those of the host, of shared guests and of pinned guests."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ....module_utils.cpuset import to_text

@@ -1,7 +1,5 @@
 """The rules for CPU sets, which hold whether they were derived or given."""
 
-from __future__ import annotations
-
 from ....module_utils import cpuset
 from ....module_utils.cpuset import CpuSet, to_text
 from ...host.context import Context

@@ -1,7 +1,5 @@
 """Divide a host's CPUs between the host, shared guests and pinned guests."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import zip_longest
 

@@ -1,7 +1,5 @@
 """The variables that divide the CPUs, and the Ceph OSDs that the host keeps room for."""
 
-from __future__ import annotations
-
 from ...host.context import Context
 from ...variables import values
 from ...variables.model import Intent, Variable, optional

@@ -1,7 +1,5 @@
 """Hold the reserve and the pages that a host will have to the planner's rules."""
 
-from __future__ import annotations
-
 from ....module_utils.boot import cmdline
 from ....module_utils.boot.cmdline import size_text
 from ....module_utils.parameters import (

@@ -1,7 +1,5 @@
 """How many hugepages of each size every node gets."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ....module_utils.boot.cmdline import size_text

@@ -1,7 +1,5 @@
 """Memory: the host's reserve, and the hugepages, which are derived from what that leaves."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any

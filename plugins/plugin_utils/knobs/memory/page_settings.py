@@ -1,7 +1,5 @@
 """Ask the kernel for the planned pages, and tell Nova which of them the host keeps."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """How much memory a host has to plan with, and how much of it the host keeps."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from ....module_utils.parameters import INITIAL_CPU_RATIO, RESERVED_MEMORY

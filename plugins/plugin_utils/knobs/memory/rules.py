@@ -1,7 +1,5 @@
 """The rules for hugepages and the ordinary memory that they leave."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ....module_utils.boot.cmdline import size_text

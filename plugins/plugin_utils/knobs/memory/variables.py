@@ -1,7 +1,5 @@
 """The variables for the host's reserve and for hugepages."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Compare the pages and the memory that the kernel has, and libvirt's view of the nodes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 
 from ....module_utils.boot.cmdline import size_text

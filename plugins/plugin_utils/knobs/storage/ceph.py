@@ -4,8 +4,6 @@ Whether a cloud has Ceph is said by Kolla's own variables, some of which only Ko
 we write here is Jinja, and Kolla decides when it deploys.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from ....module_utils.parameters import RBD_CEPH_CONF, RBD_DOWNLOAD, RBD_POOL, RBD_USER

@@ -1,7 +1,5 @@
 """Local storage: instances on the host's own disks."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Kolla's variables for the instance folder and its backend: the operator's, and ours."""
 
-from __future__ import annotations
-
 import posixpath
 
 from ....module_utils.parameters import IMAGES_TYPE

@@ -1,7 +1,5 @@
 """Where a host keeps its instances: as it is deployed, as its files say, and as it is planned."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from ....module_utils.parameters import IMAGES_TYPE

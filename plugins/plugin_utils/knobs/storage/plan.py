@@ -1,7 +1,5 @@
 """Plan a host's local storage: its job, Nova's options and Kolla's variables."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any

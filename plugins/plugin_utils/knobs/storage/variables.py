@@ -1,7 +1,5 @@
 """The variables for local storage."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 

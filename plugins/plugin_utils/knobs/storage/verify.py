@@ -1,7 +1,5 @@
 """Compare the mount on Nova's folder, the arrays under it, and the folder that Nova uses."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import Any
 

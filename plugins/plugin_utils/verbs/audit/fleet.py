@@ -1,7 +1,5 @@
 """Hold what each host will have, whoever wrote it, to the rules that a plan must keep."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ...base.findings import Findings

@@ -1,7 +1,5 @@
 """Audit one compute host: its overlays, each knob's part, and what threatens its guests."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from ....module_utils.parameters import CPU_MODE, CPU_MODELS

@@ -1,7 +1,5 @@
 """Find the host that differs from those with the same processors."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 

@@ -1,7 +1,5 @@
 """Find tuning options that Nova ignores or cannot read. No other option's value is shown."""
 
-from __future__ import annotations
-
 import difflib
 import posixpath
 from functools import lru_cache

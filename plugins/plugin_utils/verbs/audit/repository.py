@@ -1,7 +1,5 @@
 """Find what Kolla passes over without a word: stray overlays, and variables that are masked."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Collection, Sequence
 from functools import lru_cache

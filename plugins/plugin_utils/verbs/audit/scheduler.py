@@ -1,7 +1,5 @@
 """Audit the scheduler's filters and weighers."""
 
-from __future__ import annotations
-
 import difflib
 from collections import Counter
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Join what Nova has with the settings."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Collection, Iterable, Mapping
 

@@ -1,7 +1,5 @@
 """Nova's hosts, as the sizing sees them."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping

@@ -1,7 +1,5 @@
 """Find each guest of a host a place on the others. Free capacity in total does not prove one."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 

@@ -1,7 +1,5 @@
 """One aggregate's load, and what each check makes of it."""
 
-from __future__ import annotations
-
 import bisect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The advice as a table, and as capacity.json."""
 
-from __future__ import annotations
-
 import json
 import textwrap
 from collections import defaultdict

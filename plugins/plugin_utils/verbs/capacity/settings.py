@@ -1,7 +1,5 @@
 """Turn the `novatune_capacity_*` variables into a policy for each pool."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction

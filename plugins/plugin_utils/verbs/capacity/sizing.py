@@ -1,7 +1,5 @@
 """Say which hosts to enable and to drain, for all pools at once, since they share hosts."""
 
-from __future__ import annotations
-
 import statistics
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Where each host keeps its guests' disks. Nova does not say, and moves a guest regardless."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 
 from ....module_utils.guests.platform import backend

@@ -1,7 +1,5 @@
 """Take from Prometheus's CA file what the Autoscaler's job is to carry."""
 
-from __future__ import annotations
-
 import re
 import ssl
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Check scaling policies. Nomad takes any policy body, and the Autoscaler only logs a bad one."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, TypeVar

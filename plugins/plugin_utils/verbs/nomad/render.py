@@ -1,7 +1,5 @@
 """The Autoscaler's job, its configuration, its policies and its rights, as HCL."""
 
-from __future__ import annotations
-
 from ....module_utils.nomad.deploy import GROUP, JOB, PROMETHEUS_VARIABLE, VARIABLE
 from .hcl import Block, Heredoc, Runtime, block, document
 from .policies import NOMAD_APM, PROMETHEUS, STRATEGY, Check, ClusterPolicy, JobPolicy, Policy

@@ -1,7 +1,5 @@
 """What the module nomad_deploy is asked for, and what stays for the operator to do."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Bring the files for review, in nomad/ of the state folder, in line with the settings."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from . import render

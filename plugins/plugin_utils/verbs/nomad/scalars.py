@@ -1,7 +1,5 @@
 """Convert the values of Nomad's variables. A ValueError says what is expected."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """Turn the `novatune_nomad_*` variables into what is to run in Nomad."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """The keys of the target plugins. They ignore a key that they do not know, so we must not."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Ask Ceph before one of its hosts goes down, and wait for it afterwards."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

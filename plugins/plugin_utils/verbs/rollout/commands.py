@@ -1,7 +1,5 @@
 """The operator's scripts. None is ever shown, since it may hold a secret."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """A live migration can leave an unpinned guest on the CPU set of the host that it came from."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 
 from ....module_utils import cpuset

@@ -1,7 +1,5 @@
 """Check that hosts can be emptied, and empty one, a guest at a time."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace

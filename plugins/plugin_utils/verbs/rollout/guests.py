@@ -1,7 +1,5 @@
 """Whether each of a host's servers can move, and what it needs where it goes."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Mapping

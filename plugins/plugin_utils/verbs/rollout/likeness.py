@@ -1,7 +1,5 @@
 """What a destination must have in common with a guest's host. What is unknown is no destination."""
 
-from __future__ import annotations
-
 from ...host.platform import Platform
 from .guests import Need
 from .members import Member

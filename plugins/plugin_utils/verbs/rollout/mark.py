@@ -1,7 +1,5 @@
 """Our disable reason. It is the lock, and all the state that outlasts a run."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

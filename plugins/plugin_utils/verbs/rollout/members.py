@@ -1,7 +1,5 @@
 """What a rollout needs to know of each compute host, from the plan and the inventory's groups."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 from collections.abc import Collection, Mapping

@@ -1,7 +1,5 @@
 """Fit guests to what a host's NUMA nodes have left of pinned CPUs, pages and memory."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Whether a host can run a guest's CPU. Kolla switches Nova's own comparison off."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from functools import cache, cached_property

@@ -1,7 +1,5 @@
 """Which hosts a rollout takes, and in which order."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 

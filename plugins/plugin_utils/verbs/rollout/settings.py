@@ -1,7 +1,5 @@
 """Turn the `novatune_rollout_*` variables into one host's settings."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass

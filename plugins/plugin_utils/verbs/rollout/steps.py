@@ -1,7 +1,5 @@
 """One host's way through a rollout. Between these steps, the role runs the tasks on the host."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property

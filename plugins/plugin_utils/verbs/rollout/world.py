@@ -1,7 +1,5 @@
 """What a rollout needs from outside. The actions supply it, and tests their own."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta

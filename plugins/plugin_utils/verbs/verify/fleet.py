@@ -1,7 +1,5 @@
 """Hold each host's reading, and what the cloud's services say of it, to the plan."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Compare the CPUs of the running guests with the planned sets."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Mapping
 

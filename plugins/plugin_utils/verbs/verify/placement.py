@@ -1,7 +1,5 @@
 """Compare a host's inventory in Placement with the plan."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The table, verify.json and the verdict. Like hosts are shown once."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Compare a scheduler's code and filters, and the series that it judges a compute host by."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ....module_utils.scheduler_code import DEPLOYED_CONF

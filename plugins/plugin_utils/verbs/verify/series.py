@@ -1,7 +1,5 @@
 """Compare the series that the scheduler judges a compute host by, and the CPUs behind them."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import re

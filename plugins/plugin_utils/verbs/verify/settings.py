@@ -1,7 +1,5 @@
 """Turn the `novatune_verify_*` variables into settings."""
 
-from __future__ import annotations
-
 import re
 from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
