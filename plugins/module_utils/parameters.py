@@ -103,7 +103,3 @@ def names(section: str, kind: str | None = None) -> frozenset[str]:
     return frozenset(
         row.name for row in TABLE if row.section == section and kind in (None, row.kind)
     )
-
-
-def names_by_section() -> dict[str, list[str]]:
-    return {row.section: sorted(names(row.section)) for row in TABLE}

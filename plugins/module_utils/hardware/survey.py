@@ -19,7 +19,7 @@ FORMAT = 1
 def take_survey(files: Sysroot) -> dict[str, Any]:
     nodes = topology.read_nodes(files)
     processor = read_processor(files)
-    looked_for = parameters.names_by_section()
+    looked_for = {row.section: parameters.names(row.section) for row in parameters.TABLE}
     return {
         "format": FORMAT,
         "hostname": files.text("/proc/sys/kernel/hostname"),
@@ -33,5 +33,5 @@ def take_survey(files: Sysroot) -> dict[str, Any]:
         "ceph_osds": count_osds(files),
         "scheduler_code": scheduler_code.installed(files),
         "storage": read_storage(files)._asdict(),
-        "looked_for": {section: " ".join(names) for section, names in looked_for.items()},
+        "looked_for": {section: " ".join(sorted(names)) for section, names in looked_for.items()},
     }

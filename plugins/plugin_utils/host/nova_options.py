@@ -160,11 +160,6 @@ def parse_reserved_pages(entry: Entry) -> tuple[int, int, int] | None:
         return None
 
 
-def reserved_pages_line(node: int, size_kb: int, count: int) -> str:
-    """In KiB, since Nova takes neither 1G nor 2M."""
-    return f"node:{node},size:{size_kb},count:{count}"
-
-
 def _size_kb(text: str) -> int:
     match = _SIZE.fullmatch(text)
     if not match:

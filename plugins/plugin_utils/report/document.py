@@ -8,7 +8,7 @@ from ..fleet.plan import FleetPlan
 from ..host.outcome import HostPlan, Impact
 from ..knobs.order import KNOBS
 from . import flavors
-from .effects import effect_of
+from .effects import EFFECTS
 from .settings import effective_lines
 
 FORMAT = 1
@@ -74,7 +74,7 @@ def _describe_findings(findings: Findings) -> list[dict[str, str | None]]:
             "severity": finding.severity,
             "code": finding.code,
             "message": finding.message,
-            "effect": effect_of(finding.code),
+            "effect": EFFECTS.get(finding.code),
         }
         for finding in sorted(findings.items, key=lambda item: SEVERITIES.index(item.severity))
     ]

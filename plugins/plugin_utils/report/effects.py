@@ -34,9 +34,5 @@ EFFECTS = {code: effect for effect, codes in _CODES.items() for code in codes}
 EFFECTS.update(pair for knob in KNOBS for pair in knob.effects)
 
 
-def effect_of(code: str) -> Effect | None:
-    return EFFECTS.get(code)
-
-
 def rank(code: str) -> int:
-    return [*get_args(Effect), None].index(effect_of(code))
+    return [*get_args(Effect), None].index(EFFECTS.get(code))

@@ -33,7 +33,7 @@ def group_findings(findings: Iterable[Finding]) -> list[FindingGroup]:
         FindingGroup(
             severity,
             code,
-            effects.effect_of(code),
+            effects.EFFECTS.get(code),
             [(with_host(text, hosts), hosts) for text, hosts in texts.items()],
         )
         for (severity, code), texts in found.items()

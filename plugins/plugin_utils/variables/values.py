@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from datetime import timedelta
 from fractions import Fraction
+from functools import partial
 
 import yaml
 
@@ -31,13 +32,6 @@ def count(value: object) -> int:
     return int(match[1])
 
 
-def count_or_auto(value: object) -> Auto | int:
-    try:
-        return "auto" if lowered(value) == "auto" else count(value)
-    except ValueError as error:
-        raise ValueError(f"{error}, or auto") from None
-
-
 def mebibytes(value: object) -> int:
     kb = kibibytes(value, bare_unit="m")
     if kb is None or kb % 1024:
@@ -45,11 +39,14 @@ def mebibytes(value: object) -> int:
     return kb // 1024
 
 
-def mebibytes_or_auto(value: object) -> Auto | int:
+def or_auto(convert: Callable[[object], int], value: object) -> Auto | int:
     try:
-        return "auto" if lowered(value) == "auto" else mebibytes(value)
+        return "auto" if lowered(value) == "auto" else convert(value)
     except ValueError as error:
         raise ValueError(f"{error}, or auto") from None
+
+
+count_or_auto, mebibytes_or_auto = partial(or_auto, count), partial(or_auto, mebibytes)
 
 
 def percent(value: object) -> Fraction:

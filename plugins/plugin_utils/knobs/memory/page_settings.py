@@ -84,11 +84,9 @@ def set_reserved_pages(context: Context, pools: Sequence[Pool]) -> None:
                 kept[node, size] = count
             elif size in our_sizes:
                 kept[node, size] = 0
-    lines = [
-        nova_options.reserved_pages_line(node, size, count)
-        for (node, size), count in sorted((kept | counts).items())
-    ]
-    context.set(RESERVED_PAGES, *lines)
+    # In KiB, since Nova takes neither 1G nor 2M.
+    lines = sorted((kept | counts).items())
+    context.set(RESERVED_PAGES, *(f"node:{at},size:{kb},count:{n}" for (at, kb), n in lines))
 
 
 def _check_their_reservations(context: Context, pools: Sequence[Pool]) -> None:

@@ -38,8 +38,7 @@ class Storage(Knob[StoragePlan]):
         return {Change("local storage", before, after): "drain"}
 
     def disruptions(self, plan: StoragePlan) -> Iterator[str]:
-        if plan.disruption:
-            yield plan.disruption
+        return filter(None, [plan.disruption])
 
     def hazards(self, host: HostPlan) -> Iterator[str]:
         plan = self.of(host.tuning) if host.tuning else StoragePlan()

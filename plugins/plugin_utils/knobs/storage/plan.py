@@ -41,15 +41,14 @@ class StoragePlan:
 
 def plan_storage(context: Context) -> StoragePlan:
     host, variables, tree = context.name, context.variables, context.tree
-    variable_files = context.variable_files
     findings, storage = context.findings, context.survey.storage
     wanted = _check_intent(context)
-    host_vars = HostVars(host, variable_files, KOLLA_VARIABLES, findings)
+    host_vars = HostVars(host, context.variable_files, KOLLA_VARIABLES, findings)
     in_overlay = "images_type" in block.split(tree.text(overlays.compute_file(host)) or "").body
     written = in_overlay or bool(host_vars.old_body)
     if not (wanted or written or storage.managed):
         return StoragePlan()
-    if variable_files.host_vars is None and (wanted or written):
+    if context.variable_files.host_vars is None and (wanted or written):
         findings.refuse(
             "variables-conflict",
             "Local storage needs Kolla variables in host_vars. Set novatune_inventory_dir to the "
