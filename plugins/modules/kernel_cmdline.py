@@ -28,7 +28,7 @@ options:
   surveyed_args:
     description:
       - Our arguments as the survey showed them. If they have changed since, a host with guests
-        keeps its hugepages and isolated CPUs, and the module fails.
+        takes no change but those that are known to be harmless, and the module fails.
     type: list
     elements: str
   surveyed_empty:

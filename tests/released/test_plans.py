@@ -32,4 +32,9 @@ def test_an_upgrade_asks_nothing_of_a_finished_cloud(moment):
 def test_plan_json_keeps_its_keys_and_values(moment):
     then = without_wording(moment.then["plan.json"])
     today = with_options_of_then(without_wording(moment.plan_json()), then)
+    for name, host in today["hosts"].items():
+        # The audit now holds a sysctl file against the boot entry's pages, as the plan always has.
+        if moment.given["surveys"][name]["kernel"]["hugepage_sysctl_files"]:
+            added = ("warning", "hugepages-set-elsewhere")
+            host["findings"] = [f for f in host["findings"] if (f["severity"], f["code"]) != added]
     assert as_of_then(today, then) == then

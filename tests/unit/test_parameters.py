@@ -23,7 +23,7 @@ SAMPLES = {
     "ratio": ("1.5", "2.5"),
     "cpus": ("2-3", "2-5"),
     "pages": ("node:0,size:2048,count:1", "node:0,size:2048,count:2"),
-    "topology": ("15", "16"),
+    "topology": ("15G", "16G"),
 }
 # These three mean something only together.
 PAGES = {table.DEFAULT_PAGE_SIZE: "1G", table.PAGE_SIZE: "1G", table.PAGE_COUNT: "0:2"}

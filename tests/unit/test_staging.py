@@ -123,7 +123,6 @@ HARMLESS = {
     "enough pages": (PAGES, {"hugepages": [{"size": "1G", "pages": {0: 6}}]}, [PAGED]),
     "enough memory": ({}, PAGES | {"reserved_memory_mb": "auto"}, [FLOATING]),
     "enough vcpus": ({}, {"reserved_cpus": 12}, [replace(FLOATING, vcpus=16)]),
-    "SMT off": ({}, {"kernel_args": "nosmt"}, [replace(FLOATING, vcpus=32)]),
     "memory capped before": ({"kernel_args": "mem=64G"}, {"kernel_args": "mem=64G"}, [FLOATING]),
     "a guest with the mixed policy": (
         MIXED,

@@ -12,11 +12,16 @@ from typing import NamedTuple
 from .. import cpuset, parameters
 from ..cpuset import CpuSet
 from ..parameters import KERNEL
+from . import known
 
 HUGEPAGE_KEYS = parameters.names(KERNEL, "pages")
 CPU_LIST_KEYS = parameters.names(KERNEL, "cpus")
+_SHAPING = known.TAKE_CPUS | known.TAKE_HIGH_CPUS | known.RESHAPE_MEMORY | known.SET_MEMORY_ASIDE
 _TOPOLOGY_KEYS = parameters.names(KERNEL, "topology")
-_KNOWN_KEYS = parameters.names(KERNEL)
+# Those whose values a survey shows. None of them takes a secret.
+SURVEYED_KEYS = (parameters.names(KERNEL) | known.MAY_SWITCH_SMT_OFF).union(
+    arg.partition("=")[0] for arg in _SHAPING
+)
 # Each occurrence of these adds something, so another value is no conflict.
 REPEATABLE_KEYS = frozenset(
     {"acpi_osi", "console", "memmap", "modprobe.blacklist", "pci", "rd.driver.blacklist"}
@@ -27,6 +32,8 @@ MAX_LENGTH = 2047
 
 _SAFE = re.compile(r"\w[\w.,:=/@+%!^-]*", re.ASCII)
 _SHIFTS = {"k": 0, "m": 10, "g": 20}
+# A plan leaves each node this much, so the usual crash kernel fits beside it.
+_SPARE_BYTES = 1 << 30
 
 
 class Hugepages(NamedTuple):
@@ -59,24 +66,67 @@ def is_safe(arg: str) -> bool:
     return bool(_SAFE.fullmatch(arg))
 
 
+def normal(arg: str) -> str:
+    return key(arg) + arg[len(key(arg)) :]
+
+
+def _among(arg: str, listed: Collection[str]) -> bool:
+    return key(arg) in listed or normal(arg) in listed
+
+
 def disables_smt(arg: str) -> bool:
-    return key(arg) == "nosmt" or (key(arg) == "mitigations" and "nosmt" in value(arg))
+    """A mitigation does so only on a processor that has the flaw, which is not known here."""
+    return _among(arg, known.SMT_OFF) or "nosmt" in (key(arg), *value(arg).split(","))
+
+
+def changes_cpus(arg: str) -> bool:
+    return disables_smt(arg) or _among(arg, known.TAKE_CPUS)
+
+
+def takes_high_cpus(arg: str) -> bool:
+    """Only a host with very many CPUs loses any."""
+    return _among(arg, known.TAKE_HIGH_CPUS)
+
+
+def changes_memory(arg: str) -> bool:
+    if key(arg) not in known.SET_MEMORY_ASIDE:
+        return _among(arg, known.RESHAPE_MEMORY)
+    # As in 512M,high or 1G-4G:192M,4G-:256M@16M. reserve_mem alone has its size first.
+    at = 0 if key(arg) == "reserve_mem" else -1
+    parts = [part.split(":")[at] for part in value(arg).partition("@")[0].split(",")]
+    return any((size_bytes(part) or 0) > _SPARE_BYTES for part in parts)
 
 
 def changes_topology(arg: str) -> bool:
-    return key(arg) in _TOPOLOGY_KEYS or disables_smt(arg) or arg == "acpi=off"
+    return key(arg) in _TOPOLOGY_KEYS or changes_cpus(arg) or changes_memory(arg)
 
 
-def tuning_only(args: Iterable[str], keys: Collection[str] = _KNOWN_KEYS) -> list[str]:
+def tuning_only(args: Iterable[str], keys: Collection[str] = SURVEYED_KEYS) -> list[str]:
     """Return those that a survey shows, if it has looked for these keys."""
-    return [arg for arg in args if key(arg) in keys or disables_smt(arg) or arg == "acpi=off"]
+    return [arg for arg in args if key(arg) in keys or _is_in_every_survey(arg)]
 
 
-def masked(arg: str, keys: Collection[str] = _KNOWN_KEYS) -> str:
+def _is_in_every_survey(arg: str) -> bool:
+    """These were shown before a survey said what it looks for. So add none here."""
+    mitigates = key(arg) == "mitigations" and "nosmt" in value(arg)
+    return key(arg) == "nosmt" or mitigates or arg == "acpi=off"
+
+
+def masked(arg: str, keys: Collection[str] = SURVEYED_KEYS) -> str:
     """For a survey, where a value may be a password: a checksum, too short to give that away."""
     if tuning_only([arg], keys) or "=" not in arg:
         return arg
     return f"{key(arg)}=#{zlib.crc32(arg.encode()) & 0xFFFF:04x}"
+
+
+def is_masked(arg: str) -> bool:
+    return value(arg).startswith("#")
+
+
+def unmasked(args: Iterable[str], candidates: Iterable[str]) -> list[str]:
+    """Put back those that are among the candidates, whichever release has masked them."""
+    clear = {masked(arg, ()): arg for arg in candidates}
+    return [clear.get(arg, arg) for arg in args]
 
 
 def without(args: Sequence[str], unwanted: Iterable[str]) -> list[str]:
@@ -102,6 +152,15 @@ def size_kb(text: str) -> int | None:
     if not match:
         return None
     return int(match[1]) << _SHIFTS[match[2]] if match[2] else int(match[1]) >> 10
+
+
+def size_bytes(text: str) -> int | None:
+    """As the kernel reads an amount of memory."""
+    match = re.fullmatch(r"(0x[\da-f]+|\d{1,20})(?:([kmgtpe])i?b?)?", text.lower())
+    if not match:
+        return None
+    number = int(match[1], 16 if "x" in match[1] else 10)
+    return number << 10 * " kmgtpe".index(match[2] or " ")
 
 
 def size_text(kb: int) -> str:

@@ -8,7 +8,7 @@ from .. import cpuset
 from ..guests import census
 from ..hardware import topology
 from ..host import Host, HostError, Outcome
-from . import cmdline, default, grub
+from . import cmdline, default, effects, grub
 from . import trial as trials
 from .loader import Loader
 from .record import WITHDRAWN, Record, withdrawn_topics
@@ -93,13 +93,18 @@ def _check_guests(
     host: Host, args: Sequence[str], own: Sequence[str], surveyed: Sequence[str], was_empty: bool
 ) -> None:
     """The planner held the change to the surveyed guests, and to our arguments as they were."""
-    topics = ("hugepages", "isolcpus")
-    if not cmdline.differing(topics, own, args):
+    coming, going = effects.risky_changes(own, args)
+    topics = {*cmdline.differing(("hugepages", "isolcpus"), own, args)}
+    topics.update(map(cmdline.topic, (*coming, *going)))
+    if not topics:
         return
-    unsure = was_empty or cmdline.differing(topics, own, surveyed)
-    if unsure and not census.is_empty(host):
+    outdated = cmdline.differing(
+        {*topics, "hugepages", "isolcpus"}, own, cmdline.unmasked(surveyed, own)
+    )
+    if (was_empty or outdated) and not census.is_empty(host):
         raise HostError(
             "survey-outdated",
-            "The host has guests, or may have, and the change of its hugepages or isolated CPUs "
-            "was planned on a survey that is out of date. Run novatune.compute.survey.",
+            f"The host has guests, or may have, and the change of {', '.join(sorted(topics))} on "
+            "its command line was planned on a survey that is out of date. Run "
+            "novatune.compute.survey.",
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from ..boot import cmdline, grub
+from ..boot import cmdline, effects, grub
 from ..boot.record import foreign_boot_args, withdrawn_topics
 from ..boot.trial_record import own_args, running_args
 from ..sysroot import Sysroot
@@ -13,7 +13,9 @@ from .topology import CPU
 
 _SYSCTL_FOLDERS = ("/etc/sysctl.d", "/run/sysctl.d", "/usr/local/lib/sysctl.d", "/usr/lib/sysctl.d")
 _ISOLCPUS = re.compile(r"^[^#\n]*\bisolcpus=", re.MULTILINE)
-_POOL_SYSCTL = re.compile(r"^[ \t]*-?vm[./]nr_hugepages(?:_mempolicy)?[ \t]*=", re.MULTILINE)
+_POOL_SYSCTL = re.compile(
+    r"(?m)^[ \t]*-?(?:sysctl[./])?vm[./]nr_hugepages(?:_mempolicy)?[ \t]*=[ \t]*(\d{0,12})"
+)
 
 
 def read_kernel(files: Sysroot) -> dict[str, Any]:
@@ -32,6 +34,8 @@ def read_kernel(files: Sysroot) -> dict[str, Any]:
     own, foreign = own_args(files), foreign_boot_args(files)
     topics = [*map(cmdline.topic, own), *withdrawn_topics(files)]
     defaults = (f"{grub.FOLDER}/{name}" for name in files.entries(grub.FOLDER))
+    counts = _read_pool_sysctls(files, foreign)
+    last = next(reversed(counts.values()), None)
     return {
         "release": release,
         "nohz_full": nohz_full,
@@ -39,6 +43,7 @@ def read_kernel(files: Sysroot) -> dict[str, Any]:
         # Only tuning arguments are kept, since a command line can hold passwords.
         "running_args": None if running is None else cmdline.tuning_only(running),
         "foreign_boot_args": cmdline.tuning_only(foreign),
+        "suspect_boot_args": effects.suspects(foreign),
         "own_boot_args": [cmdline.masked(arg) for arg in own],
         "pending_topics": cmdline.differing(topics, [*foreign, *own], running or ()),
         "isolcpus_files": [
@@ -46,14 +51,20 @@ def read_kernel(files: Sysroot) -> dict[str, Any]:
             for name in (grub.DEFAULTS, *defaults, "/etc/kernel/cmdline", "/etc/tuned/bootcmdline")
             if name != grub.DROP_IN and _ISOLCPUS.search(files.text(name) or "")
         ],
-        "hugepage_sysctl_files": [
-            name
-            for name in (*files.drop_ins(_SYSCTL_FOLDERS), "/etc/sysctl.conf")
-            if _POOL_SYSCTL.search(files.text(name) or "")
-        ],
+        "hugepage_sysctl_files": list(counts),
+        "hugepage_sysctl_count": int(last) if last else None,
     }
 
 
 def _read_release(files: Sysroot) -> str | None:
     version = re.match(r"Linux version (\S+)", files.text("/proc/version") or "")
     return files.text("/proc/sys/kernel/osrelease") or (version[1] if version else None)
+
+
+def _read_pool_sysctls(files: Sysroot, boot_args: list[str]) -> dict[str, str]:
+    """Return the count that each place sets, in the order in which a boot applies them."""
+    texts = {"the boot entry": "\n".join(boot_args)}
+    for name in (*files.drop_ins(_SYSCTL_FOLDERS), "/etc/sysctl.conf"):
+        texts[name] = files.text(name) or ""
+    found = {name: _POOL_SYSCTL.findall(text) for name, text in texts.items()}
+    return {name: counts[-1] for name, counts in found.items() if counts}

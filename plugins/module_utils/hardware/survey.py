@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .. import parameters, scheduler_code
+from ..boot.cmdline import SURVEYED_KEYS
 from ..storage.survey import read_storage
 from ..sysroot import Sysroot
 from . import deployed, topology
@@ -19,7 +20,8 @@ FORMAT = 1
 def take_survey(files: Sysroot) -> dict[str, Any]:
     nodes = topology.read_nodes(files)
     processor = read_processor(files)
-    looked_for = {row.section: parameters.names(row.section) for row in parameters.TABLE}
+    looked_for = {row.section: parameters.names(row.section) for row in parameters.OPTIONS}
+    looked_for[parameters.KERNEL] = SURVEYED_KEYS
     return {
         "format": FORMAT,
         "hostname": files.text("/proc/sys/kernel/hostname"),

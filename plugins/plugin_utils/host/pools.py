@@ -53,7 +53,17 @@ def foreign_pools(survey: Survey, our_sizes: Sequence[int]) -> list[Pool]:
     # Once we manage hugepages, `tune` lets nobody else have any on the command line.
     for pool in [] if our_sizes else asked_pools(survey, survey.kernel.foreign_boot_args):
         pages[pool.size_kb] = pool.pages
+    # A sysctl has the last word on the default size.
+    count = survey.kernel.hugepage_sysctl_count
+    size = default_size_kb(survey.kernel.foreign_boot_args)
+    if count is not None and not our_sizes and count != sum(pages.get(size, {}).values()):
+        asked = asked_pools(survey, [f"hugepagesz={size}K", f"hugepages={count}"])
+        pages[size] = asked[0].pages if asked else {}
     return [Pool(size, counts, {}) for size, counts in sorted(pages.items()) if counts]
+
+
+def default_size_kb(args: Sequence[str]) -> int:
+    return cmdline.hugepages(args).default_kb or 2048
 
 
 def apportion(total: int, weights: PerNode) -> PerNode:

@@ -149,11 +149,11 @@ class HostState:
     def capacity(self) -> Capacity:
         counted = self.sets_known and table.RESERVED_CPUS not in self.unknown
         measured = self.survey.home_nodes and table.RESERVED_MEMORY not in self.unknown
-        resized = {cmdline.key(arg) for arg in self.reshaping}
+        resized = [arg for arg in self.reshaping if cmdline.key(arg) != "numa"]
         return Capacity(
-            self.vcpus if counted and resized <= {"mem", "numa"} else None,
+            self.vcpus if counted and not any(map(cmdline.changes_cpus, resized)) else None,
             None if table.DEDICATED_SET in self.unknown else len(self.dedicated),
-            self.ordinary_mb if measured and "mem" not in resized else None,
+            self.ordinary_mb if measured and all(map(cmdline.changes_cpus, resized)) else None,
             sum(size * self.guest_pages(node, size) for node, size in self.pages) // 1024,
         )
 

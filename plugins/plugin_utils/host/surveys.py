@@ -59,6 +59,10 @@ class Kernel:
     """Those of ours in which the next boot differs from this one."""
     isolcpus_files: tuple[str, ...]
     hugepage_sysctl_files: tuple[str, ...]
+    hugepage_sysctl_count: int | None
+    """The pages of the default size that those leave, if that is known."""
+    suspect_boot_args: tuple[str, ...] | None
+    """Those of others that are fatal or misspelt. None if the survey did not look."""
 
     @property
     def version(self) -> tuple[int, ...] | None:
@@ -69,8 +73,10 @@ class Kernel:
         """Of those that were not looked for, only our own are known to be in force."""
         if cmdline.tuning_only([arg], self.looked_for):
             return arg in (self.running_args or ())
-        in_entry = not {arg, cmdline.masked(arg, self.looked_for)}.isdisjoint(self.own_boot_args)
-        return in_entry and cmdline.topic(arg) not in self.pending_topics
+        return self.has_written(arg) and cmdline.topic(arg) not in self.pending_topics
+
+    def has_written(self, arg: str) -> bool:
+        return arg in cmdline.unmasked(self.own_boot_args, [arg])
 
 
 class NestedOption(NamedTuple):
@@ -156,7 +162,7 @@ def load(text: str) -> Survey:
 
 def from_document(document: dict[str, Any]) -> Survey:
     cpus, kernel, sizes = document["cpus"], document["kernel"], document["hugepage_sizes_kb"]
-    processor = document["processor"]
+    processor, suspects = document["processor"], kernel.get("suspect_boot_args")
     looked_for = {
         section: frozenset(names.split())
         for section, names in document.get("looked_for", FIRST_LOOKED_FOR).items()
@@ -197,6 +203,8 @@ def from_document(document: dict[str, Any]) -> Survey:
             pending_topics=words(kernel["pending_topics"]),
             isolcpus_files=words(kernel["isolcpus_files"]),
             hugepage_sysctl_files=words(kernel["hugepage_sysctl_files"]),
+            hugepage_sysctl_count=optional_count(kernel.get("hugepage_sysctl_count")),
+            suspect_boot_args=None if suspects is None else words(suspects),
         ),
         nested=optional(document["nesting"]["running"], bool),
         own_nested_option=optional(document["nesting"].get("own_option"), bool),

@@ -4,7 +4,7 @@ from typing import Any
 
 from .cpus.knob import CPUS
 from .isolation import ISOLATION
-from .kernel_args import KERNEL_ARGS
+from .kernel_args.knob import KERNEL_ARGS
 from .knob import Knob
 from .memory.knob import MEMORY
 from .nesting import NESTING

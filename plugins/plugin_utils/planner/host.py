@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+from ...module_utils.boot import cmdline
 from ...module_utils.parameters import OPTIONS
 from ..base.findings import Findings
 from ..host import guests, surveys
 from ..host.context import Context
 from ..host.outcome import HostPlan, Tuning
 from ..host.state import next_state, running_state
+from ..knobs.kernel_args.knob import EXTRA
 from ..knobs.order import KNOBS
 from ..kolla import overlays
 from ..kolla.editor import BlockEditor
@@ -25,7 +27,8 @@ def plan_host(host: InventoryHost, repository: Repository) -> HostPlan:
     plan = HostPlan(findings, intent, census.aged(repository.now, intent[GUESTS_MAX_AGE]))
     with findings.attempt():
         survey, tree = _load_survey(host.name, repository, findings), repository.tree
-        written = next_state(survey, tree.merge(files, host.variables), survey.kernel.own_boot_args)
+        own_args = cmdline.unmasked(survey.kernel.own_boot_args, intent[EXTRA])
+        written = next_state(survey, tree.merge(files, host.variables), own_args)
         plan = replace(plan, written=written)
         findings.stop_if_refused()
 

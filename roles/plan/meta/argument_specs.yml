@@ -68,7 +68,7 @@ argument_specs:
           and C(irqaffinity), as far as the kernel has them.
       novatune_kernel_args:
         type: raw
-        description: A list of further kernel arguments.
+        description: A list of further kernel arguments. Put one that has a comma in quotes.
       novatune_nested:
         type: raw
         description: C(true) or C(false), for nested virtualisation on Intel and AMD.

@@ -11,11 +11,12 @@ from ....module_utils.parameters import (
 from ...base.findings import Findings
 from ...base.remarks import Remarks
 from ...host.audit import Audited
-from ...host.pools import asked_pools, boot_pools
+from ...host.pools import asked_pools, boot_pools, default_size_kb
 from ...host.state import HostState
 from ...host.surveys import Survey
 from ..cpus.audit import sets_in
 from ..cpus.variables import CEPH_OSDS
+from .hugepages import check_sysctls
 from .reserve import plan_reserve
 from .rules import check_memory
 from .variables import TYPICAL_GUEST
@@ -47,6 +48,11 @@ def audit_memory(host: Audited) -> None:
             memory = plan_reserve(context, cpus)
             check_memory(context, cpus, memory, boot_pools(survey, state.own_args))
     _check_granted_pages(survey, remarks)
+    args = [*survey.kernel.foreign_boot_args, *state.own_args]
+    for pool in asked_pools(survey, args):
+        resized = sum(pool.pages.values()) != survey.kernel.hugepage_sysctl_count
+        if resized and pool.size_kb == default_size_kb(args):
+            check_sysctls(survey, pool.size_kb, remarks)
 
 
 def _audit_kept_pages(state: HostState, remarks: Remarks) -> None:

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from ....module_utils.boot.cmdline import size_text
+from ...base.findings import Findings
 from ...host import topology
 from ...host.context import Context
 from ...host.pools import Pool, apportion, foreign_pools
+from ...host.surveys import Survey
 from ...variables.model import PerNode
 from ..cpus.sets import CpuPlan
 from ..cpus.variables import wants_sets
@@ -78,13 +80,18 @@ def _check_requests(context: Context, requests: Sequence[PageRequest]) -> None:
                 f"{size_text(request.size_kb)} pages at all. Choose from nodes "
                 f"{', '.join(map(str, survey.nodes))}.",
             )
+    check_sysctls(survey, requests[0].size_kb, findings)
+    findings.stop_if_refused()
+
+
+def check_sysctls(survey: Survey, default_kb: int, findings: Findings) -> None:
+    """For a host whose command line asks for pages of the default size."""
     for file in survey.kernel.hugepage_sysctl_files:
         findings.error(
             "hugepages-set-elsewhere",
-            f"{file} sets vm.nr_hugepages, which at boot would resize our pool of "
-            f"{size_text(requests[0].size_kb)} pages to its number. Remove that line, and survey.",
+            f"vm.nr_hugepages is set in {file}, and at boot would resize the command line's pool "
+            f"of {size_text(default_kb)} pages to its number. Remove it there, and survey.",
         )
-    findings.stop_if_refused()
 
 
 def _given_pages(
