@@ -38,6 +38,8 @@ class Outcome:
     pending: str | None = None
     """Why the host does not yet run what is configured."""
     diff: list[dict[str, str]] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    """What else is still due, and does not raise the job's flag, since it needs no reboot."""
 
     def record(self, name: str, before: bytes | None, after: bytes | None) -> None:
         if before != after:
@@ -98,6 +100,6 @@ def run_job(module: Any, job: Callable[[Host], Outcome], pending_flag: str) -> N
         module.exit_json(
             changed=outcome.changed,
             diff=outcome.diff,
-            msg=outcome.pending or "",
+            msg=" ".join(filter(None, (outcome.pending, *outcome.remarks))),
             **{pending_flag: outcome.pending is not None},
         )

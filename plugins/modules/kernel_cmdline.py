@@ -11,6 +11,8 @@ description:
     the module fails, names that file and undoes its change.
   - During a trial of M(novatune.compute.boot_trial), and after one that failed, the arguments go
     to the trial, and the default entry stays as it is.
+  - Each size of hugepages in the arguments gets a hugetlbfs mount, unless it has one. If libvirt
+    must restart to find it, C(nova_libvirt) is restarted, but only on a host without guests.
   - It does not judge the arguments. The role of the same name passes it checked ones.
 extends_documentation_fragment: novatune.compute.common.job
 options:

@@ -75,6 +75,18 @@ def test_after_site_neither_a_deploy_nor_a_reboot_changes_a_busy_host(cloud, hos
     assert "cpu_dedicated_set" in cloud.overlay("pin3")
 
 
+@pytest.mark.one_release
+def test_a_second_page_size_gets_its_unit_and_a_mount_that_fails_is_pending(cloud, hosts):
+    fake, sizes = hosts["pin1"], [{"size": "1G", "pages": 8}, {"size": "2M", "pages": 64}]
+    cloud.set("host_vars/pin1", novatune_hugepages=sizes)
+    fake.write({f"{NODE}/node0/hugepages/hugepages-2048kB/nr_hugepages": "32"})
+    fake.set("systemctl-fails")
+    output = cloud.run("tune", "--diff", "--limit", "pin1")
+    assert "+Where=/dev/novatune_hugepages2M" in output
+    assert "/dev/novatune_hugepages2M could not be mounted" in " ".join(output.split())
+    assert "systemctl start dev-novatune_hugepages2M.mount" in fake.take_calls()
+
+
 def test_a_dry_run(cloud, hosts):
     before = [fake.state() for fake in hosts.values()]
     output = cloud.run("tune", "--check", "--diff", *LIMIT)

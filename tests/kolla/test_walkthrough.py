@@ -16,7 +16,12 @@ pytestmark = pytest.mark.usefixtures("cloud")
 
 STEPS = manual.steps()
 # All that is not run as it is printed. This cloud has no Neutron.
-SUBSTITUTIONS = {"VIP": CTL1.address, "IMAGE": "empty", "--network NETWORK": "--no-network"}
+SUBSTITUTIONS = {
+    "VIP": CTL1.address,
+    "IMAGE": "empty",
+    "--network NETWORK": "--no-network",
+    "{size: 1G, pages: auto}": "{size: 1G, pages: auto}, {size: 2M, pages: 64}",
+}
 # Each command has a shell of its own, so each gets what the manual exports.
 EXPORTS = [c for step in STEPS.values() for c in manual.commands(step) if c.startswith("export ")]
 GIB_IN_KIB = 1 << 20
@@ -64,6 +69,15 @@ def openstack(words):
 def service_status():
     (service,) = openstack("compute service list --service nova-compute")
     return service["Status"]
+
+
+def process_of(server):
+    return "/proc/" + CMP1.run(f"pgrep --full '[-]uuid {server['id']}'").strip()
+
+
+def pages_of(server, size_kb):
+    maps = CMP1.run(f"cat {process_of(server)}/numa_maps")
+    return sum(map(int, re.findall(rf"(?m)N0=(\d+) kernelpagesize_kB={size_kb}$", maps)))
 
 
 def scheduler_log():
@@ -148,6 +162,7 @@ def test_7_verify_finds_all_in_sync():
     assert state("verify.json")["skipped"] == []
     assert {status for checks in found.values() for status in checks.values()} == {"in-sync"}
     assert {"hugepages", "libvirt", "nova-conf", "placement", "prometheus"} <= set(found["cmp1"])
+    assert found["cmp1"]["hugetlbfs"] == "in-sync"
     assert {"scheduler-code", "scheduler-filters"} <= set(found["ctl1"])
     assert service_status() == "enabled"
 
@@ -159,15 +174,22 @@ def test_8_the_server_runs_on_the_planned_cpus_and_on_hugepages():
     assert (server["status"], server["OS-EXT-SRV-ATTR:host"]) == ("ACTIVE", "cmp1")
 
     # By the kernel's account, and not by Nova's or libvirt's.
-    process = "/proc/" + CMP1.run(f"pgrep --full '[-]uuid {server['id']}'").strip()
+    process = process_of(server)
     threads = CMP1.run(f"grep -hE '^(Name|Cpus_allowed_list):' {process}/task/*/status")
     allowed = re.findall(r"Name:\s+(.*)\nCpus_allowed_list:\s+(.*)", threads)
     vcpus = sorted(sorted(cpus(text)) for name, text in allowed if name.startswith("CPU "))
     assert vcpus == [[cpu] for cpu in sorted(planned_cpus("dedicated"))], threads
     assert all(cpus(text) <= planned_cpus("dedicated") for _, text in allowed), threads
-    maps = CMP1.run(f"cat {process}/numa_maps")
-    pages = re.findall(rf"N0=(\d+) kernelpagesize_kB={GIB_IN_KIB}$", maps, re.MULTILINE)
-    assert sum(map(int, pages)) == 2, maps
+    assert pages_of(server, GIB_IN_KIB) == 2
+
+
+def test_a_server_runs_on_the_second_page_size_through_our_mount():
+    run("openstack flavor create 2m --vcpus 1 --ram 128 --disk 1 --property hw:mem_page_size=2MB")
+    run("openstack server create --flavor 2m --image IMAGE --network NETWORK --wait second")
+    server = openstack("server show second")
+    assert server["status"] == "ACTIVE"
+    assert pages_of(server, 2048) == 64
+    assert "/dev/novatune_hugepages2M/libvirt/qemu/" in CMP1.run(f"cat {process_of(server)}/maps")
 
 
 def test_the_plugin_judged_that_server_inside_the_container():
@@ -189,7 +211,7 @@ def test_the_plugin_refuses_a_host_by_what_kollas_prometheus_has_measured():
     pages = int(CMP1.run("cat /sys/kernel/mm/hugepages/hugepages-1048576kB/nr_hugepages"))
     minimum = "--property external_scheduler_filter_pages_minimum"
     create = manual.commands(STEPS[8])[-1].removesuffix("first")
-    run("openstack server delete --wait first")
+    run("openstack server delete --wait first second")
     run(f"openstack aggregate create {minimum}={pages + 1} all")
     run("openstack aggregate add host all cmp1")
 

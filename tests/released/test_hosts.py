@@ -3,8 +3,11 @@
 import json
 
 from plugins.module_utils import cpuset
+from plugins.module_utils.boot import cmdline
 from plugins.module_utils.guests.census import take_census
 from plugins.module_utils.hardware.survey import take_survey
+from plugins.module_utils.host import Outcome
+from plugins.module_utils.hugetlbfs.job import set_mounts
 from tests.released.replay import (
     as_of_then,
     changes_of_ours,
@@ -22,13 +25,35 @@ def has_tuned_rescue_entry(moment):
     return any("transparent_hugepage" in tree.get(RESCUE, "") for tree in trees)
 
 
+def has_two_page_sizes(job):
+    return len(cmdline.hugepages(job["kernel_args"]).pages) > 1
+
+
+def with_systemds_mount(hosts):
+    """The release did not look at this mount, so its records lack it."""
+    for stored in hosts.values():
+        running = cmdline.split(stored.host.files.text("/proc/cmdline") or "")
+        if default_kb := cmdline.hugepages(running).default_kb:
+            stored.mount("/dev/hugepages", f"pagesize={default_kb}k")
+    return hosts
+
+
+def mounted_hosts(moment, folder):
+    """Today's tune differs on purpose on a host with a second page size: it mounts that."""
+    hosts = with_systemds_mount(moment.hosts(folder))
+    for name, job in moment.jobs()["compute"].items():
+        if has_two_page_sizes(job):
+            set_mounts(hosts[name].host, job["kernel_args"], Outcome())
+    return hosts
+
+
 def trees(hosts):
     return {name: host.tree() for name, host in hosts.items()}
 
 
 @each_moment("tune", lambda moment: not has_tuned_rescue_entry(moment))
 def test_tune_says_and_writes_the_same(moment, tmp_path):
-    hosts = moment.hosts(tmp_path)
+    hosts = mounted_hosts(moment, tmp_path)
     before = trees(hosts)
     assert moment.tune(hosts) == moment.then["tune"]
     for name, after in trees(hosts).items():
@@ -39,7 +64,7 @@ def test_tune_says_and_writes_the_same(moment, tmp_path):
 
 @each_moment("finished", lambda moment: not has_tuned_rescue_entry(moment))
 def test_tune_leaves_a_finished_host_alone(moment, tmp_path):
-    hosts = moment.hosts(tmp_path)
+    hosts = mounted_hosts(moment, tmp_path)
     before = trees(hosts)
     for said in moment.tune(hosts).values():
         assert not any(any(result.values()) for job, result in said.items() if job != "trial")
@@ -56,10 +81,17 @@ def test_tune_clears_the_rescue_entry_and_asks_for_no_reboot(moment, tmp_path):
         assert hosts[name].tree() == before[name] | {RESCUE: cleared}
 
 
+@each_moment("finished", lambda m: any(map(has_two_page_sizes, m.then["jobs"]["compute"].values())))
+def test_tune_mounts_a_second_page_size_and_asks_for_no_reboot(moment, tmp_path):
+    hosts = with_systemds_mount(moment.hosts(tmp_path))
+    assert moment.tune(hosts)["cmp1"]["kernel_cmdline"] == {"changed": True, "pending": False}
+    assert "/dev/novatune_hugepages2M" in hosts["cmp1"].tree()["/proc/mounts"]
+
+
 @each_moment("verify.json")
 def test_verify_json_keeps_its_keys_and_values(moment, tmp_path):
     then = without_wording(moment.then["verify.json"])
-    today = without_wording(moment.verify_json(moment.hosts(tmp_path)))
+    today = without_wording(moment.verify_json(mounted_hosts(moment, tmp_path)))
     assert as_of_then(with_options_of_then(today, then), then) == then
 
 

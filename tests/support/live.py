@@ -1,6 +1,7 @@
 """Make a FakeHost show what a kernel, libvirt and Kolla would, after a boot and a deploy."""
 
 import json
+import shutil
 
 import jinja2
 
@@ -44,6 +45,20 @@ def settle(fake):
         }
     )
     fake.write({CAPABILITIES: capabilities(fake.files)})
+    _mount_pages(fake, cmdline.hugepages(args).default_kb or 2048)
+
+
+def _mount_pages(fake, default_kb):
+    """As systemd does, before libvirt starts."""
+    table = (fake.files.text("/proc/mounts") or "").splitlines()
+    fake.write({"/proc/mounts": "".join(f"{row}\n" for row in table if "hugetlbfs" not in row)})
+    for name in fake.files.entries("/dev"):
+        if "hugepages" in name:
+            shutil.rmtree(fake.files.path(f"/dev/{name}"))
+    fake.programs.mount("/dev/hugepages", f"rw,pagesize={default_kb >> 10}M")
+    for unit in fake.files.entries("/etc/systemd/system/sysinit.target.wants"):
+        fake.programs.start_mount(unit)
+    fake.programs.start_libvirt()
 
 
 def capabilities(files):

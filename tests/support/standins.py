@@ -191,9 +191,30 @@ class Programs:
             return 1, "", "no such container"
         if verb == "restart" and self.flag("restart-fails"):
             return 1, "", "cannot restart"
+        if verb == "restart":
+            self.start_libvirt()
         return 0, "true\n", ""
 
-    def systemctl(self, verb, *_):
+    def start_mount(self, unit):
+        text = (self.root / "etc/systemd/system" / unit).read_text()
+        given = dict(re.findall(r"(?m)^(\w+)=(.*)$", text))
+        self.mount(given["Where"], given["Options"])
+
+    def mount(self, folder, options):
+        with (self.root / "proc/mounts").open("a") as table:
+            print("hugetlbfs", folder, "hugetlbfs", options, "0 0", file=table)
+
+    def start_libvirt(self):
+        """It makes a folder in each hugetlbfs mount that its container has."""
+        table = self.root / "proc/mounts"
+        text = table.read_text() if table.exists() else ""
+        for folder in re.findall(r" /(dev/\S+) hugetlbfs ", text):
+            (self.root / folder / "libvirt/qemu").mkdir(parents=True, exist_ok=True)
+
+    def systemctl(self, verb, *units):
+        if verb == "start" and units[0].endswith(".mount"):
+            self.start_mount(units[0])
+            return 0, "", ""
         return (0 if verb == "daemon-reload" or self.flag("libvirt-has-unit") else 3), "", ""
 
 

@@ -10,7 +10,8 @@ from plugins.module_utils.boot.grub import DROP_IN, FOLDER
 from plugins.module_utils.boot.grubby import Grubby
 from plugins.module_utils.boot.job import set_kernel_args
 from plugins.module_utils.hardware.survey import take_survey
-from plugins.module_utils.host import HostError
+from plugins.module_utils.host import HostError, Outcome
+from plugins.module_utils.hugetlbfs.job import set_units
 from tests.support.guests import Domain, guest_files
 from tests.support.hosts import BLS_ENTRY, OLDER_ENTRY, RESCUE_ENTRY, FakeHost
 from tests.support.machines import Machine
@@ -258,6 +259,7 @@ class TestGrubby:
 
     def test_a_rescue_entry_that_has_our_arguments_loses_them_without_a_reboot(self, tmp_path):
         fake = tuned_with_the_rescue_entry(tmp_path, ARGS)
+        set_units(fake.host(), ARGS, Outcome())
         before = fake.state()
         predicted = set_kernel_args(fake.host(check_mode=True), ARGS)
         assert fake.state() == before

@@ -63,7 +63,8 @@ def site(finished, tmp_path):
 
 def test_each_step_moves_a_host_on(tmp_path):
     site = Site(tmp_path, TUNED)
-    kernel = ("kernel-args", "hugepages", "transparent-hugepages", "isolation", "libvirt")
+    pages = ("hugepages", "hugetlbfs", "transparent-hugepages")
+    kernel = ("kernel-args", *pages, "isolation", "libvirt")
     untouched = (*kernel, "boot-entry", "nesting", "nova-conf")
     assert site.differing() == dict.fromkeys(untouched, "drifted")
     site.tune()
@@ -74,7 +75,7 @@ def test_each_step_moves_a_host_on(tmp_path):
     assert site.differing() == {"nova-conf": DEPLOY}
     site.deploy()
     assert site.differing() == {}
-    assert len(site.checks()) == 11
+    assert len(site.checks()) == 12
 
 
 def test_intent_that_is_taken_away_is_followed_to_the_end(site):

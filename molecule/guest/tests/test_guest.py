@@ -9,6 +9,7 @@ from tests.guest.vm import RUN
 
 DROP_IN = "/etc/default/grub.d/zz-novatune.cfg"
 NESTED = "/sys/module/kvm_amd/parameters/nested"
+PAGES_2M, PAGES_UNIT = "/dev/novatune_hugepages2M", "dev-novatune_hugepages2M.mount"
 
 testinfra_hosts = TESTINFRA_HOSTS
 # Or else the tests that do not ask for the host would run last.
@@ -34,6 +35,20 @@ def test_pages_per_node(host, node, size_kb, pages):
 def test_the_first_size_is_the_default_and_transparent_pages_are_off(host):
     assert "Hugepagesize:    1048576 kB" in read(host, "/proc/meminfo")
     assert "[never]" in read(host, "/sys/kernel/mm/transparent_hugepage/enabled")
+
+
+def page_mounts(host):
+    rows = map(str.split, read(host, "/proc/mounts").splitlines())
+    return sorted((row[1], row[3].split("pagesize=")[1]) for row in rows if row[2] == "hugetlbfs")
+
+
+def test_the_boot_mounted_each_size_once_and_before_any_service(host):
+    assert page_mounts(host) == [("/dev/hugepages", "1024M"), (PAGES_2M, "2M")]
+    mounted, services = (
+        int(host.check_output("systemctl show --value -p ActiveEnterTimestampMonotonic %s", unit))
+        for unit in (PAGES_UNIT, "sysinit.target")
+    )
+    assert 0 < mounted <= services
 
 
 def test_the_dedicated_cpus_are_isolated(host):
@@ -81,6 +96,7 @@ def test_verify_was_waiting_for_a_reboot():
     status, checks = verdict("verify-before-reboot.json")
     waiting = {name for name, check in checks.items() if check["status"] != "in-sync"}
     assert status == "waiting-for-reboot", checks
+    assert checks["hugetlbfs"]["live"] == "1G is not mounted"
     assert {"kernel-args", "hugepages", "transparent-hugepages", "isolation"} <= waiting
 
 
@@ -89,9 +105,11 @@ def test_verify_is_in_sync():
     status, checks = verdict()
     assert (result.returncode, status) == (0, "in-sync"), result.stdout
     assert {"boot-entry", "hugepages", "isolation", "nesting", "mount", "raid"} <= set(checks)
+    assert checks["hugetlbfs"]["live"] == "1G, 2M mounted for libvirt"
 
 
-def test_a_running_virtual_machine_keeps_the_module_loaded(host):
+def test_a_running_virtual_machine_keeps_the_module_loaded_and_a_lost_mount_is_made(host):
+    host.check_output("systemctl stop %s", PAGES_UNIT)
     create_vm = (
         "import fcntl, os, time; fcntl.ioctl(os.open('/dev/kvm', 2), 0xAE01); time.sleep(900)"
     )
@@ -103,6 +121,7 @@ def test_a_running_virtual_machine_keeps_the_module_loaded(host):
     host.check_output("kill %s", pid)
     assert "PENDING. Guests are running" in result.stdout
     assert read(host, NESTED) == "1"
+    assert (PAGES_2M, "2M") in page_mounts(host)
 
 
 def test_a_script_that_adds_a_duplicate_is_named_and_our_change_undone(host):
@@ -124,5 +143,7 @@ def test_taking_the_intent_away_takes_our_files_with_it(host):
     assert result.returncode == 0, result.stdout
     assert "PENDING. The running kernel differs in hugepages" in result.stdout
     assert not host.file(DROP_IN).exists
+    assert not host.check_output("find /etc/systemd/system -name %s", PAGES_UNIT)
+    assert (PAGES_2M, "2M") in page_mounts(host)
     assert not host.file("/etc/modprobe.d/zz-novatune-kvm.conf").exists
     assert "hugepages" not in read(host, "/boot/grub/grub.cfg")

@@ -8,6 +8,7 @@ from .. import cpuset
 from ..guests import census
 from ..hardware import topology
 from ..host import Host, HostError, Outcome
+from ..hugetlbfs.job import set_mounts
 from . import cmdline, default, effects, grub
 from . import trial as trials
 from .loader import Loader
@@ -30,7 +31,9 @@ def set_kernel_args(
     record = Record.load(files)
     traces = (grub.DROP_IN, WITHDRAWN, TRIAL)
     if not args and record == Record() and not any(map(files.exists, traces)):
-        return Outcome()
+        outcome = Outcome()
+        set_mounts(host, args, outcome)
+        return outcome
 
     default.check_words(args)
     _check_hardware(host, cpus, node_memory_mb or {})
@@ -52,6 +55,7 @@ def set_kernel_args(
         trials.arm_with(host, loader, args, outcome)
     else:
         default.ensure(host, loader, args, outcome)
+    set_mounts(host, args, outcome)
 
     stale = _stale_topics(host, loader, args, record)
     if stale and not outcome.pending:

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..host import Host, HostError, Outcome
+from ..hugetlbfs.job import set_units
 from . import cmdline, default, durable, menu
 from .loader import Loader
 from .record import Record, withdrawn_topics
@@ -80,6 +81,7 @@ def accept(host: Host) -> Outcome:
         # To boot the old arguments again says nothing for those that failed.
         remembered = trial.failed and trial.is_empty
         _save(host, Trial(trial.args, trial.args, failed=True) if remembered else None, outcome)
+        set_units(host, trial.args, outcome)
     _remove_entry(host, outcome)
     return outcome
 

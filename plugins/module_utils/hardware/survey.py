@@ -6,6 +6,7 @@ from typing import Any
 
 from .. import parameters, scheduler_code
 from ..boot.cmdline import SURVEYED_KEYS
+from ..hugetlbfs.mounts import read_mounts
 from ..storage.survey import read_storage
 from ..sysroot import Sysroot
 from . import deployed, topology
@@ -29,6 +30,7 @@ def take_survey(files: Sysroot) -> dict[str, Any]:
         "cpus": topology.read_cpus(files),
         "nodes": nodes,
         "hugepage_sizes_kb": topology.read_page_sizes(files, nodes),
+        "hugetlbfs": read_mounts(files),
         "kernel": read_kernel(files),
         "nesting": read_nesting(files, processor.vendor),
         "deployed": deployed.read_deployed(files, deployed.PATH, looked_for),

@@ -98,7 +98,7 @@ def _reload(host: Host, module: str, nested: bool, old_option: bytes | None) -> 
 
 
 def _restart_libvirt(host: Host) -> None:
-    libvirt.restart(host)
+    libvirt.restart(host, "The KVM module was reloaded")
     host.files.put(RESTART_DUE, None)
 
 

@@ -22,8 +22,8 @@ def qemu_pids(files: Sysroot) -> list[int]:
     ]
 
 
-def restart(host: Host) -> None:
-    """The container keeps the /dev/kvm and the capabilities of the module that it started with."""
+def restart(host: Host, why: str) -> None:
+    """The container keeps the /dev/kvm, the capabilities and the mounts that it started with."""
     for engine in host.engines:
         state = host.run([engine, "inspect", "--format", "{{.State.Running}}", CONTAINER])
         if state.stdout.strip() != "true":
@@ -35,7 +35,7 @@ def restart(host: Host) -> None:
         if result.status:
             raise HostError(
                 "libvirt-restart-failed",
-                f"`{' '.join(command)}` failed: {result.complaint}. The KVM module was reloaded, "
+                f"`{' '.join(command)}` failed: {result.complaint}. {why}, "
                 "so keep guests off this host until a run gets through.",
                 changed=True,
             )

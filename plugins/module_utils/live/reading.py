@@ -15,6 +15,7 @@ from ..hardware import deployed
 from ..hardware.survey import take_survey
 from ..hardware.topology import CPU
 from ..host import Host, HostError
+from ..hugetlbfs import job as hugetlbfs
 from ..kvm import options
 from ..kvm.job import RESTART_DUE
 from ..sysroot import Sysroot
@@ -41,6 +42,7 @@ def read_live(host: Host, topics: Collection[str], skip: Collection[str] = ()) -
         "transparent_hugepages": thp[1] if thp else None,
         "nested_at_load": _nested_at_load(files, survey["processor"]["vendor"]),
         "libvirt_restart_due": files.exists(RESTART_DUE),
+        "libvirt_lacks_mount": files.exists(hugetlbfs.RESTART_DUE),
         "libvirt": "it was not asked" if "libvirt" in skip else read_cells(host),
         "mount": read_mount(host),
         "deployed_at": _modified(files, deployed.PATH),

@@ -22,6 +22,8 @@ class Mount(NamedTuple):
     filesystem: str
     number: str | None = None
     """The device's MAJOR:MINOR."""
+    options: str = ""
+    """Those of the file system."""
 
 
 def table(files: Sysroot) -> list[Mount]:
@@ -29,12 +31,17 @@ def table(files: Sysroot) -> list[Mount]:
     for line in (files.text("/proc/self/mountinfo") or "").splitlines():
         head, tail = (part.split(" ") for part in line.partition(" - ")[::2])
         if len(head) > 4 and len(tail) > 1:
-            mounts.append(Mount(_unescape(tail[1]), _unescape(head[4]), tail[0], head[2]))
+            source, target = _unescape(tail[1]), _unescape(head[4])
+            mounts.append(Mount(source, target, tail[0], head[2], "".join(tail[2:3])))
     if mounts:
         return mounts
     # A copy of a host may have the older table alone.
     rows = (line.split() for line in (files.text("/proc/mounts") or "").splitlines())
-    return [Mount(*map(_unescape, row[:3])) for row in rows if len(row) > 2]
+    return [
+        Mount(_unescape(row[0]), _unescape(row[1]), row[2], options="".join(row[3:4]))
+        for row in rows
+        if len(row) > 2
+    ]
 
 
 def on_folder(files: Sysroot) -> Mount | None:

@@ -12,6 +12,7 @@ from ...module_utils.boot import cmdline
 from ...module_utils.cpuset import CpuSet
 from ...module_utils.hardware.processor import Processor
 from ...module_utils.hardware.survey import FORMAT
+from ...module_utils.hugetlbfs.mounts import Mounts
 from ...module_utils.parameters import FIRST_LOOKED_FOR, KERNEL, OPTIONS, Parameter
 from ...module_utils.storage.survey import Storage
 from .saved import count, optional, optional_count, read_json, typed, words
@@ -100,6 +101,8 @@ class Survey:
     governors: dict[str, CpuSet]
     nodes: dict[int, Node]
     page_sizes_kb: tuple[int, ...] | None
+    hugetlbfs: Mounts | None
+    """None if the survey did not look."""
     kernel: Kernel
     nested: bool | None
     """None while the module is not loaded."""
@@ -192,6 +195,7 @@ def from_document(document: dict[str, Any]) -> Survey:
         governors={name: cpuset.parse(members) for name, members in cpus["governors"].items()},
         nodes=dict(sorted(nodes.items())),
         page_sizes_kb=tuple(map(count, sizes)) if sizes else None,
+        hugetlbfs=_mounts(document["hugetlbfs"]) if "hugetlbfs" in document else None,
         kernel=Kernel(
             release=None if kernel["release"] is None else str(kernel["release"]),
             nohz_full=optional(kernel["nohz_full"], bool),
@@ -228,6 +232,18 @@ def _options(sections: dict[str, Any]) -> dict[Parameter, tuple[str | None, ...]
         for row in OPTIONS
         if (lines := sections.get(row.section, {}).get(row.name))
     }
+
+
+def _mounts(saved: dict[str, Any]) -> Mounts:
+    mounted, listed = saved["mounted"], saved["listed"]
+    return Mounts(
+        optional_count(saved["default_kb"]),
+        None if mounted is None else {folder: count(size) for folder, size in mounted.items()},
+        list(words(saved["overlooked"])),
+        {folder: optional_count(size) for folder, size in saved["foreign_at_boot"].items()},
+        {folder: count(size) for folder, size in saved["own_at_boot"].items()},
+        None if listed is None else list(words(listed)),
+    )
 
 
 def _core(text: str) -> CpuSet:

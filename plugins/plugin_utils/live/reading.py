@@ -48,6 +48,7 @@ class Reading:
     transparent_hugepages: str | None
     nested_at_load: bool | None
     libvirt_restart_due: bool
+    libvirt_lacks_mount: bool
     libvirt: dict[int, Node] | str
     """Its cells, or why they are unknown."""
     mount: Mount | None

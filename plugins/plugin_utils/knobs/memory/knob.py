@@ -5,9 +5,12 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ....module_utils.boot.cmdline import size_text
+from ....module_utils.parameters import Step
 from ...base.filters import NUMA
 from ...host.audit import Audited
 from ...host.context import Context
+from ...host.outcome import Change
+from ...host.surveys import Survey
 from ...live.checks import Check
 from ...live.subject import Subject
 from ...variables.model import Intent
@@ -15,6 +18,7 @@ from ..cpus.knob import CPUS
 from ..knob import Knob
 from .audit import audit_memory
 from .hugepages import plan_hugepages
+from .mounts import audit_mounts, check_mounts, mount_changes, plan_mounts
 from .page_settings import set_page_arguments, set_reserved_pages
 from .reserve import MemoryPlan, plan_reserve
 from .rules import check_memory
@@ -24,9 +28,10 @@ from .verify import check_libvirt, check_pages, check_totals
 
 class Memory(Knob[MemoryPlan]):
     variables = (RESERVE, TYPICAL_GUEST, HUGEPAGES)
-    checks = ("hugepages", "memory", "available-memory", "libvirt")
+    checks = ("hugepages", "hugetlbfs", "memory", "available-memory", "libvirt")
     effects = (
         ("reserved-memory-too-large", "stops Nova"),
+        ("hugepages-not-mounted", "no effect"),
         ("hugepages-do-not-fit", "out of memory"),
         ("memory-overcommitted", "out of memory"),
         ("ordinary-guests-on-hugepages", "out of memory"),
@@ -48,13 +53,19 @@ class Memory(Knob[MemoryPlan]):
             set_page_arguments(host, filled)
             host.scheduler_filters.append(NUMA)
         set_reserved_pages(host, pools)
-        return replace(reserve, pools=tuple(pools), ordinary_mb=ordinary_mb)
+        mounts = plan_mounts(host, pools)
+        return replace(reserve, pools=tuple(pools), ordinary_mb=ordinary_mb, mounts=mounts)
+
+    def changes(self, plan: MemoryPlan, survey: Survey) -> dict[Change, Step]:
+        return mount_changes(plan.mounts, survey)
 
     def audit(self, host: Audited) -> None:
         audit_memory(host)
+        audit_mounts(host)
 
     def verify(self, plan: MemoryPlan, host: Subject) -> Iterator[Check]:
         yield from check_pages(plan.pools, host)
+        yield from check_mounts(list(plan.mounts), host)
         yield from check_totals(plan, host)
         yield from check_libvirt(plan.pools, host)
 
@@ -64,7 +75,8 @@ class Memory(Knob[MemoryPlan]):
             "reserved_mb": plan.reserved_mb,
             "ordinary_mb": plan.ordinary_mb,
         }
-        return {"memory": sizes if plan.node_mb else None, "hugepages": [*map(asdict, plan.pools)]}
+        pools = [asdict(pool) | {"mount": plan.mounts.get(pool.size_kb)} for pool in plan.pools]
+        return {"memory": sizes if plan.node_mb else None, "hugepages": pools}
 
     def cells(self, plan: MemoryPlan) -> dict[str, str]:
         pages = (f"{sum(pool.pages.values())} x {size_text(pool.size_kb)}" for pool in plan.pools)

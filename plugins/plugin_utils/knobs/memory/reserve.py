@@ -36,6 +36,8 @@ class MemoryPlan:
     """Whether we set the reserve."""
     pools: tuple[Pool, ...] = ()
     ordinary_mb: int = 0
+    mounts: dict[int, str] = field(default_factory=dict)
+    """The hugetlbfs folder of each size, the default size first."""
 
     @property
     def total_mb(self) -> int:
