@@ -9,6 +9,12 @@
         name: novatune.compute.plan
         tasks_from: tune
 
+    - name: Survey what changed
+      ansible.builtin.import_role:
+        name: novatune.compute.plan
+        tasks_from: resurvey
+      when: not ansible_check_mode
+
     - name: Fail if anything was refused
       ansible.builtin.import_role:
         name: novatune.compute.plan

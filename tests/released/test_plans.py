@@ -1,11 +1,31 @@
 """From what a release has saved, the same intent gives the same files, jobs and plan.json."""
 
-from tests.released.replay import as_of_then, each_moment, with_options_of_then, without_wording
+from tests.released.replay import (
+    as_of_then,
+    each_moment,
+    with_options_of_then,
+    without_wording,
+    written,
+)
+
+NUMA, SCHEDULER = "NUMATopologyFilter", "overlays/nova/nova-scheduler.conf"
+
+
+def took_the_filter_from_deployed_hosts(moment):
+    """Release f1e792b did. Today it stays until their dedicated sets are gone."""
+    before = moment.given["repository"].get(SCHEDULER, "")
+    after = written(moment.then["writes"]).get(SCHEDULER, before) or ""
+    deployed = str([survey["deployed"] for survey in moment.given["surveys"].values()])
+    return NUMA in before and NUMA not in after and "cpu_dedicated_set" in deployed
 
 
 @each_moment("writes")
 def test_configure_writes_the_same_bytes_in_the_same_order(moment):
-    assert moment.writes() == moment.then["writes"]
+    today, then = moment.writes(), moment.then["writes"]
+    if took_the_filter_from_deployed_hosts(moment):
+        assert NUMA in (moment.given["repository"] | written(today))[SCHEDULER]
+        today, then = ([b for b in batches if SCHEDULER not in b] for batches in (today, then))
+    assert today == then
 
 
 @each_moment("jobs")

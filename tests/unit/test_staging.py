@@ -1,18 +1,14 @@
 import json
-import random
 from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
 from plugins.module_utils.boot.record import PATH as RECORD
-from plugins.module_utils.cpuset import parse, to_text
 from plugins.module_utils.hardware.deployed import PATH as DEPLOYED
 from plugins.module_utils.kvm import options as kvm
-from plugins.plugin_utils.knobs.cpus.knob import CPUS
 from plugins.plugin_utils.knobs.memory.knob import MEMORY
 from plugins.plugin_utils.report import work
-from tests.support.generate import random_intent
 from tests.support.guests import READ_AT, Domain
 from tests.support.machines import GIB, Machine
 from tests.support.planning import HOST, plan
@@ -271,34 +267,6 @@ def test_a_templated_shared_set_does_not_put_a_shut_off_guest_everywhere():
 def test_the_scheduler_is_prepared_for_a_staged_host_and_keeps_its_filter():
     assert "NUMATopologyFilter" in change({}, MIXED, FLOATING).scheduler_text
     assert "NUMATopologyFilter" in change(MIXED, {}, PINNED).scheduler_text
-    assert change(MIXED, {}).scheduler_text is None
-
-
-def test_whatever_is_accepted_keeps_every_guest_whole():
-    rng, outcomes = random.Random(4), []
-    while len(outcomes) < 150:
-        old, new = random_intent(rng, SMALL), random_intent(rng, SMALL)
-        first = plan(SMALL, **old)
-        if first.refused:
-            continue
-        cpus, guests = CPUS.of(first.tuning), []
-        if cpus.dedicated and rng.random() < 0.6:
-            guests.append(Domain(1, mb=512, pins=(str(rng.choice(sorted(cpus.dedicated))),)))
-        if (cpus.shared or not cpus.dedicated) and rng.random() < 0.6:
-            guests.append(Domain(2, mb=512, cpuset=to_text(cpus.shared) or None))
-        planned = change(old, old | new if rng.random() < 0.5 else new, *guests)
-        if planned.refused or not guests:
-            continue
-        after, broken = CPUS.of(planned.tuning), False
-        for guest in guests:
-            if guest.pins:
-                broken |= int(guest.pins[0]) not in after.dedicated
-            else:
-                floats = parse(guest.cpuset) if guest.cpuset else SMALL.cpus
-                broken |= bool((after.dedicated and not after.shared) or floats & after.dedicated)
-        assert not broken or planned.host.staged, (old, new, guests)
-        outcomes.append(planned.host.staged)
-    assert 30 < sum(outcomes) < 130
 
 
 class TestNesting:

@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 
 from .. import cpuset
 from ..guests import census
-from ..hardware import topology
+from ..hardware import deployed, topology
 from ..host import Host, HostError, Outcome
 from ..hugetlbfs.job import set_mounts
+from ..parameters import OPTIONS
 from . import cmdline, default, effects, grub
 from . import trial as trials
 from .loader import Loader
@@ -39,6 +40,7 @@ def set_kernel_args(
     _check_hardware(host, cpus, node_memory_mb or {})
     if surveyed_args is not None:
         _check_guests(host, args, own_args(files), surveyed_args, surveyed_empty)
+        _check_deployed(host, args)
     loader = default.find_loader(host)
     conflicts = loader.conflicts(args, record) if args else []
     if conflicts:
@@ -111,4 +113,23 @@ def _check_guests(
             f"The host has guests, or may have, and the change of {', '.join(sorted(topics))} on "
             "its command line was planned on a survey that is out of date. Run "
             "novatune.compute.survey.",
+        )
+
+
+def _check_deployed(host: Host, args: Sequence[str]) -> None:
+    """The planner saw no CPU set in the deployed nova.conf, but Kolla may have run since."""
+    files = host.files
+    new = cmdline.without(args, [*own_args(files), *(running_args(files) or ())])
+    has_smt = files.text(f"{topology.CPU}/smt/control") == "on"
+    taking = [
+        a for a in new if cmdline.changes_cpus(a) and (has_smt or not cmdline.disables_smt(a))
+    ]
+    sets = [row for row in OPTIONS if row.kind == "cpus"]
+    wanted = {row.section: [each.name for each in sets] for row in sets}
+    lines = deployed.option_lines(files.text(deployed.PATH) or "", wanted)
+    if taking and any({key: value for _, key, value in lines}.values()):
+        raise HostError(
+            "survey-outdated",
+            f"{taking[0]} takes CPUs away, and Nova has been deployed with CPU sets since the "
+            "survey, so it would not start after a reboot. Run novatune.compute.survey.",
         )

@@ -17,7 +17,8 @@ def read_cells(host: Host) -> dict[str, dict[str, Any]] | str:
     """Return each cell's CPUs and pages, or the reason why they are unknown."""
     engines = filter(host.has_program, ("docker", "podman"))
     commands = [[engine, "exec", CONTAINER, *_ASK] for engine in engines]
-    commands += [list(_ASK)] * host.has_program("virsh")
+    if host.has_program("virsh"):
+        commands.append(list(_ASK))
     complaints = []
     for command in commands:
         result = host.run(command)

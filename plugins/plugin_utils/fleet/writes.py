@@ -28,7 +28,9 @@ def batches(
 
 
 def _of_computes(plan: FleetPlan, where: Locations, computes: Iterable[str]) -> list[Batch]:
-    tunings = {host: tuning for host in computes if (tuning := plan.hosts[host].approved)}
+    tunings = {
+        host: tuning for host in computes if (tuning := plan.hosts[host].approved_for("configure"))
+    }
     variables = {host: edit for host, t in tunings.items() if (edit := STORAGE.of(t).edit)}
     # Raw images must never be configured without the folder that has room for them.
     return [

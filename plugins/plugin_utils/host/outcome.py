@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from ...module_utils.parameters import Parameter, Step
@@ -11,6 +12,9 @@ from ..variables.model import Intent
 from .guests import Census
 from .state import Capacity, HostState
 from .surveys import Survey
+
+Half = Literal["tune", "configure"]
+"""The host, or Kolla's files. Either may change first, and the other may never follow."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,8 @@ class HostPlan:
     planned: HostState | None = None
     impact: Impact | None = None
     staged: bool = False
+    waits: Half | None = None
+    """The half that is not written until the other is in force."""
 
     @property
     def status(self) -> Literal["ok", "staged", "refused"]:
@@ -63,10 +69,17 @@ class HostPlan:
 
     @property
     def approved(self) -> Tuning | None:
-        """The tuning, if it may be written."""
-        return None if self.staged else self.tuning
+        """The tuning, if all of it may be written."""
+        return None if self.staged or self.waits else self.tuning
 
-    @property
+    def approved_for(self, half: Half) -> Tuning | None:
+        return None if self.staged or self.waits == half else self.tuning
+
+    @cached_property
     def effective(self) -> HostState | None:
         """What a deploy and a boot would bring after this run."""
+        if self.waits and self.planned and self.written:
+            halves = (self.written, self.planned)
+            boot, conf = halves if self.waits == "tune" else halves[::-1]
+            return boot.with_conf_of(conf)
         return self.planned if self.approved else self.written

@@ -57,6 +57,10 @@ class HostState:
         values = {**self.values, **{option: running.values[option] for option in options}}
         return replace(self, values=values, unknown=self.unknown - options)
 
+    def with_conf_of(self, other: HostState) -> HostState:
+        """This boot, under the other's nova.conf."""
+        return replace(self, merged=other.merged, values=other.values, unknown=other.unknown)
+
     def spelt(self, option: Parameter) -> str:
         """Empty for no value."""
         if option not in self.unknown:

@@ -78,7 +78,8 @@ class Nesting(Knob[bool | None]):
         state = host.effective
         if not state or not state.survey.nested:
             return
-        own_option = self.of(host.approved) if host.approved else state.survey.own_nested_option
+        tuning = host.approved_for("tune")
+        own_option = self.of(tuning) if tuning else state.survey.own_nested_option
         # Whether a guest uses the flag cannot be seen from outside.
         users = [guest for guest in host.census.guests if guest.sees_nesting is not False]
         if users and not _nests_after_boot(state, own_option):
@@ -145,14 +146,20 @@ class Nesting(Knob[bool | None]):
 
 
 def _refuse_required_flag(context: Context, flag: str) -> None:
+    """The option may reach the module before Kolla deploys anything."""
     flags = context.operators.of(CPU_FLAGS)
-    if not flags.unknown and {flag, f"+{flag}"} & set(names_in((flags.value or "").lower())):
-        context.findings.error(
-            "nesting-required",
-            f"novatune_nested is false, but {flags.place} demands {flag} for every guest, so none "
-            "would start, nor nova-compute with cpu_mode = custom. Take it out of "
-            "cpu_model_extra_flags.",
-        )
+    deployed = (context.survey.deployed or {}).get(CPU_FLAGS, [None])[-1]
+    for place, value, remedy in (
+        (flags.place, flags.value, "Take it out of cpu_model_extra_flags."),
+        ("the deployed nova.conf", deployed, "Deploy Nova without it first, and survey again."),
+    ):
+        if {flag, f"+{flag}"} & set(names_in((value or "").lower())):
+            context.findings.error(
+                "nesting-required",
+                f"novatune_nested is false, but {place} demands {flag} for every guest, so none "
+                f"would start, nor nova-compute with cpu_mode = custom. {remedy}",
+            )
+            return
 
 
 def _nests_after_boot(state: HostState, own_option: bool | None) -> bool:

@@ -14,6 +14,7 @@ from ..knobs.order import KNOBS
 from ..kolla import overlays
 from ..kolla.editor import BlockEditor
 from .compute_overlay import plan_block
+from .halves import waiting_half
 from .impact import assess
 from .inputs import InventoryHost, Repository, is_safe_name
 from .intent import GUESTS_MAX_AGE, SCHEDULER_FILTERS, parse_intent
@@ -42,8 +43,9 @@ def plan_host(host: InventoryHost, repository: Repository) -> HostPlan:
 
         planned = next_state(survey, editor.after(tuning.edit, files), tuning.kernel_args)
         running = running_state(survey, written.merged)
+        waits = waiting_half(running, written, planned, findings)
         staged = is_staged(tuning, plan.census, running, written, planned, findings)
-        plan = replace(plan, tuning=tuning, planned=planned, staged=staged)
+        plan = replace(plan, tuning=tuning, planned=planned, staged=staged, waits=waits)
         # Writing our block deploys nothing, so it must not move what the impact is measured from.
         before = running if survey.deployed is not None else running_state(survey, operators)
         return replace(plan, impact=assess(plan, tuning, before, planned))

@@ -2,7 +2,7 @@
 
 import re
 from collections import ChainMap, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -51,6 +51,8 @@ class Repository:
     """What the overlay folder holds, three levels deep. Folders end in a slash."""
     surveyed: Sequence[str] = ()
     """All hosts that have a saved survey, whether the inventory has them or not."""
+    left_out: Collection[str] = ()
+    """The compute hosts that this run does not write for, as under --limit."""
 
     def as_kolla_sees(self, host: InventoryHost) -> InventoryHost:
         """Extra vars beat the inventory when Kolla renders an overlay."""

@@ -1,7 +1,7 @@
 """Hold back a change that would hurt a host's guests, since anyone may deploy or boot it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from ...module_utils.boot.cmdline import size_text
 from ...module_utils.cpuset import to_text
@@ -30,11 +30,22 @@ def is_staged(
     if census.gaps:
         demand.add_unseen()
 
-    now, pending, then = map(demand.shortfall, (running, written, planned))
-    # What the repository or the boot entry does to them already is not this change's doing.
-    caused = [n for n in then if then[n] != pending[n] and then[n] > min(now[n], pending[n])]
-    harms = _describe(caused, demand, planned, census)
-    harms += [text + named(census.guests) for text in disruptions]
+    def harms_of(now: HostState, pending: HostState, then: HostState) -> list[str]:
+        was, will_be, would_be = map(demand.shortfall, (now, pending, then))
+        # What the repository or the boot entry does to them already is not this change's doing.
+        caused = [
+            need
+            for need, short in would_be.items()
+            if short != will_be[need] and short > min(was[need], will_be[need])
+        ]
+        return _describe(caused, demand, then, census)
+
+    harms = harms_of(running, written, planned) or [
+        f"{order}, {harm}"
+        for order, states in _half_changes(running, written, planned)
+        for harm in harms_of(*states)
+    ]
+    harms = [*dict.fromkeys(harms), *(text + named(census.guests) for text in disruptions)]
     if not harms:
         return False
     remedy = "Drain the host, survey it and run again."
@@ -44,6 +55,17 @@ def is_staged(
         "host-staged", f"Nothing is written for this host, because {'; '.join(harms)}. {remedy}"
     )
     return True
+
+
+def _half_changes(*states: HostState) -> Iterator[tuple[str, list[HostState]]]:
+    """Take one half through these states, while the other stays at one of the earlier ones."""
+    boots = [(state.isolated, state.pages, state.lost) for state in states]
+    confs = [state.values for state in states]
+    if boots.count(boots[0]) == len(states) or confs.count(confs[0]) == len(states):
+        return
+    for old in states[:-1]:
+        yield "if Nova is deployed before the reboot", [old.with_conf_of(s) for s in states]
+        yield "if it reboots before Nova is deployed", [s.with_conf_of(old) for s in states]
 
 
 def _disruptions(
@@ -70,11 +92,20 @@ def lasting_harms(host: HostPlan) -> list[str]:
     state, guests = host.effective, host.census.guests
     if not state or not guests:
         return []
-    demand = Demand([running_state(state.survey, state.merged), state], guests)
-    # Placement may hold a ratio of its own, and overcommitted memory has another finding.
-    needs = [need for need in demand.shortfall(state) if need.kind not in ("vcpus", "memory")]
-    hazards = (text for knob in KNOBS for text in knob.hazards(host))
-    return [*_describe(needs, demand, state, Census(guests)), *hazards]
+    running = running_state(state.survey, state.merged)
+    demand = Demand([running, state], guests)
+
+    def harms_of(then: HostState, known: Collection[Need] = ()) -> list[str]:
+        # Placement may hold a ratio of its own, and overcommitted memory has another finding.
+        needs = (need for need in demand.shortfall(then) if need.kind not in ("vcpus", "memory"))
+        return _describe((n for n in needs if n not in known), demand, then, Census(guests))
+
+    harms = harms_of(state) or [
+        f"{order}, {harm}"
+        for order, (now, then) in _half_changes(running, state)
+        for harm in harms_of(then, demand.shortfall(now))
+    ]
+    return [*harms, *(text for knob in KNOBS for text in knob.hazards(host))]
 
 
 def _describe(needs: Iterable[Need], demand: Demand, state: HostState, census: Census) -> list[str]:

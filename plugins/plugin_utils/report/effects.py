@@ -8,6 +8,7 @@ from ..knobs.order import KNOBS
 # Of the findings that belong to no knob.
 _CODES: dict[Effect, tuple[str, ...]] = {
     "stops Nova": (
+        "change-waits",
         "cpu-missing",
         "cpu-offline",
         "cpu-sets-overlap",

@@ -60,7 +60,7 @@ def summary(plan: FleetPlan, selected: Iterable[str], now: datetime | None = Non
 
 def staged(plan: FleetPlan, hosts: Iterable[str]) -> list[str]:
     findings = (finding for name in hosts for finding in plan.hosts[name].findings.items)
-    return finding_lines(finding for finding in findings if finding.code == "host-staged")
+    return finding_lines(f for f in findings if f.code in ("host-staged", "change-waits"))
 
 
 def left_out(hosts: Sequence[str]) -> list[str]:

@@ -18,8 +18,8 @@ def host_jobs(plan: FleetPlan, hosts: Sequence[str]) -> dict[str, Any]:
     job_of = {}
     for name in hosts:
         host = plan.hosts[name]
-        if host.approved:
-            job = _job(host.approved) | {"surveyed_empty": host.census.empty}
+        if tuning := host.approved_for("tune"):
+            job = _job(tuning) | {"surveyed_empty": host.census.empty}
             job_of[name] = indexes.setdefault(json.dumps(job), len(indexes))
     return {"jobs": [json.loads(job) for job in indexes], "job_of": job_of}
 

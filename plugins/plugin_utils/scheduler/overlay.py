@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..base import filters
@@ -32,16 +32,16 @@ def plan_overlay(
     tree: OverlayTree,
     findings: Findings,
     *,
-    keep_present: bool,
+    still_needed: Callable[[str], bool],
 ) -> Overlay:
     """With `plugin`, that is switched on too.
 
-    `keep_present` is for when a host is held back, or none is seen: they may need what we added.
+    `still_needed` says whether a filter that we once added must stay, although it is not wanted.
     """
     editor = BlockEditor(tree, SCHEDULER_FILE, {}, findings)
     added = re.search(rf"^{_ADDED}(.*)$", editor.old_body, re.MULTILINE)
     present = names_in(added[1]) if added else []
-    kept = present if keep_present else []
+    kept = [name for name in present if name not in wanted and still_needed(name)]
     ours = tuple(sorted({*wanted, *kept}, key=lambda name: (name != filters.NUMA, name)))
     if not ours and not plugin:
         return Overlay(editor.edit(""))

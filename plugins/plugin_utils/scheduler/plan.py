@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from ...module_utils import scheduler_code
 from ...module_utils.parameters import SHARED_SET
+from ..base.filters import NUMA
 from ..base.findings import Finding, Findings
 from ..flavors import aggregates
 from ..flavors.plan import scheduler_filters
 from ..host import surveys
 from ..host.outcome import HostPlan
-from ..host.state import HostState
+from ..host.state import HostState, running_state
 from ..kolla.editor import Edit
 from ..planner.inputs import InventoryHost, Repository, is_safe_name
 from ..planner.intent import SCHEDULER_FILTERS, parse_intent
@@ -74,13 +76,14 @@ def plan_scheduler(
             "so the plugin is not taken away. Mend that name.",
         )
 
+    members = {host.name for host in (*computes, *schedulers)}
     overlay = plan_overlay(
         wanted,
         intent if any(edit.new_body for edit in edits.values()) else None,
         [host.name for host in schedulers],
         repository.tree,
         findings,
-        keep_present=not plans or not all(plan.approved for plan in plans.values()),
+        still_needed=partial(_still_needed, plans, members, repository),
     )
     repository.require_own_file(overlay.edit, findings)
     return SchedulerPlan(
@@ -92,6 +95,32 @@ def plan_scheduler(
         versions_in_use=in_use,
         notices=_notices(overlay, intent, findings.subject),
     )
+
+
+def _still_needed(
+    plans: Mapping[str, HostPlan], members: set[str], repository: Repository, name: str
+) -> bool:
+    """Whether a filter that no intent asks for any more must stay.
+
+    A host that is held back, or has left the inventory or changed its name, may need any.
+    """
+    held_back = not plans or not all(plan.approved for plan in plans.values())
+    if held_back or not members.issuperset(repository.surveyed):
+        return True
+    return name == NUMA and any(
+        _places_by_node(plan, host in repository.left_out) for host, plan in plans.items()
+    )
+
+
+def _places_by_node(plan: HostPlan, left_out: bool) -> bool:
+    """Whether it has or may get guests that need CPUs or pages of their own, after this run."""
+    if not plan.written or not plan.planned:
+        return True
+    # Its boot entry stays as it is, until `tune` runs.
+    files = plan.written if left_out else plan.written.with_conf_of(plan.planned)
+    states = (files, running_state(files.survey, files.merged))
+    bound = any(part.node is not None for guest in plan.census.guests for part in guest.memory)
+    return bound or any(s.dedicated or not s.sets_known or s.capacity.hugepages_mb for s in states)
 
 
 def installed_versions(survey_text: str | None) -> tuple[str, ...] | None:

@@ -103,7 +103,7 @@ def members(
             host.census,
             host.impact.takes if host.impact else "nothing",
             host.staged,
-            None if host.tuning else work.refusal(host.findings),
+            _refusal(host),
             tuple(role for role in holders if name in holders[role]),
             _kind(host),
             _plan_digest(host),
@@ -113,6 +113,13 @@ def members(
         )
         for name, host in plan.hosts.items()
     }
+
+
+def _refusal(host: HostPlan) -> str | None:
+    """A rollout tunes before it deploys, so it cannot take a host that needs the other order."""
+    if host.waits == "tune":
+        return " ".join(f.message for f in host.findings.items if f.code == "change-waits")
+    return None if host.tuning else work.refusal(host.findings)
 
 
 def trust_left(census: Census, now: datetime) -> float:

@@ -1,0 +1,54 @@
+"""Hold back the half of a change with which Nova would not start until the other half follows."""
+
+from ...module_utils.boot import cmdline
+from ..base.findings import Findings
+from ..host.outcome import Half
+from ..host.state import HostState
+
+
+def waiting_half(
+    running: HostState, written: HostState, planned: HostState, findings: Findings
+) -> Half | None:
+    """Call this within `findings.attempt()`, which it leaves if the whole change is unsound."""
+    written, planned = (state.filled(running, written.unknown) for state in (written, planned))
+    was_sound = _starts(written) and _starts(written.with_conf_of(running))
+    if not _starts(planned):
+        if was_sound:
+            findings.refuse(
+                "topology-changing",
+                f"{_shrinking(planned)} would take away CPUs that Nova's CPU sets or its reserve "
+                "may count on, so nova-compute would not start after a reboot. Boot with it while "
+                "the host has neither, and survey again.",
+            )
+    elif was_sound and not all(_starts(planned.with_conf_of(old)) for old in (running, written)):
+        findings.warning(
+            "change-waits",
+            f"The host is not tuned yet, because {_shrinking(planned)} would take away CPUs that "
+            "its present nova.conf counts on, and nova-compute would not start after a reboot. "
+            "Run configure, deploy Nova, and run site.",
+        )
+        return "tune"
+    elif _starts(written) and not _starts(written.with_conf_of(planned)):
+        findings.warning(
+            "change-waits",
+            f"The host's overlay is not written yet, because {_shrinking(written)} is still in its "
+            "boot entry and would take away CPUs that the new options count on. Run site, which "
+            "removes that argument first.",
+        )
+        return "configure"
+    return None
+
+
+def _starts(state: HostState) -> bool:
+    """Whether Nova still finds its CPUs, once the boot has changed the machine."""
+    if not state.lost and not any(map(cmdline.changes_cpus, state.reshaping)):
+        return True
+    if state.shared or state.dedicated or state.legacy or not state.sets_known:
+        return False
+    return not state.reserved_cpus or bool(state.capacity.vcpu)
+
+
+def _shrinking(state: HostState) -> str:
+    kernel = state.survey.kernel
+    args = filter(cmdline.changes_cpus, (*kernel.foreign_boot_args, *state.own_args))
+    return " ".join(arg for arg in args if not kernel.runs_with(arg))
