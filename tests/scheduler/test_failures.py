@@ -238,3 +238,23 @@ def test_an_idle_worker_asks_once_an_interval(prometheus, hosts, live):
     wait_for(lambda: plugin.rank(hosts) == hosts[1:])
     time.sleep(0.1)
     assert [request.query for request in prometheus.requests] == [BUSY, PEAK, SAMPLED]
+
+
+@pytest.mark.parametrize("caches", [1, 2])
+def test_a_reply_that_a_cache_repeats_goes_stale(
+    scheduler, prometheus, hosts, skip_ahead, warnings, caches
+):
+    plugin = scheduler("max_age = 300")
+    for turn in range(7):
+        prometheus.load("busy", 0.95, age=10 + turn % caches)
+        assert plugin.refresh().passing(hosts) == ["quiet"] or turn > 4
+        skip_ahead(65)
+    assert fails_open(plugin.refresh(), hosts)
+    assert "repeats an old reply" in warnings("the data is stale")[0]
+
+    def evaluated_anew(handler):
+        body = prometheus.body(handler.query).replace(b"[1000000000,", b"[1000000001,")
+        handler.reply(200, body)
+
+    prometheus.misbehave = evaluated_anew
+    assert plugin.refresh().passing(hosts) == ["quiet"]

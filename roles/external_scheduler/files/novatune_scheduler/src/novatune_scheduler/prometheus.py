@@ -33,6 +33,7 @@ class Client:
     def query(self, endpoint: Endpoint, query: str, timeout: float | None = None) -> list[Series]:
         settings = self._settings
         headers = {"Accept": "application/json", "User-Agent": "novatune-scheduler"}
+        headers["Cache-Control"] = "no-cache"
         secrets = []
         login = endpoint.login
         if not login and settings.username and endpoint.origin in self._trusted:

@@ -18,6 +18,8 @@ from .transport import Endpoint, FetchError
 
 T = TypeVar("T")
 Ask = Callable[[str], list[Series]]
+# Several caches behind one address may each have an old reply of their own.
+_REPLIES_KEPT = 64
 
 
 class Feed(Generic[T]):
@@ -42,6 +44,19 @@ class Feed(Generic[T]):
         self.due = -math.inf
         self.source: Endpoint | None = None
         """Where the value came from. It is asked first, so a dead server costs one timeout."""
+        self._first_seen: dict[int, float] = {}
+
+    def first_seen(self, query: str, reply: list[Series], now: float) -> float:
+        """Prometheus puts the time into each answer, so only a cache gives the same one twice."""
+        if not reply:
+            return now
+        # NaN has no steady hash.
+        values = tuple(item.value for item in reply if not math.isnan(item.value))
+        key = hash((query, reply[0].time, values))
+        self._first_seen[key] = seen = self._first_seen.pop(key, now)
+        if len(self._first_seen) > _REPLIES_KEPT:
+            del self._first_seen[next(iter(self._first_seen))]
+        return seen
 
     def current(self) -> T | None:
         """Return the value unless it is missing or too old, and otherwise say why."""
@@ -139,16 +154,27 @@ class Refresher:
         feed.due = time.monotonic() + self._interval * random.uniform(0.8, 1.0)
 
     def _fetch(self, feed: Feed[Any], endpoint: Endpoint) -> str | None:
-        started = process.now()
+        started = oldest = process.now()
+
+        def ask(query: str) -> list[Series]:
+            nonlocal oldest
+            reply = self._client.query(endpoint, query, feed.timeout)
+            oldest = min(oldest, feed.first_seen(query, reply, started))
+            return reply
+
         try:
-            value = feed.build(lambda query: self._client.query(endpoint, query, feed.timeout))
+            value = feed.build(ask)
         except FetchError as error:
             return str(error)
         except Exception as error:
             process.warn((feed.name, "bug"), "%s: unexpected error", feed.name, traceback=True)
             return type(error).__name__
-        feed.latest, feed.source = (value, started), endpoint
-        feed.problem = "the last refresh worked, and the next is late"
+        repeats = "it repeats an old reply; is there a cache in front of Prometheus?"
+        if started - oldest > feed.max_age:
+            return repeats
+        feed.latest, feed.source = (value, oldest), endpoint
+        late = "the last refresh worked, and the next is late"
+        feed.problem = f"{endpoint}: {repeats}" if oldest < started else late
         seconds = process.now() - started
         LOG.debug("%s: refreshed from %s in %.3f s", feed.name, endpoint, seconds)
         return None
