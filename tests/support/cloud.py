@@ -49,13 +49,13 @@ class Cloud:
     def plan(self):
         return json.loads((self.root / "state/plan.json").read_text())
 
-    def run(self, playbook, *options, status=0, inventory="hosts.yml"):
+    def run(self, playbook, *options, status=0, inventory="hosts.yml", through=()):
         """`playbook` is one of the collection's, or a list of plays. Returns the output."""
         if isinstance(playbook, list):
             self.write({"own.yml": yaml.safe_dump(playbook)})
         name = "own.yml" if isinstance(playbook, list) else f"novatune.compute.{playbook}"
         output = output_of(
-            [ansible_tool("ansible-playbook"), "-i", inventory, name, *options],
+            [*through, ansible_tool("ansible-playbook"), "-i", inventory, name, *options],
             cwd=self.root,
             env={
                 **os.environ,

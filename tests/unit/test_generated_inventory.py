@@ -120,7 +120,8 @@ def test_our_storage_variables_are_not_taken_for_the_operators(folder):
 
 def test_a_number_that_the_generator_has_misread_is_refused():
     hosts = {"h": InventoryHost("h", {"novatune_hugepages": [{"pages": 92}], "novatune_x": 92})}
-    files = VariableFiles(group_vars={GROUP: "novatune_hugepages: [{pages: 1:32}]\n"})
+    text = "novatune_hugepages: [{pages: 1:32}]\n"
+    files = VariableFiles(group_vars={GROUP: text}, groups={"h": ["all", "control"]})
     assert without_misread_numbers(hosts, files)["h"].settings == {
         "novatune_hugepages": Unreadable(
             f"{GROUP}:1 has 1:32, which YAML reads as the number 92", "Put it in quotes"

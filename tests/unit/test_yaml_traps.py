@@ -7,7 +7,7 @@ from plugins.plugin_utils.variables.yaml_traps import Traps
 
 
 def checked(text, name):
-    return Traps({"vars.yml": text}).checked(name, yaml.safe_load(text)[name])
+    return Traps({"vars.yml": text}).checked(name, yaml.safe_load(text)[name], "a", [])
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def test_what_yaml_reads_as_meant_passes(value):
 
 def test_a_host_that_overrides_the_value_is_not_blamed():
     files = {"all.yml": "novatune_x: 1:32", "hosts.ini": "[compute]\na novatune_x=1:32\n[b]"}
-    assert Traps(files).checked("novatune_x", 32) == 32
+    assert Traps(files).checked("novatune_x", 32, "a", []) == 32
 
 
 @pytest.mark.parametrize(("values", "errors"), [([10, 8, 8], 1), ([10, "010", None], 0)])
@@ -46,3 +46,22 @@ def test_a_variable_of_an_optional_role_is_blamed_once_if_any_host_has_it(values
     name, findings = "novatune_rollout_batch", Findings("a")
     Traps({"all.yml": f"{name}: 010"}).refuse([name], [{name: v} for v in values], findings)
     assert ["at all.yml:1 " in error.text for error in findings.errors] == [True] * errors
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"host_vars/a.yml": "novatune_x: 010", "host_vars/b.yml": "novatune_x: 8"},
+        {"/srv/host_vars/a/cpus.yml": "novatune_x: 010", "group_vars/all": "novatune_x: 8"},
+        {"group_vars/all.yml": "novatune_x: 010", "host_vars/b.yaml": "novatune_x: 8"},
+        {"group_vars/all.yml": "novatune_x: 010", "group_vars/new.yml": "novatune_x: 8"},
+        {"group_vars/old.yml": "novatune_x: 010", "hosts.yml": "new: {vars: {novatune_x: 8}}"},
+        {"hosts.yml": "all: {hosts: {a: {novatune_x: 010}, b: {novatune_x: 8}}}"},
+        {"hosts.yml": "all: {children: {old: {vars: {novatune_x: 010}}}, vars: {novatune_x: 8}}"},
+        {"hosts.yml": "all: {hosts: {c: &c {novatune_x: 010}, a: {<<: *c}}}"},
+    ],
+)
+def test_a_host_that_has_the_number_as_meant_is_not_blamed_for_anothers(files):
+    traps = Traps(files)
+    assert "has 010" in traps.checked("novatune_x", 8, "a", ["all", "old"]).reason
+    assert traps.checked("novatune_x", 8, "b", ["all", "new"]) == 8

@@ -168,6 +168,11 @@ class ConfigHost:
             surveyed=[
                 n.removesuffix(".json") for n in response["listed"][surveys] if n.endswith(".json")
             ],
+            unreadable={
+                path.removeprefix(where.state("")): error
+                for path in (*map(where.survey, hosts), *map(where.guests, computes))
+                if (error := found[path]["error"])
+            },
         )
 
     def _read_included(self, slots: dict[str, str]) -> dict[str, str]:

@@ -2,13 +2,16 @@
 
 import os
 import shlex
+import sys
 from collections.abc import Mapping
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 from ansible import constants
 from ansible.inventory.helpers import get_group_vars, sort_groups
 from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
 from ansible.vars.plugins import get_vars_from_inventory_sources
 
 
@@ -37,6 +40,25 @@ def loaded_files(hostvars: Any) -> list[str]:
 def task_file(task: Any) -> Path:
     """Name a file that the workers of one task can share, and that ends with the run."""
     return Path(constants.DEFAULT_LOCAL_TMP, f"novatune-{task._uuid}")
+
+
+def outlive_closed_pipes() -> None:
+    """Once `head` has gone, a message from a worker would end the thread that takes the workers'
+    results, and Ansible would wait for those for ever.
+    """
+    display = Display()
+    show = display.display
+
+    @wraps(show)
+    def show_or_drop(*args: Any, **options: Any) -> None:
+        try:
+            show(*args, **options)
+        except BrokenPipeError:
+            with open(os.devnull, "wb") as nowhere:
+                stream = sys.stderr if options.get("stderr") else sys.stdout
+                os.dup2(nowhere.fileno(), stream.fileno())
+
+    display.display = show_or_drop
 
 
 def has_module(action: ActionBase, name: str) -> bool:

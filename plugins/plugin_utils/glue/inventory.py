@@ -74,7 +74,8 @@ class Inventory:
         traps = self.traps(written.values())
         hosts = {}
         for name, settings in rendered_settings(self._hostvars, written):
-            checked = {key: traps.checked(key, value) for key, value in settings.items()}
+            groups = self.groups_of(name) if traps else ()
+            checked = {k: traps.checked(k, value, name, groups) for k, value in settings.items()}
             hosts[name] = InventoryHost(name, checked, written[name])
         return hosts
 

@@ -11,8 +11,12 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..base.words import some
+from . import internals
 
 _EVERY = 30.0
+
+# Ansible's main process imports each action, and with it this file, before it starts a worker.
+internals.outlive_closed_pipes()
 
 
 class Progress:

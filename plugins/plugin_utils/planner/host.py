@@ -25,6 +25,8 @@ def plan_host(host: InventoryHost, repository: Repository) -> HostPlan:
     findings, files = Findings(host.name), overlays.compute_files(host.name)
     intent = parse_intent(host.settings, findings)
     census = guests.load(repository.guests.get(host.name))
+    if why := repository.unreadable.get(f"guests/{host.name}.json"):
+        census = guests.Census(gaps=(f"guests/{host.name}.json cannot be read: {why}",))
     plan = HostPlan(findings, intent, census.aged(repository.now, intent[GUESTS_MAX_AGE]))
     with findings.attempt():
         survey, tree = _load_survey(host.name, repository, findings), repository.tree
@@ -81,6 +83,12 @@ def _load_survey(name: str, repository: Repository, findings: Findings) -> surve
         findings.refuse(
             "host-name-invalid",
             "A name with a slash or a leading dot cannot name a folder. Rename the host.",
+        )
+    if why := repository.unreadable.get(f"survey/{name}.json"):
+        findings.refuse(
+            "survey-invalid",
+            f"survey/{name}.json cannot be read: {why}. Mend that, or remove it and run "
+            "novatune.compute.survey on this host.",
         )
     if name not in repository.surveys:
         findings.refuse(

@@ -53,6 +53,8 @@ class Repository:
     """All hosts that have a saved survey, whether the inventory has them or not."""
     left_out: Collection[str] = ()
     """The compute hosts that this run does not write for, as under --limit."""
+    unreadable: Mapping[str, str] = field(default_factory=dict)
+    """Why a saved file could not be read, by its name in the state folder."""
 
     def as_kolla_sees(self, host: InventoryHost) -> InventoryHost:
         """Extra vars beat the inventory when Kolla renders an overlay."""
@@ -83,10 +85,13 @@ def without_misread_numbers(
 ) -> dict[str, InventoryHost]:
     """A generated inventory has 92 where the repository has 1:32, so only that can tell."""
     traps = Traps({**files.group_vars, **(files.host_vars or {})})
-    return {
-        name: replace(host, settings={k: traps.checked(k, v) for k, v in host.settings.items()})
-        for name, host in hosts.items()
-    }
+
+    def checked(host: InventoryHost) -> InventoryHost:
+        groups = files.groups.get(host.name, ())
+        settings = {k: traps.checked(k, v, host.name, groups) for k, v in host.settings.items()}
+        return replace(host, settings=settings)
+
+    return {name: checked(host) if traps else host for name, host in hosts.items()}
 
 
 def is_safe_name(host: str) -> bool:
