@@ -12,6 +12,8 @@ from ..plugin_utils.report import flavors, text, work
 
 
 class ActionModule(FleetAction):
+    TAKES_TURN = True
+
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         plan = self.plan(self.connect())
         computes = self.inventory.selected_computes

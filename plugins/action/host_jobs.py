@@ -7,6 +7,8 @@ from ..plugin_utils.report import text, work
 
 
 class ActionModule(FleetAction):
+    TAKES_TURN = True
+
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         inventory = self.inventory
         plan = self.plan(self.connect())

@@ -8,6 +8,7 @@ from ansible.utils.display import Display
 
 from ..plugin_utils.base.findings import Finding, Findings
 from ..plugin_utils.glue.rollout_action import RolloutAction
+from ..plugin_utils.glue.secrets import MASK
 from ..plugin_utils.verbs.rollout import cpusets
 from ..plugin_utils.verbs.rollout.steps import Passage, Ticket
 
@@ -56,7 +57,7 @@ class ActionModule(RolloutAction):
             case "fail":
                 why = str(self.result("ansible_failed_result").get("msg") or "A task failed.")
                 words = passage.fail(why.removeprefix(f"{self.host}: "))
-                Display().display(f"{self.host}: STOPPED. {words}", color="red")
+                Display().display(MASK.text(f"{self.host}: STOPPED. {words}"), color="red")
                 return {"changed": True}
             case step:
                 raise AnsibleActionFail(f"A rollout has no step {step}.")

@@ -1,8 +1,10 @@
 """Save the surveys and the guests that the hosts of this play have just registered."""
 
+import time
 from dataclasses import replace
 from typing import Any, ClassVar
 
+from ..plugin_utils.base.words import some
 from ..plugin_utils.glue.action import FleetAction
 from ..plugin_utils.glue.config_host import Change
 from ..plugin_utils.host import guests
@@ -36,17 +38,28 @@ class ActionModule(FleetAction):
         texts, refusals = self.refreshed_surveys(saved)
 
         surveys = {
-            host: Change(where.survey(host), texts[host], saved[host])
+            host: Change(where.survey(host), texts[host], saved[host], host=host)
             for host in hosts
             if texts.get(host, saved[host]) != saved[host]
         }
         lists = {
-            host: Change(where.guests(host), new, found[where.guests(host)]["text"], guarded=False)
+            host: Change(
+                where.guests(host), new, found[where.guests(host)]["text"], guarded=False, host=host
+            )
             for host, new in self.fresh_guests().items()
             if host in saved and host not in refusals
         }
         ignore = [config_host.gitignore()] if lists else []
-        written = config_host.write([*surveys.values(), *lists.values(), *ignore])
+        readings = {
+            host: (result["clock"], time.time() - result["asked_at"])
+            for host, result in self.surveyed.items()
+            if host in texts and not self.check_mode
+        }
+        written = config_host.write([*surveys.values(), *lists.values(), *ignore], readings)
+        if written.outdated:
+            self.show(
+                [f"Another run has read {some(written.outdated)} since, so its survey stays."]
+            )
         only_newer = {change.path for change in lists.values() if _same_guests(change)}
         changed = [path for path in written.changed if path not in only_newer]
         self.show(text.files_changed(changed, check_mode=self.check_mode))
@@ -55,7 +68,7 @@ class ActionModule(FleetAction):
             "diff": [
                 text.diff(change.path, change.was, change.text)
                 for change in surveys.values()
-                if self._task.diff
+                if self._task.diff and change.host not in written.outdated
             ],
             "refusals": refusals | written.refusals(lists) | written.refusals(surveys),
         }

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import contextlib
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Callable, NamedTuple
 
+from . import turns
+from .masking import Mask
 from .sysroot import Sysroot
 
 
@@ -90,16 +94,33 @@ def failure(error: HostError | OSError) -> dict[str, Any]:
     return {"msg": f"{error}. Mend that and run again.", "code": "host-write-failed"}
 
 
-def run_job(module: Any, job: Callable[[Host], Outcome], pending_flag: str) -> None:
-    """Run a job on the live host, and end the AnsibleModule with its result."""
+@contextlib.contextmanager
+def our_turn(host: Host) -> Iterator[None]:
     try:
-        outcome = job(live_host(module))
+        with contextlib.ExitStack() as stack:
+            if not host.check_mode:
+                stack.enter_context(turns.on_host(host.files, os.environ.get(turns.VARIABLE)))
+            yield
+    except turns.NotOurTurnError as error:
+        raise HostError("run-conflict", str(error)) from None
+
+
+def run_job(
+    module: Any, job: Callable[[Host], Outcome], pending_flag: str, hidden: Iterable[str] = ()
+) -> None:
+    """Run a job on the live host, and end the AnsibleModule with its result, masked."""
+    host, mask = live_host(module), Mask()
+    for word in hidden:
+        mask.hide_word(word)
+    try:
+        with our_turn(host):
+            outcome = job(host)
     except (HostError, OSError) as error:
-        module.fail_json(**failure(error))
+        module.fail_json(**mask.within(failure(error)))
     else:
         module.exit_json(
             changed=outcome.changed,
-            diff=outcome.diff,
-            msg=" ".join(filter(None, (outcome.pending, *outcome.remarks))),
+            diff=mask.within(outcome.diff),
+            msg=mask.text(" ".join(filter(None, (outcome.pending, *outcome.remarks)))),
             **{pending_flag: outcome.pending is not None},
         )

@@ -67,11 +67,14 @@ reason:
   returned: success
 """
 
+import contextlib
+
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.boot.trial import report
-from ..module_utils.boot.trial_record import phase
-from ..module_utils.host import HostError, failure, live_host
+from ..module_utils.boot.trial_record import maybe_secret, phase
+from ..module_utils.host import HostError, failure, live_host, our_turn
+from ..module_utils.masking import Mask
 
 
 def main() -> None:
@@ -79,11 +82,16 @@ def main() -> None:
     module = AnsibleModule(
         {"state": {"type": "str", "choices": states, "required": True}}, supports_check_mode=True
     )
-    host = live_host(module)
+    host, mask = live_host(module), Mask()
+    for arg in maybe_secret(host.files, ()):
+        mask.hide_word(arg)
+    state = module.params["state"]
     try:
-        module.exit_json(**report(host, module.params["state"]))
+        with contextlib.nullcontext() if state == "probe" else our_turn(host):
+            result = report(host, state)
+        module.exit_json(**mask.within(result))
     except (HostError, OSError) as error:
-        module.fail_json(**failure(error), phase=phase(host.files))
+        module.fail_json(**mask.within(failure(error)), phase=phase(host.files))
 
 
 if __name__ == "__main__":

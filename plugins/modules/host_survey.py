@@ -35,7 +35,17 @@ guests:
   description: The guests, in the format of C(guests/HOST.json).
   type: dict
   returned: success
+clock:
+  description: When the reading began, in seconds by the host's clock.
+  type: float
+  returned: success
+asked_at:
+  description: When the host was asked, in seconds by the controller's clock.
+  type: float
+  returned: success
 """
+
+import time
 
 from ansible.module_utils.basic import AnsibleModule
 
@@ -56,7 +66,10 @@ def main() -> None:
             code="sysroot-invalid",
         )
     host = live_host(module) if root == "/" else copied_host(files)
-    module.exit_json(changed=False, survey=take_survey(files), guests=take_census(host))
+    clock = time.time()
+    module.exit_json(
+        changed=False, survey=take_survey(files), guests=take_census(host), clock=clock
+    )
 
 
 if __name__ == "__main__":

@@ -46,6 +46,11 @@ options:
     type: str
     choices: [never, if_possible, required]
     default: never
+  hidden:
+    description: Words of the other options that are to appear in no log and no result.
+    type: list
+    elements: str
+    default: []
 attributes:
   check_mode:
     description: Finds conflicts and predicts the change, but generates no boot entry.
@@ -72,7 +77,9 @@ reboot_required:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.boot.job import set_kernel_args
+from ..module_utils.boot.trial_record import maybe_secret
 from ..module_utils.host import run_job
+from ..module_utils.sysroot import Sysroot
 
 
 def main() -> None:
@@ -88,10 +95,13 @@ def main() -> None:
                 "choices": ["never", "if_possible", "required"],
                 "default": "never",
             },
+            "hidden": {"type": "list", "elements": "str", "default": [], "no_log": True},
         },
         supports_check_mode=True,
     )
-    run_job(module, lambda host: set_kernel_args(host, **module.params), "reboot_required")
+    job = dict(module.params)
+    hidden = [*job.pop("hidden"), *maybe_secret(Sysroot(), job["args"])]
+    run_job(module, lambda host: set_kernel_args(host, **job), "reboot_required", hidden)
 
 
 if __name__ == "__main__":

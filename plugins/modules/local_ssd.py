@@ -38,6 +38,11 @@ options:
     description: The level of a new array. It is 1 for two or three disks and 10 for more.
     type: int
     choices: [1, 10]
+  hidden:
+    description: Words of the other options that are to appear in no log and no result.
+    type: list
+    elements: str
+    default: []
 attributes:
   check_mode:
     description: Checks the disks and predicts the change without making it.
@@ -77,13 +82,14 @@ def main() -> None:
             "wipe": {"type": "list", "elements": "str", "default": []},
             "filesystem": {"choices": list(FILESYSTEMS), "default": "xfs"},
             "raid_level": {"type": "int", "choices": list(RAID_LEVELS)},
+            "hidden": {"type": "list", "elements": "str", "default": [], "no_log": True},
         },
         supports_check_mode=True,
     )
     state = module.params["state"]
     if state == "present":
         layout = Layout(*(module.params[name] for name in Layout._fields))
-        run_job(module, lambda host: provide(host, layout), "pending")
+        run_job(module, lambda host: provide(host, layout), "pending", module.params["hidden"])
     else:
         run_job(module, lambda host: withdraw(host, keep=state == "leaving"), "pending")
 

@@ -13,6 +13,8 @@ def put(files: Sysroot, name: str, content: bytes | None) -> None:
     if files.read_bytes(name) == content:
         return
     files.put(name, content)
+    if content is not None and name.startswith("/var/lib/novatune/"):
+        files.path(name).chmod(0o600)  # An argument may be a password.
     with atomic.opened(files.path(name).parent) as folder:
         os.fsync(folder)
 

@@ -6,6 +6,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
+from ..masking import SHORTEST
 from ..sysroot import Sysroot
 from . import cmdline, menu
 from .record import Record
@@ -83,6 +84,14 @@ def own_args(files: Sysroot) -> Sequence[str]:
     """Return our arguments as written: those of a trial while it lasts, or else the default's."""
     trial = Trial.load(files)
     return trial.args if trial and phase(files) in (ARMED, ON_TRIAL) else Record.load(files).args
+
+
+def maybe_secret(files: Sysroot, known: Sequence[str]) -> list[str]:
+    """No record says which arguments came from a vault, so any with a long value may have."""
+    trial = Trial.load(files)
+    others = {*Record.load(files).ours, *(trial.args if trial else ())}.difference(known)
+    long = (arg for arg in sorted(others) if len(cmdline.value(arg)) >= SHORTEST)
+    return [arg for arg in long if not cmdline.tuning_only([arg])]
 
 
 def running_args(files: Sysroot) -> list[str] | None:

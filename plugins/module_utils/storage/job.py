@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 
-from .. import atomic
 from ..host import Host, HostError, Outcome
 from ..sysroot import Sysroot
 from . import build, disks, guard, mount_point, mounts, nova, record, startup
@@ -19,10 +17,7 @@ def provide(host: Host, layout: Layout) -> Outcome:
     outcome = Outcome()
     try:
         if layout.devices:
-            # A second run would take the first one's work for that of an interrupted run.
-            with atomic.opened(host.files.path(FOLDER).parent) as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX)
-                _provide_ours(host, layout, outcome)
+            _provide_ours(host, layout, outcome)
         else:
             _use_theirs(host, outcome)
     except nova.EngineError as error:

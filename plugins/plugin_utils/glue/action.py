@@ -1,6 +1,7 @@
 """The base of the actions that run once for the whole fleet."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -21,6 +22,7 @@ from ..planner.intent import LOCATIONS
 from ..planner.locations import LocationError, Locations, find_locations
 from ..report import work
 from ..verbs.audit.fleet import audit_fleet
+from . import runs, secrets
 from .bundle import Bundle, BundleError, gather
 from .config_host import ConfigHost
 from .inventory import Inventory, refuse_intent_on_the_play
@@ -28,6 +30,8 @@ from .progress import Progress
 from .rendering import attempt, native
 
 SURVEY_RESULT = "__novatune_survey"
+# The keys of results that are for people, and those with texts that a later task needs as they are.
+_SHOWN, _HANDED_ON = ("diff", "hosts", "msg", "refusals"), ("cloud", "jobs", "stop_file")
 
 
 @contextmanager
@@ -41,6 +45,8 @@ def api_failure(message: str) -> Iterator[None]:
 
 class FleetAction(ActionBase):  # type: ignore[misc]
     ARGUMENTS: ClassVar[dict[str, dict[str, Any]]] = {}
+    TAKES_TURN: ClassVar[bool] = False
+    """Whether it plans a change, which a run with other intent could undo."""
 
     inventory: Inventory
     progress: Progress
@@ -55,9 +61,15 @@ class FleetAction(ActionBase):  # type: ignore[misc]
         self.inventory = Inventory(self._variables)
         try:
             with Progress(self._task, self._variables) as self.progress:
-                return result | {"changed": False} | self.act(arguments)
-        except LocationError as error:
-            raise AnsibleActionFail(str(error)) from None
+                result |= {"changed": False} | self.act(arguments)
+        except (AnsibleActionFail, LocationError) as error:
+            failure = secrets.MASK.text(str(error))
+        else:
+            shown = {key: secrets.MASK.within(result[key]) for key in _SHOWN if key in result}
+            sealed = {key: secrets.seal(result[key]) for key in _HANDED_ON if key in result}
+            return result | shown | sealed
+        # Out here, so that a traceback does not show the first error too.
+        raise AnsibleActionFail(failure)
 
     @property
     def host(self) -> str:
@@ -76,16 +88,22 @@ class FleetAction(ActionBase):  # type: ignore[misc]
     def show(self, lines: Iterable[str]) -> None:
         text = "\n".join(lines).strip("\n")
         if text:
-            Display().display(text)
+            Display().display(secrets.MASK.text(text))
 
     def rendered(self, names: Iterable[str]) -> dict[str, object]:
         """Of these variables, those that the task has."""
-        present = filter(self._variables.__contains__, names)
-        return {name: attempt(self._templar.template, self._variables[name]) for name in present}
+        written, public = self._variables, self.inventory.public_names
+        return {
+            name: secrets.learn(
+                name, attempt(self._templar.template, written[name]), written, public
+            )
+            for name in names
+            if name in written
+        }
 
     def result(self, name: str) -> dict[str, Any]:
         """Results are never rendered: they hold names that tenants have chosen."""
-        result: dict[str, Any] = native(self._variables.get(name, {}))
+        result: dict[str, Any] = secrets.unseal(native(self._variables.get(name, {})))
         return result
 
     def call(self, module: str, arguments: Mapping[str, object]) -> dict[str, Any]:
@@ -110,7 +128,10 @@ class FleetAction(ActionBase):  # type: ignore[misc]
                 f"novatune_config_host is {locations.config_host} for some hosts, but this task "
                 f"went to {self._task.delegate_to}. Set it once, in group_vars/all."
             )
-        return ConfigHost(locations, self.call)
+        if self.check_mode or not self.TAKES_TURN:
+            return ConfigHost(locations, self.call)
+        turn = runs.turn() or runs.Turn(self.inventory.intent_digest(), time.time())
+        return ConfigHost(locations, self.call, runs.Claim(locations.config_dir, turn))
 
     def plan(self, config_host: ConfigHost, *, audited: bool = False) -> FleetPlan:
         """The audit decides nothing, so only those who show it ask for it."""
@@ -149,9 +170,9 @@ class FleetAction(ActionBase):  # type: ignore[misc]
 
     def fresh_guests(self) -> dict[str, str]:
         """Return the texts to save for the compute hosts just surveyed."""
-        now, computes = datetime.now(UTC), set(self.inventory.compute_names)
+        computes = set(self.inventory.compute_names)
         return {
-            host: guests.dump(result["guests"], now)
+            host: guests.dump(result["guests"], datetime.fromtimestamp(result["asked_at"], UTC))
             for host, result in self.surveyed.items()
             if host in computes and result.get("guests")
         }

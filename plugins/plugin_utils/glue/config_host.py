@@ -15,10 +15,13 @@ from ..planner.inputs import ExternalInputs, Repository, is_safe_name
 from ..planner.locations import Locations
 from ..scheduler import rules, volumes
 from .inventory import Inventory
+from .runs import Claim
+from .secrets import MASK, masked_file
 
 CallModule = Callable[[str, dict[str, Any]], dict[str, Any]]
 STOP_FILE = "rollout.stop"
-_UNCOMMITTED = ("capacity.json", "guests/", "plan.json", "report.html", STOP_FILE, "verify.json")
+_REPORTS = ("capacity.json", "plan.json", "report.html", "verify.json")
+_UNCOMMITTED = sorted((*_REPORTS, "guests/", STOP_FILE))
 
 
 class Change(NamedTuple):
@@ -27,11 +30,15 @@ class Change(NamedTuple):
     was: str | None = None
     guarded: bool = True
     """Write only if the file still is as it `was`."""
+    host: str | None = None
+    """Whose reading it saves."""
 
 
 class Written(NamedTuple):
     changed: list[str]
     errors: dict[str, str]
+    outdated: Sequence[str] = ()
+    """The hosts of which another run has saved a later reading."""
 
     def refusals(self, changes: Mapping[str, Change]) -> dict[str, str]:
         """Word the errors for those whose changes they are."""
@@ -44,8 +51,11 @@ class Written(NamedTuple):
 
 
 class ConfigHost:
-    def __init__(self, locations: Locations, call_module: CallModule) -> None:
+    def __init__(
+        self, locations: Locations, call_module: CallModule, claim: Claim | None = None
+    ) -> None:
         self.locations = locations
+        self._claim = claim
         self._call_module = call_module
         self.lacks_config_dir = False
 
@@ -59,23 +69,33 @@ class ConfigHost:
         found = self.read(paths.values())
         return {host: text for host, path in paths.items() if (text := found[path]["text"])}
 
-    def write(self, changes: Sequence[Change]) -> Written:
-        if not changes:
+    def write(
+        self, changes: Sequence[Change], readings: Mapping[str, tuple[float, float]] | None = None
+    ) -> Written:
+        """`readings` say when hosts were read, as `turns.outdated` takes that."""
+        if not changes and not readings:
             return Written([], {})
         requests = [
-            {"name": change.path, "text": change.text}
+            {"name": change.path, "text": self._shown(change), "host": change.host}
             | ({"expect": file_batch.digest(change.was)} if change.guarded else {})
             for change in changes
         ]
-        response = self._call({"write": requests, "clone": self.locations.osism_repository})
+        request: dict[str, Any] = {"write": requests, "clone": self.locations.osism_repository}
+        if readings:
+            request["readings"] = {"folder": self.locations.state("survey"), "hosts": readings}
+        response = self._call(request)
         self._warn_of_ignored(response["ignored"])
-        return Written(**response["written"])
+        return Written(**response["written"], outdated=response["outdated"])
+
+    def _shown(self, change: Change) -> str | None:
+        is_report = change.path.removeprefix(self.locations.state("")) in _REPORTS
+        return masked_file(change.path, change.text) if is_report and change.text else change.text
 
     def _warn_of_ignored(self, ignored: Mapping[str, Sequence[str]]) -> None:
         """`ignored` has the files by git's rule. Those of the state folder's own are meant."""
         for rule, paths in ignored.items():
             if not rule.startswith(self.locations.state(".gitignore:")):
-                Display().warning(
+                warn(
                     f"Git ignores {some(paths)}, so no other clone will have that. Change the "
                     f"rule at {rule}, or use `git add --force`."
                 )
@@ -195,16 +215,27 @@ class ConfigHost:
         return texts
 
     def _call(self, request: dict[str, Any]) -> Any:
-        result = self._call_module(
-            "novatune.compute.config_files", {"request": file_batch.pack(request)}
-        )
+        packed = file_batch.pack(request | {"claim": self._claim and self._claim.request()})
+        result = self._call_module("novatune.compute.config_files", {"request": packed})
         if "response" not in result:
             raise AnsibleActionFail(
                 f"The files on {self.locations.config_host} (novatune_config_host) cannot be "
                 f"reached: {result.get('msg')} {result.get('module_stderr', '')} Check that host's "
                 "connection, Python and ansible_become."
             )
-        return file_batch.unpack(result["response"])
+        response = file_batch.unpack(result["response"])
+        if response["unlocked"]:
+            warn(
+                f"Another run at this time would go unnoticed: {response['unlocked']}. Mend that "
+                f"on {self.locations.config_host}."
+            )
+        if self._claim and not self._claim.is_granted(response["rivals"]):
+            return self._call(request)
+        return response
+
+
+def warn(text: str) -> None:
+    Display().warning(MASK.text(text))
 
 
 def _texts_under(found: Mapping[str, Mapping[str, Any]], asked: Sequence[str]) -> dict[str, str]:

@@ -1,10 +1,11 @@
 """All that we use of Ansible's internals. They may change in any of its releases."""
 
+import contextlib
 import os
 import shlex
 import sys
 from collections.abc import Mapping
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,34 @@ def loaded_files(hostvars: Any) -> list[str]:
 def task_file(task: Any) -> Path:
     """Name a file that the workers of one task can share, and that ends with the run."""
     return Path(constants.DEFAULT_LOCAL_TMP, f"novatune-{task._uuid}")
+
+
+def kept_for_run(name: str, text: str | None = None) -> str | None:
+    """Return the first text that any task of this run has given under this name."""
+    path = Path(constants.DEFAULT_LOCAL_TMP, f"novatune-{name}")
+    if text is not None and not path.exists():
+        draft = path.with_suffix(f".{os.getpid()}")
+        draft.write_text(text)
+        with contextlib.suppress(FileExistsError):
+            os.link(draft, path)
+    return path.read_text() if path.exists() else None
+
+
+def is_vaulted(value: object) -> bool:
+    """Whether a value, as it is written, is a !vault or stands in an encrypted file."""
+    if type(value).__name__ in ("AnsibleVaultEncryptedUnicode", "EncryptedString"):
+        return True
+    tags = {kind.__name__: tag for kind, tag in getattr(value, "_ansible_tags_mapping", {}).items()}
+    # Tags came with ansible-core 2.19.
+    file = tags["Origin"].path if "Origin" in tags else getattr(value, "_data_source", None)
+    return "VaultedValue" in tags or (bool(file) and _is_encrypted(str(file)))
+
+
+@cache
+def _is_encrypted(file: str) -> bool:
+    with contextlib.suppress(OSError), open(file, "rb") as opened:
+        return opened.read(14) == b"$ANSIBLE_VAULT"
+    return False
 
 
 def outlive_closed_pipes() -> None:

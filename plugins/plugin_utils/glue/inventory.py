@@ -1,5 +1,7 @@
 """Read the fleet out of Ansible's variables."""
 
+import hashlib
+import json
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
@@ -8,11 +10,12 @@ from ansible.errors import AnsibleActionFail
 
 from ..base.findings import Findings
 from ..planner.inputs import InventoryHost
-from ..planner.intent import LOCATIONS, check_names, is_setting
+from ..planner.intent import CONSENTS, LOCATIONS, check_names, is_setting
 from ..variables.fleet import FleetIntent, parse_fleet_intent
 from ..variables.yaml_traps import Traps
 from . import internals
 from .rendering import native, rendered_settings, variable_files
+from .secrets import MASK
 
 COMPUTE_GROUP = "compute"
 SCHEDULER_GROUP = "nova-scheduler"
@@ -57,6 +60,22 @@ class Inventory:
         folders = {self.hosts[name].variables.get("inventory_dir") for name in names}
         return native(folders.pop()) if len(folders) == 1 else None
 
+    @cached_property
+    def public_names(self) -> frozenset[str]:
+        """Ansible shows these in any case."""
+        return frozenset((*self.all_names, *native(list(self._task_vars["groups"]))))
+
+    def intent_digest(self) -> str:
+        """Others can read it, so no secret goes into it."""
+        intent = {
+            name: {k: v for k, v in host.settings.items() if k not in (*LOCATIONS, *CONSENTS)}
+            for name, host in sorted(self.hosts.items())
+        }
+        text = json.dumps(
+            [(h, sorted(MASK.within(s).items())) for h, s in intent.items()], default=repr
+        )
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
+
     def written(self, host: str) -> Mapping[str, Any]:
         return internals.written(self._hostvars, host)
 
@@ -73,7 +92,7 @@ class Inventory:
         written = {name: self.written(name) for name in names}
         traps = self.traps(written.values())
         hosts = {}
-        for name, settings in rendered_settings(self._hostvars, written):
+        for name, settings in rendered_settings(self._hostvars, written, self.public_names):
             groups = self.groups_of(name) if traps else ()
             checked = {k: traps.checked(k, value, name, groups) for k, value in settings.items()}
             hosts[name] = InventoryHost(name, checked, written[name])

@@ -12,6 +12,7 @@ from ansible.utils.display import Display
 
 from ..base.words import some
 from . import internals
+from .secrets import MASK
 
 _EVERY = 30.0
 
@@ -58,4 +59,4 @@ class Talking(ActionBase):  # type: ignore[misc]
 
 def _show(line: str) -> None:
     # Into a pipe, Ansible's standard output stays in its buffer until the next task.
-    Display().display(line, stderr=True)
+    Display().display(MASK.text(line), stderr=True)

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,13 @@ from ansible.errors import AnsibleError
 from ..kolla.template import is_template
 from ..planner.intent import is_setting
 from ..variables.parser import Unreadable
+from . import secrets
 
 _SUBSTITUTION = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
 
 def rendered_settings(
-    hostvars: Any, written_by_host: Mapping[str, Mapping[str, object]]
+    hostvars: Any, written_by_host: Mapping[str, Mapping[str, object]], public: Collection[str]
 ) -> Iterator[tuple[str, dict[str, object]]]:
     """Ansible compiles a template anew for each host, which is slow on a large cloud."""
     known: dict[tuple[str, ...], object] = {}
@@ -27,7 +28,7 @@ def rendered_settings(
             key = _all_that_decides(written[name], written) or ("", host, name)
             if key not in known:
                 variables = hostvars[host] if variables is None else variables
-                known[key] = _rendered(variables, name)
+                known[key] = secrets.learn(name, _rendered(variables, name), written, public)
             settings[str(name)] = known[key]
         yield host, settings
 

@@ -27,6 +27,8 @@ from .sdk import Sdk
 
 
 class RolloutAction(OptionalAction):
+    TAKES_TURN = True
+
     def take_step(self, arguments: dict[str, Any]) -> dict[str, Any] | None:
         raise NotImplementedError
 

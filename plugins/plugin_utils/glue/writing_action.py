@@ -5,13 +5,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ansible.errors import AnsibleActionFail
-from ansible.utils.display import Display
 
 from ..fleet import writes
 from ..fleet.plan import FleetPlan
 from ..report import document, page, text, work
 from .action import FleetAction
-from .config_host import Change, ConfigHost
+from .config_host import Change, ConfigHost, warn
 from .templates import report_templates
 
 
@@ -26,12 +25,14 @@ class Changes:
 
 
 class WritingAction(FleetAction):
+    TAKES_TURN = True
+
     def publish(self, config_host: ConfigHost, plan: FleetPlan) -> Changes:
         """Print the plan, and write plan.json and report.html."""
         computes = self.inventory.selected_computes
         self.show(text.summary(plan, computes, datetime.now(UTC)))
         if config_host.lacks_config_dir:
-            Display().warning(
+            warn(
                 f"{config_host.locations.config_dir} does not exist, so this plan knows of no "
                 "overlay of yours. If you have some, mend novatune_config_dir."
             )
