@@ -1,6 +1,7 @@
 """Whatever goes wrong, hosts pass with a neutral weight, and a warning names the cause."""
 
 import base64
+import itertools
 import json
 import logging
 import socket
@@ -10,7 +11,7 @@ import time
 import pytest
 
 from tests.scheduler.support.cloud import CONF, aggregate, host
-from tests.scheduler.support.server import BUSY, PEAK, SAMPLED, refusing, wait_for
+from tests.scheduler.support.server import BUSY, NOW, PEAK, SAMPLED, refusing, wait_for
 
 LOGIN = "username = admin\npassword = hunter2\n"
 TOKEN = base64.b64encode(b"admin:hunter2").decode()
@@ -244,6 +245,7 @@ def test_an_idle_worker_asks_once_an_interval(prometheus, hosts, live):
 def test_a_reply_that_a_cache_repeats_goes_stale(
     scheduler, prometheus, hosts, skip_ahead, warnings, caches
 ):
+    prometheus.clock = itertools.repeat(NOW)
     plugin = scheduler("max_age = 300")
     for turn in range(7):
         prometheus.load("busy", 0.95, age=10 + turn % caches)
@@ -251,10 +253,5 @@ def test_a_reply_that_a_cache_repeats_goes_stale(
         skip_ahead(65)
     assert fails_open(plugin.refresh(), hosts)
     assert "repeats an old reply" in warnings("the data is stale")[0]
-
-    def evaluated_anew(handler):
-        body = prometheus.body(handler.query).replace(b"[1000000000,", b"[1000000001,")
-        handler.reply(200, body)
-
-    prometheus.misbehave = evaluated_anew
+    prometheus.clock = itertools.count(NOW + 1)
     assert plugin.refresh().passing(hosts) == ["quiet"]

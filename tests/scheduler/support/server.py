@@ -1,6 +1,7 @@
 """A stand-in for Prometheus on loopback, which can fail in ways that the real one will not."""
 
 import contextlib
+import itertools
 import json
 import socket
 import threading
@@ -19,6 +20,7 @@ class Server:
     def __init__(self, tls=None):
         self.series = {}
         """From query to a list of (labels, value)."""
+        self.clock = itertools.count(NOW, 0.001)
         self.requests = []
         self.misbehave = None
         """Takes the handler, and answers in our place."""
@@ -46,7 +48,8 @@ class Server:
         self.series[query] = [({"instance": name}, value) for name, value in values.items()]
 
     def body(self, query, **extra):
-        rows = [{"metric": m, "value": [NOW, str(v)]} for m, v in self.series.get(query, ())]
+        now = next(self.clock)
+        rows = [{"metric": m, "value": [now, str(v)]} for m, v in self.series.get(query, ())]
         data = {"resultType": "vector", "result": rows}
         return json.dumps({"status": "success", "data": data, **extra}).encode()
 
