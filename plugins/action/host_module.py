@@ -5,8 +5,6 @@ from typing import Any
 
 from ansible.plugins.action import normal
 
-from ..module_utils import turns
-from ..module_utils.masking import betrays_secret
 from ..plugin_utils.glue import runs, secrets
 from ..plugin_utils.glue.progress import Talking
 
@@ -19,12 +17,10 @@ class ActionModule(Talking, normal.ActionModule):  # type: ignore[misc]
         module = task.action.rpartition(".")[2]
         task.args = secrets.unseal(task.args, hidden)
         if module == "kernel_cmdline":
-            words = str(task.args.get("args")).split()
-            hidden += [word.strip("[]'\",") for word in words if betrays_secret(word)]
+            hidden += secrets.betrayed(task.args.get("args"))
         if hidden and module in _TAKE_SECRETS:
             task.args["hidden"] = [*task.args.get("hidden", ()), *hidden]
         if turn := runs.turn():
-            ours = {turns.VARIABLE: f"{turn.intent} {asked_at - turn.since:.3f}"}
-            task.environment = [*(task.environment or ()), ours]
+            task.environment = [*(task.environment or ()), turn.environment()]
         result = super().run(tmp, task_vars)
         return result | {"asked_at": asked_at} if module == "host_survey" else result

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from ansible.errors import AnsibleActionFail
 
+from ...module_utils import turns
 from . import internals
 
 
@@ -22,6 +23,10 @@ class Turn(NamedTuple):
 
     intent: str
     since: float
+
+    def environment(self) -> dict[str, str]:
+        """For a job, since its host has another clock."""
+        return {turns.VARIABLE: f"{self.intent} {time.time() - self.since:.3f}"}
 
 
 def turn() -> Turn | None:

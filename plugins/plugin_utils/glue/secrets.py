@@ -47,6 +47,11 @@ def learn(name: str, value: object, written: Mapping[str, Any], public: Collecti
     return value
 
 
+def betrayed(value: object) -> list[str]:
+    """Return the words whose names say that they are secret."""
+    return list(filter(betrays_secret, _words(value)))
+
+
 def _sources(value: object, written: Mapping[str, Any], seen: set[str]) -> Iterator[str | None]:
     """Yield the texts that a value is made from, and None for each that is vaulted."""
     if isinstance(value, Mapping | list | tuple):
