@@ -45,7 +45,6 @@ CHOICES = {
     ],
     "pages": [
         {},
-        {},
         *(
             {"hugepages": [{"size": "1G", "pages": {0: n, 1: n}, "host_pages": {0: k, 1: k}}]}
             for n, k in ((4, 0), (6, 0), (8, 4), (12, 8))
@@ -118,7 +117,10 @@ class Walk(Site):
         self.survey()
 
     def intend(self):
-        for name in self.rng.sample(list(CHOICES), self.rng.choice([1, 1, 2, 4])):
+        names = self.rng.sample(list(CHOICES), self.rng.choice([1, 1, 2, 4]))
+        # Any other change would hide that of the pages behind its own harm.
+        paged = any(guest.page_kb for guest in self.domains)
+        for name in ["pages"] if paged and self.rng.random() < 0.8 else names:
             self.parts[name] = self.rng.choice(CHOICES[name])
         # Beside CPU sets or pages it would only be refused.
         if self.parts.get("arguments") == NO_SMT and self.rng.random() < 0.8:
