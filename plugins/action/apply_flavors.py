@@ -7,7 +7,9 @@ from ansible.errors import AnsibleActionFail
 
 from ..plugin_utils.base.findings import Findings
 from ..plugin_utils.cloud.nova import Nova
+from ..plugin_utils.flavors import filters
 from ..plugin_utils.flavors.cloud import Step
+from ..plugin_utils.flavors.present import take_census
 from ..plugin_utils.flavors.reconcile import reconcile
 from ..plugin_utils.flavors.wanted import Wanted
 from ..plugin_utils.glue import internals
@@ -24,7 +26,7 @@ class ActionModule(FleetAction, internals.InWorkingFolder):
 
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         if not arguments["wanted"]:
-            return {"refusals": {}}
+            return {"refusals": {}, "census": ""}
         if not internals.has_module(self, f"{COLLECTION}.resources"):
             raise AnsibleActionFail(
                 f"The collection {COLLECTION} is not installed. Install it and openstacksdk on "
@@ -37,16 +39,24 @@ class ActionModule(FleetAction, internals.InWorkingFolder):
             "The cloud could not be read, and nothing was changed. {}. It takes an admin's entry "
             "in clouds.yaml, named by novatune_cloud. [api-failed]"
         ):
-            steps, found = reconcile(wanted, api.read(wanted))
+            cloud = api.read(wanted)
+        steps, found = reconcile(wanted, cloud)
 
         findings = Findings("", found)
         taken = steps if self.check_mode else api.take_all(steps, found)
+        after = api.read_again(wanted, found) if taken and not self.check_mode else cloud
+        census = ""
+        if after and wanted.filters.made:
+            seen, scheduler = take_census(wanted, after), Findings("nova-scheduler", found)
+            filters.report(wanted.filters, seen, scheduler, saved=not self.check_mode)
+            census = seen.pack(wanted.filters)
         self.show(text.finding_lines(found))
         if taken:
             heading = "Would change:" if self.check_mode else "Changed:"
             self.show([heading, *(f"  {step.subject}: {step.summary}" for step in taken)])
         return {
             "changed": bool(taken),
+            "census": census,
             "diff": list(map(_diff, taken)) if self._task.diff else [],
             "refusals": self.blame_schedulers(work.refusal(findings)) if findings.errors else {},
         }

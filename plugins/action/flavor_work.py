@@ -20,7 +20,8 @@ class ActionModule(FleetAction):
         refusals = work.host_refusals(plan, computes)
         if plan.findings.errors:
             refusals = self.blame_schedulers(work.refusal(plan.findings)) | refusals
-        if not is_wanted(plan.flavors.intent):
+        filters = plan.scheduler.choice if plan.scheduler else None
+        if not (is_wanted(plan.flavors.intent) or (filters and (filters.asked or filters.kept))):
             self.show([] if refusals else ["No flavor, image or aggregate is declared."])
             return {"refusals": refusals, "wanted": ""}
 
@@ -28,7 +29,7 @@ class ActionModule(FleetAction):
         if plan.scheduler:
             warn_of_pending_filter(plan.scheduler.edit, findings)
         self.show([*flavors.summary(plan.flavors, computes), *text.finding_lines(findings.items)])
-        goal = wanted(plan.flavors, computes)
+        goal = wanted(plan.flavors, computes, filters)
         if unmoved := goal.unmoved_hosts:
             self.show([f"Left in the aggregates that they are in: {some(unmoved, 10)}"])
         return {"refusals": refusals, "wanted": goal.pack()}

@@ -17,5 +17,6 @@ class ActionModule(WritingAction):
         config_host = self.connect()
         plan = self.plan(config_host)
         if arguments["service"] == SCHEDULER:
-            self.show(text.finding_lines(plan.notices))
+            own = (found for found in plan.findings.items if found.subject == SCHEDULER)
+            self.show(text.finding_lines([found for found in own if found.severity != "error"]))
         return self.finish(self.write_service(config_host, plan, arguments["service"]))

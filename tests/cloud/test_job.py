@@ -195,6 +195,11 @@ def test_flavors_makes_what_is_declared_once(api, repository, image, flavor):
 
     assert "changed: [" not in repository.run("flavors")
 
+    # The aggregates' filter has waited for that look at the flavors.
+    repository.run("configure")
+    assert "AggregateInstanceExtraSpecs" in repository.files("overlays")["nova/nova-scheduler.conf"]
+    deploy.deploy(CTL1, repository.overlays)
+
 
 def test_a_pinned_guest_runs_on_the_planned_cpus(api, repository, image):
     threads = Server(api, "pinned", image, PINNED["id"]).wait_until_booted().threads()

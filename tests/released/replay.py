@@ -23,9 +23,10 @@ from plugins.module_utils.storage import disks, nova
 from plugins.module_utils.storage import job as storage
 from plugins.module_utils.storage.build import Layout
 from plugins.module_utils.sysroot import Sysroot
+from plugins.plugin_utils.flavors.filters import AGGREGATE
 from plugins.plugin_utils.fleet import writes
 from plugins.plugin_utils.fleet.plan import plan_fleet
-from plugins.plugin_utils.kolla.overlays import OverlayTree
+from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE, OverlayTree
 from plugins.plugin_utils.kolla.variables import VariableFiles
 from plugins.plugin_utils.live import reading
 from plugins.plugin_utils.planner.inputs import ExternalInputs, InventoryHost, Repository
@@ -36,6 +37,7 @@ from plugins.plugin_utils.verbs.audit.fleet import audit_fleet
 from plugins.plugin_utils.verbs.rollout.members import members
 from plugins.plugin_utils.verbs.verify import report
 from plugins.plugin_utils.verbs.verify.fleet import Verification, kernel_topics
+from tests.support.flavors import NONE_NEEDING, NONE_STRANDED
 from tests.support.standins import Programs
 
 WHERE = Locations("localhost", "overlays", "state", "inventory")
@@ -171,6 +173,7 @@ class Moment:
             guests={host: json.dumps(saved) for host, saved in given["guests"].items()},
             now=datetime.fromisoformat(given["run"]["now"]),
             listing=list(overlays),
+            flavors=self._census(),
         )
         plan = plan_fleet(*hosts, repository)
         if audited:
@@ -237,6 +240,17 @@ class Moment:
         )
         results = verification.checks(self.given["placement"], self.given.get("prometheus", ""))
         return json.loads(report.document(results, []))
+
+    def _census(self):
+        """Today, `flavors` must look at the cloud before the aggregates' filter comes or goes.
+
+        So at those moments alone it has, and has found no flavor.
+        """
+        path = WHERE.overlay(SCHEDULER_FILE)
+        before = self.given["repository"].get(path)
+        after = written(self.then.get("writes", ())).get(path, before)
+        had, has = (AGGREGATE in (text or "") for text in (before, after))
+        return None if had == has else NONE_STRANDED if has else NONE_NEEDING
 
     def _files_in(self, folder):
         return {

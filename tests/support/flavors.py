@@ -1,7 +1,22 @@
-"""Random host shapes, flavors and images, sound and unsound."""
+"""A cloud's flavors and aggregates, and random host shapes, flavors and images."""
 
+from plugins.plugin_utils.flavors.filters import AGGREGATE, READING, Census
 from plugins.plugin_utils.flavors.shape import HostShape, NodeShape
 from tests.support.machines import GIB
+
+# What `flavors` saves of a cloud without flavors: with the aggregates' filter asked for, and not.
+NONE_STRANDED = Census(dict.fromkeys(READING, ()), {AGGREGATE: ()}).dump()
+NONE_NEEDING = Census(dict.fromkeys(READING, ())).dump()
+
+
+def in_nova(name="f", specs=None, **fields):
+    sizes = {"vcpus": 2, "ram": 1024, "disk": 5, "ephemeral": 0, "swap": 0}
+    rest = {"id": f"id-{name}", "is_public": True, "description": None}
+    return {"name": name, "extra_specs": specs or {}, **sizes, **rest, **fields}
+
+
+def aggregate(name, hosts, **metadata):
+    return {"name": name, "hosts": list(hosts), "metadata": metadata}
 
 
 def random_shape(rng):
@@ -84,6 +99,13 @@ def wild_flavor(rng):
         "hw:pmu": ["true", "false"],
         "hw:vif_multiqueue_enabled": ["true", "false"],
         "hw:pci_numa_affinity_policy": ["required", "preferred"],
+        "hw:cpu_max_sockets": ["1", "2"],
+        "hw:cpu_max_cores": ["1", "2", "x"],
+        "hw:cpu_max_threads": ["1", "2"],
+        "hw:serial_port_count": ["0", "2"],
+        "hw:tpm_version": ["1.2", "2.0", "2"],
+        "hw:tpm_model": ["tpm-tis", "tpm-crb"],
+        "os:secure_boot": ["required", "disabled"],
         "resources:VCPU": [str(vcpus)],
         "resources:PCPU": [str(vcpus), str(vcpus + 1)],
         "trait:HW_CPU_HYPERTHREADING": ["required", "forbidden"],
@@ -102,6 +124,12 @@ def random_image(rng):
         "hw_mem_page_size": ["small", "large", "2MB", "1GB", "1G"],
         "hw_numa_nodes": ["1", "2"],
         "hw_cpu_realtime_mask": ["^0", "1"],
+        "hw_cpu_max_cores": ["1", "2"],
+        "hw_cpu_sockets": ["1", "2"],
+        "hw_serial_port_count": ["1", "4"],
+        "hw_tpm_version": ["1.2", "2.0"],
+        "hw_tpm_model": ["tpm-tis", "tpm-crb"],
+        "os_secure_boot": ["required", "optional"],
         "hw_locked_memory": ["true", "false"],
         "hw_pmu": ["true", "false"],
         "hw_vif_multiqueue_enabled": ["true", "false"],

@@ -10,6 +10,7 @@ from plugins.plugin_utils.flavors.wanted import Wanted, wanted
 from plugins.plugin_utils.glue.openstack import OpenStack
 from plugins.plugin_utils.variables import flavors as convert
 from plugins.plugin_utils.variables.fleet import FleetIntent
+from tests.support.flavors import aggregate, in_nova
 
 SCOPE = "aggregate_instance_extra_specs:"
 PINNED, UNPINNED = "novatune-pinned", "novatune-unpinned"
@@ -17,18 +18,6 @@ SHARED = HostShape((NodeShape(8192, 8192, shared_cpus=8),), True)
 DEDICATED = HostShape((NodeShape(8192, 8192, (2, 2)),), True)
 MEMBERS = {"a": Member(SHARED, ("a",)), "b": Member(SHARED, ("b",)), "p": Member(DEDICATED, ("p",))}
 FLAVOR = {"name": "f", "vcpus": 2, "ram": 1024}
-
-
-def in_nova(name="f", specs=None, **fields):
-    sizes = {"vcpus": 2, "ram": 1024, "disk": 5, "ephemeral": 0, "swap": 0}
-    rest = {"id": f"id-{name}", "is_public": True, "description": None}
-    return {"name": name, "extra_specs": specs or {}, **sizes, **rest, **fields}
-
-
-def aggregate(name, hosts, **metadata):
-    return {"name": name, "hosts": list(hosts), "metadata": metadata}
-
-
 SETTLED = [aggregate(PINNED, "p", pinned="true"), aggregate(UNPINNED, "ab", pinned="false")]
 
 
@@ -43,7 +32,7 @@ def run(cloud, flavors=(), images=(), members=MEMBERS, limit="abp", **switches):
 
 
 def test_a_settled_cloud_needs_no_step():
-    cloud = Cloud("abp", SETTLED, [in_nova(specs={f"{SCOPE}pinned": "false", "quota:x": "1"})])
+    cloud = Cloud("abp", SETTLED, [in_nova(specs={f"{SCOPE}pinned": "false", "own:x": "1"})])
     assert run(cloud, [FLAVOR], tag_existing_flavors=True) == ({}, {})
 
 
@@ -175,6 +164,28 @@ def test_flavors_that_the_filter_would_strand_are_named():
     assert "group_policy=none" in message
     declared = [FLAVOR | {"extra_specs": {f"{SCOPE}gpus": "8"}}]
     assert "gpus=8" in run(Cloud("abp", cloud.aggregates), declared)[1]["flavor-matches-no-host"]
+
+
+@pytest.mark.parametrize(
+    ("specs", "code"),
+    [
+        ({"hw:numa_mempolicy": "strict"}, "flavor-key-unknown"),
+        ({"hw:cpy_policy": "dedicated"}, "flavor-key-unknown"),
+        ({"hw:pmu": "perhaps"}, "flavor-value-invalid"),
+        ({"hw:cpu_realtime_mask": "^0"}, "flavor-key-ignored"),
+        ({"hw:cpu_policy": "mixed"}, "flavor-invalid"),
+        ({"hw:mem_page_size": "1GB"}, "flavor-fits-nowhere"),
+    ],
+)
+def test_the_clouds_other_flavors_are_named(specs, code):
+    steps, found = run(Cloud("abp", SETTLED, [in_nova("old", specs)]), aggregates=True)
+    assert (steps, list(found)) == ({}, [code])
+    assert found[code].startswith("flavor old: ")
+
+
+def test_a_host_outside_the_inventory_might_build_any_flavor():
+    cloud = Cloud("abpx", SETTLED, [in_nova("old", {"hw:mem_page_size": "1GB"})])
+    assert run(cloud, aggregates=True) == ({}, {})
 
 
 def test_images():

@@ -19,12 +19,14 @@ from plugins.plugin_utils.report import flavors as report
 from plugins.plugin_utils.report.document import plan_json
 from plugins.plugin_utils.variables import flavors as convert
 from plugins.plugin_utils.variables.fleet import FleetIntent
+from tests.support.flavors import NONE_STRANDED
 from tests.support.guests import Domain
 from tests.support.machines import GIB, Machine
 from tests.support.planning import HOST, OUR_FILE, plan
 
 SCOPE = "aggregate_instance_extra_specs:"
 FILTER = "AggregateInstanceExtraSpecsFilter"
+LOOKED = {"flavors": NONE_STRANDED}
 NODE = NodeShape(16384, 8192, (2, 2, 2, 2), 4, ((GIB, 8),))
 MIXED = HostShape((NODE, NODE), smt=True)
 PLAIN = HostShape((NodeShape(32768, 32768, shared_cpus=16),), smt=True)
@@ -162,6 +164,90 @@ def test_an_image_may_be_wrong_by_itself(image, words):
     assert words in said(planned(flavor(), images=[{"name": "i", **image}]), "image-invalid")
 
 
+@pytest.mark.parametrize(
+    ("specs", "code", "words"),
+    [
+        ({"hw:numa_mempolicy": "strict"}, "unknown", "does not know hw:numa_mempolicy"),
+        ({"hw:cpu_thread_polcies": "prefer"}, "unknown", "mean hw:cpu_thread_policy?"),
+        ({"hw:max_cpu_cores": 2}, "unknown", "mean hw:cpu_max_cores?"),
+        ({"hw:machine_type": "q35"}, "unknown", "Put hw_machine_type on the image"),
+        ({"quota:cpu_share": 2}, "unknown", "mean quota:cpu_shares?"),
+        ({"quotas:cpu_shares": 2}, "unknown", "mean quota:cpu_shares?"),
+        ({"aggregate_instance_extra_spec:a": 1}, "unknown", f"mean {SCOPE}a?"),
+        ({"trait:HW_CPU_X86_AVX512": "required"}, "unknown", "no host may match"),
+        ({"trait:CUSTOM_fast-disk": "required"}, "unknown", "mean trait:CUSTOM_FAST_DISK?"),
+        ({"hw:sound_model": "ich9"}, "new", "Only Nova 32 and later"),
+        ({"vmware:hw_version": "13"}, "ignored", "another hypervisor"),
+        ({"quota:cpu_limit": 1000}, "ignored", "another hypervisor"),
+        ({"hw:emulator_threads_policy": "share"}, "ignored", "without NUMA nodes"),
+        ({"hw:pci_numa_affinity_policy": "socket"}, "ignored", "without NUMA nodes"),
+        ({"hw:numa_nodes": 1, "hw:numa_cpus.1": "0"}, "ignored", "last NUMA node is 0"),
+        ({"hw:cpu_realtime_mask": "^0"}, "ignored", "unless hw:cpu_realtime is true"),
+        ({"hw:tpm_model": "tpm-tis"}, "ignored", "without hw:tpm_version"),
+        ({"hw:cpu_cores": 3}, "ignored", "4 vCPUs cannot be arranged so"),
+        ({"hw_rng:rate_period": 5}, "ignored", "without hw_rng:rate_bytes"),
+        ({"pci_passthrough:alias": "gpu:1"}, "ignored", "PciPassthroughFilter is not enabled"),
+    ],
+)
+def test_a_key_without_effect_is_named_and_refuses_nothing(specs, code, words):
+    result = plan(flavors=[flavor(extra_specs=specs)]).fleet.flavors
+    assert [finding.code for finding in result.findings] == [f"flavor-key-{code}"]
+    assert said(result, f"flavor-key-{code}").startswith("flavor f: ")
+    assert words in said(result, f"flavor-key-{code}")
+    assert result.flavors
+
+
+def test_sound_keys_and_the_operators_own_scopes_pass():
+    specs = {"billing:tier": "a", "hwinfo:rack": 1, "scs:cpu-type": "b", "hw:maxphysaddr_bits": 42}
+    specs |= {"resources_a:CUSTOM_X": 1, "pci_passthrough:alias": "gpu:1", "capabilities:host": "h"}
+    result = plan(flavors=[flavor(extra_specs=specs)], scheduler_filters=["PciPassthroughFilter"])
+    assert not result.fleet.flavors.findings
+
+
+def test_a_value_that_only_the_validator_rejects_is_a_warning():
+    result = planned(flavor(extra_specs={"hw:boot_menu": "maybe"}))
+    assert "Write true or false" in said(result, "flavor-value-invalid")
+    assert result.flavors
+
+
+@pytest.mark.parametrize(("percent", "named"), [(100, True), (75, False)])
+def test_shared_emulator_threads_need_a_shared_set(percent, named):
+    result = plan(dedicated_percent=percent, flavors=[pinned(emulator_threads="share")])
+    words = f"flavor f: Nova ignores the emulator threads policy share on {HOST}"
+    assert (words in said(result.fleet.flavors, "flavor-key-ignored")) == named
+
+
+def test_a_key_that_an_image_brings_to_life_is_not_named():
+    image = {"name": "i", "cpu_policy": "dedicated"}
+    assert not said(planned(flavor(emulator_threads="share"), images=[image]), "flavor-key-ignored")
+
+
+@pytest.mark.parametrize(
+    ("properties", "words"),
+    [
+        ({"hw_disk_buss": "scsi"}, "Did you mean hw_disk_bus?"),
+        ({"hw_hide_hypervisor_id": True}, "Did you mean img_hide_hypervisor_id?"),
+        ({"hw_cpu_realtime": True}, "Put hw:cpu_realtime on the flavor"),
+        ({"hw_disk_bus": "nvme"}, "Write virtio, scsi"),
+        ({"trait:CUSTOM_A": "forbidden"}, "on an image"),
+    ],
+)
+def test_an_images_properties_are_named_too(properties, words):
+    own = {"os_version": "13", "os_distro": "debian", "hw_scsi_model": "virtio-scsi"}
+    result = planned(images=[{"name": "i", "properties": properties | own}])
+    (finding,) = result.findings
+    assert words in finding.text
+    assert result.images
+
+
+def test_a_flavor_with_large_pages_has_a_home_where_its_image_chooses_small_ones():
+    declared, hosts = flavor(page_size="large"), {"h": PLAIN}
+    assert planned(declared, hosts=hosts).homeless == ("f",)
+    result = planned(declared, hosts=hosts, images=[{"name": "i", "page_size": "small"}])
+    assert not result.homeless
+    assert f"{SCOPE}hugepages" not in result.flavors[0].specs
+
+
 def test_the_pages_must_be_on_one_node():
     machine = Machine({0: 16, 1: 16}, 4)
     pages = [{"size": "2M", "pages": {0: 900, 1: 900}}]
@@ -196,7 +282,7 @@ def test_the_thread_policy_isolate_needs_a_host_without_smt():
 def test_the_aggregates_key_is_scoped_and_the_filter_is_on():
     result = plan(dedicated_percent=50, flavors=[pinned(extra_specs={"pinned": True})])
     assert f"Write {SCOPE}pinned" in result.message("error", "flavor-spec-unscoped")
-    result = plan(dedicated_percent=50, flavors=[pinned()])
+    result = plan(dedicated_percent=50, flavors=[pinned()], given=LOOKED)
     assert result.fleet.flavors.flavors[0].specs[f"{SCOPE}pinned"] == "true"
     described = report.describe_host(result.fleet.flavors, HOST)
     assert described["aggregates"] == ["novatune-pinned", "novatune-unpinned"]
@@ -216,11 +302,11 @@ def test_the_aggregates_key_is_scoped_and_the_filter_is_on():
     ],
 )
 def test_filters_follow_the_intent(intent, filters):
-    assert plan(**intent).fleet.scheduler.filters == filters
+    assert plan(given=LOOKED, **intent).fleet.scheduler.filters == filters
 
 
 def test_the_filter_is_pending_until_configure_has_written_it():
-    first = plan(aggregates=True)
+    first = plan(aggregates=True, given=LOOKED)
     second = plan(overlays=first.written, aggregates=True)
     for result, codes in ((first, ["aggregate-filter-pending"]), (second, [])):
         findings = Findings("")

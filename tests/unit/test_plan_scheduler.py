@@ -5,9 +5,7 @@ from plugins.plugin_utils.base.filters import ALL_FILTERS, DEFAULT
 from plugins.plugin_utils.fleet.plan import plan_fleet
 from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE, OverlayTree
 from plugins.plugin_utils.planner.inputs import Repository
-from plugins.plugin_utils.report import text
-from plugins.plugin_utils.report.document import plan_json
-from tests.support.planning import HOST, plan, section
+from tests.support.planning import plan, section
 
 NUMA = "NUMATopologyFilter"
 
@@ -158,38 +156,3 @@ def test_an_inventory_without_compute_hosts_does_not_take_the_filter_away():
     written = pinned().scheduler_text
     planned = plan_fleet([], [], Repository({}, OverlayTree({SCHEDULER_FILE: written})))
     assert planned.scheduler.edit.after == written
-
-
-class TestTheAggregatesFilter:
-    NAME = "AggregateInstanceExtraSpecsFilter"
-    LABEL = "WARNING aggregate-filter-new (hurts guests): nova-scheduler"
-
-    def printed(self, planned):
-        return " ".join(" ".join(text.summary(planned.fleet, [HOST])).split())
-
-    @pytest.mark.parametrize(
-        ("intent", "remedy"),
-        [
-            ({"aggregates": True}, "flavors with --check"),
-            ({"flavors": [{"name": "f", "vcpus": 1, "ram": 512}]}, "flavors with --check"),
-            ({"scheduler_filters": [NAME]}, "openstack flavor list"),
-        ],
-    )
-    def test_the_run_that_enables_it_warns_and_the_next_changes_nothing(self, intent, remedy):
-        first = pinned(pinned().written, **intent)
-        assert self.LABEL in self.printed(first)
-        assert remedy in self.printed(first)
-        second = pinned(first.written, **intent)
-        assert self.LABEL not in self.printed(second)
-        assert plan_json(second.fleet) == plan_json(first.fleet)
-
-    @pytest.mark.parametrize(
-        ("theirs", "is_new"),
-        [("A", True), (f"A,{NAME}", False), (f"A,{{% if x %}}{NAME}{{% endif %}}", True)],
-    )
-    def test_it_is_new_unless_the_operator_surely_has_it(self, theirs, is_new):
-        planned = pinned({"nova.conf": section(f"enabled_filters = {theirs}")}, aggregates=True)
-        assert (self.LABEL in self.printed(planned)) == is_new
-
-    def test_other_filters_bring_no_warning(self):
-        assert not pinned(scheduler_filters=["PciPassthroughFilter"]).fleet.notices

@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 
 from plugins.module_utils.host import HostError
+from plugins.plugin_utils.cloud.nova import Nova
 from plugins.plugin_utils.host import guests
 from plugins.plugin_utils.host.guests import Census, GuestCpu
 from plugins.plugin_utils.verbs.rollout import members
@@ -274,6 +275,24 @@ def test_pages_are_counted_by_node_and_size(pools, size, why):
     expect(
         why, verdict(of(PINNED | {"hw:mem_page_size": size}, a=here, b=machine(SETS, pools=pools)))
     )
+
+
+@pytest.mark.parametrize(
+    ("page_kb", "image", "why"),
+    [
+        (2048, "2MB", ""),
+        (2048, None, "another page size"),
+        (2048, "1GB", "another page size"),
+        (None, None, ""),
+    ],
+)
+def test_an_image_may_have_chosen_smaller_pages_than_large(page_kb, image, why):
+    pools = {(0, GIB): 4, (0, 2048): 2048}
+    here = machine(SETS, pinned(1, 1, mb=4096, page_kb=page_kb), pools=pools)
+    sim = of(PINNED | {"hw:mem_page_size": "large"}, a=here, b=machine(SETS, pools=pools))
+    sim.guests = {name: replace(guest, image="i") for name, guest in sim.guests.items()}
+    sim.image_page_size = Nova(lambda *_: {"hw_mem_page_size": image}).image_page_size
+    expect(why, verdict(sim))
 
 
 def test_novas_list_of_residents_is_newer_than_the_survey():

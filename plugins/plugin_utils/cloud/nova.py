@@ -55,6 +55,8 @@ class Server:
     groups: tuple[str, ...] = ()
     """Only where it was read alone."""
     vcpus: int = 1
+    image: str | None = None
+    """None for one that boots from a volume."""
 
     @property
     def busy(self) -> bool:
@@ -127,6 +129,14 @@ class Nova:
             return _server(self._get(f"/servers/{uuid}")["server"])
         except NotFoundError:
             return None
+
+    def image_page_size(self, image: str) -> str | None:
+        """None also where Glance does not answer, or has the image no longer."""
+        try:
+            found = self._request("image", "GET", f"/images/{image}", None)
+        except ApiError:
+            return None
+        return found.get("hw_mem_page_size") or None
 
     def group(self, uuid: str) -> tuple[str, int, list[str]]:
         """Return the policy, anti-affinity's limit for one host, and the members."""
@@ -293,6 +303,7 @@ def _server(about: Mapping[str, Any]) -> Server:
         about["flavor"].get("extra_specs", {}),
         tuple(about.get("server_groups", ())),
         about["flavor"]["vcpus"],
+        (about.get("image") or {}).get("id"),
     )
 
 

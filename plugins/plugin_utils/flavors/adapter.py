@@ -13,6 +13,7 @@ from ..kolla.overlays import Merged
 from ..planner.inputs import InventoryHost
 from ..variables.fleet import parse_fleet_intent
 from .aggregates import FILTER
+from .filters import Choice
 from .landing import warn_of_other_flavors
 from .numa import SMALL_KB
 from .plan import FlavorPlan, is_wanted, plan_flavors
@@ -23,18 +24,20 @@ def plan_fleet_flavors(
     computes: Sequence[InventoryHost],
     schedulers: Sequence[InventoryHost],
     plans: Mapping[str, HostPlan],
+    filters: Choice,
 ) -> FlavorPlan:
     """Plan nothing on intent that is partly unread. The scheduler's plan reports those faults."""
     faults = Findings("")
     intent = parse_fleet_intent({h.name: h.settings for h in (*computes, *schedulers)}, faults)
     if faults.errors:
         return FlavorPlan()
-    if not is_wanted(intent):
+    if not (is_wanted(intent) or filters.asked or filters.kept):
         local = [
             name for name, plan in plans.items() if plan.tuning and STORAGE.of(plan.tuning).planned
         ]
         return FlavorPlan(findings=tuple(warn_of_other_flavors(intent, local, len(plans))))
-    return plan_flavors(intent, {h.name: _member(h.name, plans[h.name]) for h in computes})
+    members = {host.name: _member(host.name, plans[host.name]) for host in computes}
+    return plan_flavors(intent, members, filters.off)
 
 
 def warn_of_pending_filter(scheduler_edit: Edit, findings: Findings) -> None:
@@ -95,6 +98,7 @@ def shape_of(state: HostState, local_storage: bool = False) -> HostShape | None:
         cpu_ratio=_ratio(state.merged, "cpu_allocation_ratio") or DEFAULT_CPU_RATIO,
         ram_ratio=_ratio(state.merged, "ram_allocation_ratio") or DEFAULT_RAM_RATIO,
         local_storage=local_storage,
+        shared_set=bool(state.shared),
     )
 
 

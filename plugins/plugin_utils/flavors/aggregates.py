@@ -1,6 +1,6 @@
 """Our aggregates: which hosts belong in them, and the extra specs that lead flavors there."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..variables.flavor_model import AGGREGATE_SCOPE, Specs
@@ -57,10 +57,12 @@ def homes(host: HostShape) -> list[str]:
     ]
 
 
-def tags(request: Request, *, image_may_pin: bool) -> dict[str, str]:
-    found = {HUGEPAGES_SPEC: "true"} if request.needs_hugepages else {}
-    if request.pcpus or not image_may_pin:
-        found[PINNED_SPEC] = "true" if request.pcpus else "false"
+def tags(alone: Request, with_images: Sequence[Request]) -> dict[str, str]:
+    """No tag may keep the flavor from the hosts that one of its images needs."""
+    huge = all(request.needs_hugepages for request in (alone, *with_images))
+    found = {HUGEPAGES_SPEC: "true"} if huge else {}
+    if alone.pcpus or not any(request.pcpus for request in with_images):
+        found[PINNED_SPEC] = "true" if alone.pcpus else "false"
     return found
 
 

@@ -8,7 +8,7 @@ from ..base.findings import Findings
 from ..base.words import some
 from ..variables.flavor_model import AGGREGATE_SCOPE, Flavor, Image
 from ..variables.fleet import FleetIntent
-from . import aggregates, keys, rules
+from . import aggregates, keys, remarks, rules
 from .aggregates import needs_aggregate_filter, uses_aggregates
 from .keys import UnbootableError
 from .rules import Request
@@ -21,6 +21,7 @@ def check_flavor(flavor: Flavor, intent: FleetIntent, findings: Findings) -> Req
     except UnbootableError as error:
         findings.error("flavor-invalid", str(error))
         return None
+    remarks.name_specs(flavor.specs, findings)
     unscoped = aggregates.unscoped(flavor.specs) if needs_aggregate_filter(intent) else []
     for key in unscoped:
         findings.error(
@@ -62,6 +63,7 @@ def check_image(
     except UnbootableError as error:
         findings.error("image-invalid", str(error))
         return False
+    remarks.name_properties(dict(image.properties), findings)
     return boots_with(image, dict(image.properties), sound, findings)
 
 

@@ -46,6 +46,10 @@ class Step:
     """Whether it would strand a flavor if an earlier step on an aggregate has failed."""
 
 
+def specs_of(flavor: Resource) -> Mapping[str, str]:
+    return flavor["extra_specs"] or {}
+
+
 def image_properties(image: Resource) -> dict[str, str]:
     """openstacksdk lifts the properties that it knows out of the others, and gives some a type."""
     lifted = {

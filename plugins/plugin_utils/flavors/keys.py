@@ -9,22 +9,16 @@ from typing import Literal
 from ...module_utils import cpuset
 from ...module_utils.cpuset import CpuSet
 from ..variables.flavor_model import Specs
+from . import known
 
 PageSize = Literal["small", "large", "any"] | int
 """A number is in KiB."""
 
-# The `hw:` keys that Nova 34 knows, without the index that two of them have.
-KNOWN = (
-    *("boot_menu", "hide_hypervisor_id", "watchdog_action", "pmem", "pmu", "serial_port_count"),
-    *("cpu_policy", "cpu_thread_policy", "cpu_dedicated_mask", "emulator_threads_policy"),
-    *("cpu_realtime", "cpu_realtime_mask", "mem_page_size", "locked_memory"),
-    *("cpu_sockets", "cpu_cores", "cpu_threads"),
-    *("cpu_max_sockets", "cpu_max_cores", "cpu_max_threads"),
-    *("numa_nodes", "numa_cpus", "numa_mem", "pci_numa_affinity_policy"),
-    *("mem_encryption", "mem_encryption_model", "tpm_model", "tpm_version", "tpm_secret_security"),
-    *("ephemeral_encryption", "ephemeral_encryption_format"),
-    *("vif_multiqueue_enabled", "viommu_model", "virtio_packed_ring"),
-    *("sound_model", "usb_model", "redirected_usb_ports"),
+# A slip in one of these is an error, and in any other key a warning.
+_STEMS = tuple(
+    key[3:].removesuffix(".N")
+    for key in known.SPECS
+    if key.startswith("hw:") and not key.startswith("hw:maxphysaddr")
 )
 
 
@@ -67,15 +61,15 @@ def check_spelling(keys: Specs, prefix: str) -> None:
     """The API stores a misspelt key, and the guest then silently lacks what it was to have."""
     for key in keys:
         stem = key[len(prefix) :].partition(".")[0]
-        if stem in KNOWN and key.lower().startswith(("hw:", "hw_")) and not key.startswith(prefix):
+        if stem in _STEMS and key.lower().startswith(("hw:", "hw_")) and not key.startswith(prefix):
             raise UnbootableError(f"Nova ignores {key} here. Write {prefix}{key[len(prefix) :]}.")
-        if key.startswith(prefix) and stem not in KNOWN:
-            for close in difflib.get_close_matches(stem.lower(), KNOWN, 1, 0.89):
+        if key.startswith(prefix) and stem not in _STEMS:
+            for close in difflib.get_close_matches(stem.lower(), _STEMS, 1, 0.89):
                 raise UnbootableError(f"Nova does not know {key}. Did you mean {prefix}{close}?")
 
 
 def is_true(value: str | None) -> bool:
-    return (value or "").strip().lower() in ("1", "t", "true", "on", "y", "yes")
+    return (value or "").strip().lower() in known.TRUE
 
 
 def whole_number(key: str, value: str, least: int = 1) -> int:
@@ -86,7 +80,7 @@ def whole_number(key: str, value: str, least: int = 1) -> int:
 
 def check_set_syntax(key: str, value: str) -> None:
     """This much the API checks, even of a value that an image replaces."""
-    if not re.fullmatch(r"\^?\d+(-\d+)?(,\^?\d+(-\d+)?)*", value):
+    if not known.VCPUS.allow(value):
         raise UnbootableError(f"{key} is {value!r}. Write vCPUs such as 2-3,5, without spaces.")
 
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from ..base.findings import Finding, Findings
 from ..base.words import some
-from ..variables.flavor_model import Flavor
+from ..variables.flavor_model import Flavor, Specs
 from ..variables.fleet import FleetIntent
 from . import aggregates
+from .filters import asks_for_numa
 from .fit import Fit
 from .rules import Request
 from .shape import HostShape
@@ -50,6 +51,19 @@ def warn_of_landing(
         )
 
 
+def warn_of_emulator_threads(specs: Specs, results: Results, findings: Findings) -> None:
+    setless = (hosts for shape, hosts, fit in results if fit.count and not shape.shared_set)
+    hosts = sorted(set().union(*setless))
+    numa = any(asks_for_numa(*spec) for spec in specs.items())
+    if hosts and numa and specs.get("hw:emulator_threads_policy") == "share":
+        findings.warning(
+            "flavor-key-ignored",
+            f"Nova ignores the emulator threads policy share on {some(hosts)}, for want of a "
+            "cpu_shared_set, so those threads run on the guest's own CPUs. Leave some shared CPUs "
+            "with a novatune_dedicated_percent below 100, or give a pinned flavor isolate.",
+        )
+
+
 def warn_of_other_flavors(intent: FleetIntent, local: Sequence[str], hosts: int) -> list[Finding]:
     """Where all hosts have local disks, no flavor could avoid them."""
     findings = Findings("aggregates")
@@ -64,12 +78,12 @@ def warn_of_other_flavors(intent: FleetIntent, local: Sequence[str], hosts: int)
     return findings.items
 
 
-def why_nowhere(results: Results) -> str:
+def why_nowhere(results: Results, *, in_plan: bool = True) -> str:
     hosts_by_reason: dict[str, list[str]] = defaultdict(list)
     for _, hosts, result in results:
         hosts_by_reason[result.reason] += hosts
     # A host of the wrong kind says the least about the flavor.
     reasons = sorted(hosts_by_reason, key=lambda reason: reason.startswith("the host "))
     shown = [f"{some(sorted(hosts_by_reason[r]))}: {r}." for r in reasons[:_MOST_REASONS]]
-    rest = ["plan.json has the other hosts."] if len(reasons) > _MOST_REASONS else []
+    rest = ["plan.json has the other hosts."] if in_plan and reasons[_MOST_REASONS:] else []
     return " ".join(["No host qualifies.", *shown, *rest])

@@ -13,7 +13,7 @@ from .wanted import Wanted
 
 _MODULE = "host_aggregate"
 # Kolla's name for the service that stands for bare-metal nodes.
-_IRONIC = "-ironic"
+IRONIC = "-ironic"
 
 
 @dataclass
@@ -42,7 +42,7 @@ def plan_membership(wanted: Wanted, cloud: Cloud, found: list[Finding]) -> Membe
     membership = Membership()
     hosts = {name: host.names for name, host in wanted.hosts.items()}
     service_of = hostnames.match(hosts, cloud.services)
-    membership.expected = {name: None for name in cloud.services if not name.endswith(_IRONIC)}
+    membership.expected = {name: None for name in cloud.services if not name.endswith(IRONIC)}
     ours: dict[str, list[str]] = {}
     for name, host in wanted.hosts.items():
         if name in service_of:

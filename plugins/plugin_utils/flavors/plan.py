@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..base.findings import Finding, Findings
-from ..variables.flavor_model import Flavor, Image
+from ..variables.flavor_model import Flavor, Image, Specs
 from ..variables.fleet import FleetIntent
-from . import aggregates, checks, landing, rules
+from . import aggregates, checks, landing, remarks, rules
 from .aggregates import AGGREGATES, needs_aggregate_filter, uses_aggregates
+from .filters import asks_for_numa
 from .fit import Fit, fit
 from .rules import Request
 from .shape import HostShape, Member
@@ -48,15 +49,15 @@ def scheduler_filters(intent: FleetIntent) -> list[str]:
         *(item for flavor in intent.flavors for item in flavor.specs.items()),
         *(item for image in intent.images for item in image.properties),
     }
-    numa = any(
-        key[3:] in ("cpu_policy", "mem_page_size", "numa_nodes") and value != "shared"
-        for key, value in declared
-    )
+    numa = any(asks_for_numa(key, value) for key, value in declared)
     filters = ["NUMATopologyFilter"] if numa else []
     return [*filters, aggregates.FILTER] if needs_aggregate_filter(intent) else filters
 
 
-def plan_flavors(intent: FleetIntent, members: Mapping[str, Member]) -> FlavorPlan:
+def plan_flavors(
+    intent: FleetIntent, members: Mapping[str, Member], off: Sequence[str] = ()
+) -> FlavorPlan:
+    """`off` are the scheduler's filters that are surely not enabled, nor asked for."""
     found: list[Finding] = []
     if intent.tag_existing_flavors and not uses_aggregates(intent):
         Findings("aggregates", found).error(
@@ -99,7 +100,17 @@ def plan_flavors(intent: FleetIntent, members: Mapping[str, Member]) -> FlavorPl
         findings = Findings(f"flavor {flavor.name}", found)
         results = [(shape, hosts, fits[shape][index]) for shape, hosts in hosts_by_shape.items()]
         landing.warn_of_landing(flavor, request, results, findings)
-        if results and not any(result.count for _, _, result in results):
+        sized = flavor.vcpus, flavor.ram, flavor.specs
+        remarks.name_idle_specs(sized, _properties(flavor, images), off, findings)
+        # An image can choose other pages or CPUs than the flavor has alone, and so other hosts.
+        with_images = [
+            (shape, hosts, _fit(flavor, other, shape, uses_aggregates(intent)))
+            for other in _with_images(flavor, images)
+            for shape, hosts in hosts_by_shape.items()
+            if other != request
+        ]
+        landing.warn_of_emulator_threads(flavor.specs, [*results, *with_images], findings)
+        if results and not any(result.count for _, _, result in (*results, *with_images)):
             findings.warning("flavor-fits-nowhere", landing.why_nowhere(results))
             if all(member.shape for member in members.values()):
                 homeless.append(flavor.name)
@@ -116,16 +127,20 @@ def plan_flavors(intent: FleetIntent, members: Mapping[str, Member]) -> FlavorPl
     )
 
 
+def _properties(flavor: Flavor, images: Sequence[Image]) -> list[Specs]:
+    return [dict(image.properties) for image in images if image.is_for(flavor.name)]
+
+
+def _with_images(flavor: Flavor, images: Sequence[Image]) -> list[Request]:
+    sized = flavor.vcpus, flavor.ram, flavor.specs
+    return list(dict.fromkeys(rules.request(*sized, p) for p in _properties(flavor, images)))
+
+
 def _tagged(flavor: Flavor, request: Request, images: Sequence[Image]) -> Flavor:
     """A raw extra spec wins over ours."""
     if rules.is_bare_metal(flavor.specs):
         return flavor
-    image_may_pin = any(
-        rules.request(flavor.vcpus, flavor.ram, flavor.specs, dict(image.properties)).pcpus
-        for image in images
-        if image.is_for(flavor.name)
-    )
-    specs = {**aggregates.tags(request, image_may_pin=image_may_pin), **dict(flavor.extra_specs)}
+    specs = {**aggregates.tags(request, _with_images(flavor, images)), **dict(flavor.extra_specs)}
     return replace(flavor, extra_specs=tuple(sorted(specs.items())))
 
 

@@ -7,11 +7,12 @@ from typing import Any
 from ..base.findings import Finding, Findings
 from ..base.words import some
 from ..variables.flavor_model import AGGREGATE_SCOPE, FLAVOR_INTENT, Flavor, Image, Specs
-from . import aggregates, rules
+from . import aggregates, remarks, rules
 from .checks import boots_with
-from .cloud import Cloud, Resource, Step, changes, image_properties, lines
+from .cloud import Cloud, Resource, Step, changes, image_properties, lines, specs_of
 from .keys import UnbootableError
 from .membership import Membership, plan_membership
+from .present import Hosts, demands, judge, matches
 from .wanted import Wanted
 
 # On a declared flavor these follow the declaration. Any other key that it lacks is left alone.
@@ -35,11 +36,14 @@ def reconcile(wanted: Wanted, cloud: Cloud) -> tuple[list[Step], list[Finding]]:
 
     declared = {name.lower() for name in wanted.declared}
     others = [flavor for flavor in cloud.flavors if flavor["name"].lower() not in declared]
+    hosts = Hosts(wanted, cloud)
+    for other in others:
+        judge(other, hosts, wanted.filters.off, Findings(f"flavor {other['name']}", found))
     findings = Findings("other flavors", found)
     if wanted.tag_existing:
         steps += _tag_unpinned(others, membership, findings)
     if wanted.with_filter:
-        _warn_of_unmatched({f["name"]: _specs(f) for f in others}, membership, findings)
+        _warn_of_unmatched({f["name"]: specs_of(f) for f in others}, membership, findings)
     return steps, found
 
 
@@ -57,7 +61,7 @@ def _declared(
         return [_create(flavor)]
 
     _require_same(flavor, present, findings)
-    old = _specs(present)
+    old = specs_of(present)
     dropped = {*_OURS, *dict(flavor.extra_specs)}
     new = {key: value for key, value in old.items() if key not in dropped} | flavor.specs
     try:
@@ -68,6 +72,7 @@ def _declared(
             f"With the extra specs that it has in Nova: {error} To take one away, give it the "
             "value null under extra_specs.",
         )
+    remarks.name_specs({key: old[key] for key in old if key not in dropped}, findings)
     tags = {
         key: new[key]
         for key in aggregates.SPECS
@@ -131,10 +136,10 @@ def _set_specs(present: Resource, specs: Specs, needs_aggregates: bool) -> Step:
     same = {name: present[name] for name in ("id", "name", "vcpus", "ram", "disk")}
     return Step(
         f"flavor {present['name']}",
-        changes(_specs(present), specs),
+        changes(specs_of(present), specs),
         "compute_flavor",
         same | {"extra_specs": dict(specs)},
-        before=lines(_specs(present)),
+        before=lines(specs_of(present)),
         after=lines(specs),
         needs_aggregates=needs_aggregates,
     )
@@ -142,7 +147,7 @@ def _set_specs(present: Resource, specs: Specs, needs_aggregates: bool) -> Step:
 
 def _tag_unpinned(others: list[Resource], membership: Membership, findings: Findings) -> list[Step]:
     tag = {aggregates.PINNED_SPEC: "false"}
-    untagged = [flavor for flavor in others if _is_untagged_and_shared(_specs(flavor))]
+    untagged = [flavor for flavor in others if _is_untagged_and_shared(specs_of(flavor))]
     names = sorted(flavor["name"] for flavor in untagged)
     if not untagged or _must_wait(tag, f"Tagging {some(names)}", membership, findings):
         return []
@@ -153,7 +158,7 @@ def _tag_unpinned(others: list[Resource], membership: Membership, findings: Find
             "novatune_dedicated_percent on some.",
         )
         return []
-    return [_set_specs(flavor, {**_specs(flavor), **tag}, True) for flavor in untagged]
+    return [_set_specs(flavor, {**specs_of(flavor), **tag}, True) for flavor in untagged]
 
 
 def _is_untagged_and_shared(specs: Specs) -> bool:
@@ -196,25 +201,22 @@ def _warn_of_unmatched(
 
 
 def _unmatched(specs: Specs, membership: Membership) -> Iterator[str]:
-    for spec, value in specs.items():
-        key = spec.removeprefix(AGGREGATE_SCOPE)
-        if key != spec or ":" not in spec:
-            values = [v for (k, v), hosts in membership.offered.items() if k == key and hosts]
-            # A value of several words may be an expression, such as `>= 5`.
-            if value not in values and not (values and " " in value):
-                yield f"{key}={value}"
+    for key, demand in demands(specs):
+        values = (v for (k, v), hosts in membership.offered.items() if k == key and hosts)
+        if not any(matches(value, demand) for value in values):
+            yield f"{key}={demand}"
 
 
 def _image(image: Image, wanted: Wanted, cloud: Cloud, findings: Findings) -> list[Step]:
     key = "id" if image.id else "name"
-    matches = {other["id"]: other for other in cloud.images if other[key] == getattr(image, key)}
-    if len(matches) != 1:
+    named = {other["id"]: other for other in cloud.images if other[key] == getattr(image, key)}
+    if len(named) != 1:
         findings.refuse(
             "image-not-found",
-            f"Glance has {len(matches)} images of that {key}. "
-            + (f"Give the id: {some(sorted(matches))}." if matches else "Upload it first."),
+            f"Glance has {len(named)} images of that {key}. "
+            + (f"Give the id: {some(sorted(named))}." if named else "Upload it first."),
         )
-    (present,) = matches.values()
+    (present,) = named.values()
     old = image_properties(present)
     differing = {
         key: value
@@ -242,7 +244,3 @@ def _image(image: Image, wanted: Wanted, cloud: Cloud, findings: Findings) -> li
             lines(differing),
         )
     ]
-
-
-def _specs(flavor: Resource) -> Specs:
-    return flavor["extra_specs"] or {}

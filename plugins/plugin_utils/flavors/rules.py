@@ -1,5 +1,6 @@
 """What a flavor and an image together ask of a host, or why Nova would never boot them."""
 
+import itertools
 import re
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from ...module_utils.boot.cmdline import size_text
 from ...module_utils.cpuset import CpuSet
 from ..variables.flavor_model import Specs
-from . import keys
+from . import keys, known
 from .keys import PageSize, Pair, UnbootableError
 
 PINNING = ("dedicated", "mixed")
@@ -17,6 +18,10 @@ _SMT_TRAIT = "HW_CPU_HYPERTHREADING"
 # Where flavor and image both have one of these, they must say the same.
 _SWITCHES = ("locked_memory", "pmu", "mem_encryption", "ephemeral_encryption", "virtio_packed_ring")
 _WORDS = ("pci_numa_affinity_policy", "tpm_version")
+TOPOLOGY = ("sockets", "cores", "threads")
+
+Sized = tuple[int, int, Specs]
+"""A flavor's vCPUs, memory and extra specs."""
 
 
 class Cell(NamedTuple):
@@ -76,6 +81,8 @@ def request(vcpus: int, ram_mb: int, specs: Specs, properties: Specs | None = No
     pinned = _pinned_cpus(specs, policy, vcpus, realtime)
     nodes, page_size = _node_count(pair), _page_size(pair)
     _check_agreement(pair, vcpus)
+    _check_devices(pair)
+    _topologies(pair, vcpus)
 
     cells: tuple[Cell, ...] = ()
     if nodes or page_size or pinned or specs.get("hw:pmem"):
@@ -230,6 +237,76 @@ def _check_agreement(pair: Pair, vcpus: int) -> None:
         same = flavor == image if key in _WORDS else keys.is_true(flavor) == keys.is_true(image)
         if flavor and image and not same:
             raise pair.conflict(key)
+
+
+def _check_devices(pair: Pair) -> None:
+    tpm = any(pair.both("tpm_version"))
+    for key in (*_WORDS, *(["tpm_model"] if tpm else [])):
+        values = known.SPECS[f"hw:{key}"]
+        for value in filter(None, pair.both(key)):
+            if not values.allow(value):
+                raise UnbootableError(f"hw:{key} is {value!r}. Write {values.wording}.")
+    models = set(filter(None, pair.both("tpm_model")))
+    if tpm and len(models) > 1:
+        raise pair.conflict("tpm_model")
+    if "tpm-crb" in models and "1.2" in pair.both("tpm_version"):
+        raise UnbootableError("The TPM model tpm-crb needs the version 2.0. Change one of them.")
+    _within_flavors(pair, "serial_port_count")
+    flavor, image = pair.specs.get("os:secure_boot"), pair.properties.get("os_secure_boot")
+    if flavor and image and flavor != image:
+        raise UnbootableError(
+            f"os_secure_boot={image} is not allowed with os:secure_boot={flavor}. Take one of "
+            "them away."
+        )
+    if flavor and not known.PROPERTIES["os_secure_boot"].allow(flavor):
+        raise UnbootableError(f"os:secure_boot is {flavor!r}. Write required or disabled.")
+
+
+def _numbers(pair: Pair, key: str) -> list[int]:
+    """The flavor's and the image's, with 0 for none."""
+    try:
+        return [int(value or 0) for value in pair.both(key)]
+    except ValueError:
+        given = " and ".join(map(repr, filter(None, pair.both(key))))
+        raise UnbootableError(f"hw:{key} is {given}. Write a whole number.") from None
+
+
+def _within_flavors(pair: Pair, key: str) -> int:
+    flavor, image = _numbers(pair, key)
+    if flavor and image and image > flavor:
+        raise pair.conflict(key)
+    return image or flavor
+
+
+def _topologies(pair: Pair, vcpus: int) -> list[tuple[int, int, int]]:
+    """The sockets, cores and threads that the limits allow."""
+    limits = [_within_flavors(pair, f"cpu_max_{part}") for part in TOPOLOGY]
+    for part, limit in zip(TOPOLOGY, limits, strict=True):
+        if (wish := _numbers(pair, f"cpu_{part}")[1]) > limit > 0:
+            raise UnbootableError(f"hw_cpu_{part} is {wish}, and at most {limit} are allowed.")
+    divisors = [n for n in range(1, vcpus + 1) if vcpus % n == 0]
+    found = [
+        parts
+        for sockets, cores in itertools.product(divisors, repeat=2)
+        if vcpus % (sockets * cores) == 0
+        for parts in [(sockets, cores, vcpus // (sockets * cores))]
+        if all(part <= (limit or vcpus) for part, limit in zip(parts, limits, strict=True))
+    ]
+    if not found:
+        raise UnbootableError(
+            f"No sockets, cores and threads within the hw:cpu_max_ keys come to {vcpus} vCPUs. "
+            "Raise one of those."
+        )
+    return found
+
+
+def topology_wish_holds(pair: Pair, vcpus: int) -> bool:
+    """Whether the guest can have the flavor's hw:cpu_sockets, hw:cpu_cores and hw:cpu_threads."""
+    wishes = [_numbers(pair, f"cpu_{part}")[0] for part in TOPOLOGY]
+    return any(
+        all(wish in (0, part) for wish, part in zip(wishes, parts, strict=True))
+        for parts in _topologies(pair, vcpus)
+    )
 
 
 def _layout(pair: Pair, nodes: int, vcpus: int, ram_mb: int) -> list[tuple[CpuSet, int]]:

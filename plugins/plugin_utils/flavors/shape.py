@@ -32,6 +32,8 @@ class HostShape:
     cpu_ratio: float = DEFAULT_CPU_RATIO
     ram_ratio: float = DEFAULT_RAM_RATIO
     local_storage: bool = False
+    shared_set: bool = True
+    """Whether cpu_shared_set is given. Guests float without it too."""
 
     @property
     def dedicated_cpus(self) -> int:

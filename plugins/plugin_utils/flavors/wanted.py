@@ -8,8 +8,10 @@ from typing import Any
 
 from ...module_utils import file_batch
 from ..variables.flavor_model import Flavor, Image
-from .aggregates import needs_aggregate_filter, uses_aggregates
+from .aggregates import FILTER, needs_aggregate_filter, uses_aggregates
+from .filters import Choice
 from .plan import FlavorPlan
+from .shape import HostShape, NodeShape
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,8 @@ class WantedHost:
     aggregates: list[str] | None
     """None where its membership stays as it is."""
     selected: bool
+    shapes: list[int]
+    """Its places in `Wanted.shapes`: as planned, and as it is meanwhile."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class Wanted:
     tag_existing: bool
     declared: list[str]
     """The names of all flavors, the refused ones included."""
+    shapes: list[HostShape]
+    filters: Choice
 
     @property
     def unmoved_hosts(self) -> list[str]:
@@ -49,26 +55,45 @@ class Wanted:
             "flavors": [Flavor(**_frozen(flavor)) for flavor in document["flavors"]],
             "images": [Image(**_frozen(image)) for image in document["images"]],
             "hosts": {name: WantedHost(**host) for name, host in document["hosts"].items()},
+            "shapes": [_shape(**_frozen(shape)) for shape in document["shapes"]],
+            "filters": Choice(*_frozen(document["filters"])),
         }
         return cls(**{**document, **parts})
 
 
-def wanted(plan: FlavorPlan, selected: Collection[str]) -> Wanted:
-    chosen = set(selected)
+def wanted(plan: FlavorPlan, selected: Collection[str], filters: Choice | None = None) -> Wanted:
+    chosen, filters = set(selected), filters or Choice()
+    shapes: dict[HostShape, int] = {}
+
+    def places(*given: HostShape | None) -> list[int]:
+        return [shapes.setdefault(shape, len(shapes)) for shape in given if shape]
+
+    hosts = {
+        name: WantedHost(
+            list(member.names),
+            plan.aggregates_of(name),
+            name in chosen,
+            places(member.shape, member.meanwhile),
+        )
+        for name, member in plan.members.items()
+    }
     return Wanted(
         cloud=plan.intent.cloud,
         flavors=list(plan.flavors),
         images=list(plan.images),
-        hosts={
-            name: WantedHost(list(member.names), plan.aggregates_of(name), name in chosen)
-            for name, member in plan.members.items()
-        },
+        hosts=hosts,
         homeless=list(plan.homeless),
         with_aggregates=uses_aggregates(plan.intent),
-        with_filter=needs_aggregate_filter(plan.intent),
+        with_filter=needs_aggregate_filter(plan.intent) or FILTER in filters.asked,
         tag_existing=plan.intent.tag_existing_flavors and uses_aggregates(plan.intent),
         declared=[flavor.name for flavor in plan.intent.flavors],
+        shapes=list(shapes),
+        filters=filters,
     )
+
+
+def _shape(nodes: tuple[dict[str, Any], ...], **rest: Any) -> HostShape:
+    return HostShape(tuple(NodeShape(**node) for node in nodes), **rest)
 
 
 def _frozen(value: Any) -> Any:

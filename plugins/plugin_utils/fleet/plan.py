@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
-from ..base.findings import Finding, Findings
+from ..base.findings import Findings
 from ..flavors.adapter import plan_fleet_flavors
+from ..flavors.filters import Choice
 from ..flavors.plan import FlavorPlan
 from ..host.outcome import HostPlan
 from ..planner.host import plan_host
@@ -24,10 +25,6 @@ class FleetPlan:
     """Those of no one compute host."""
     flavors: FlavorPlan
 
-    @property
-    def notices(self) -> tuple[Finding, ...]:
-        return self.scheduler.notices if self.scheduler else ()
-
 
 def plan_fleet(
     computes: Sequence[InventoryHost], schedulers: Sequence[InventoryHost], repository: Repository
@@ -39,6 +36,8 @@ def plan_fleet(
     findings, scheduler = Findings(SCHEDULER), None
     with findings.attempt():
         scheduler = plan_scheduler(computes, hosts, schedulers, repository, findings)
-    flavors = plan_fleet_flavors(computes, schedulers, hosts)
+    flavors = plan_fleet_flavors(
+        computes, schedulers, hosts, scheduler.choice if scheduler else Choice()
+    )
     findings.items += flavors.findings
     return FleetPlan(hosts, scheduler, findings, flavors)

@@ -9,6 +9,7 @@ from ansible.utils.display import Display
 
 from ...module_utils import file_batch
 from ..base.words import some
+from ..flavors import filters
 from ..knobs.storage.ceph import GLANCE_FILES
 from ..kolla import netbox, overlays, variables
 from ..planner.inputs import ExternalInputs, Repository, is_safe_name
@@ -131,6 +132,7 @@ class ConfigHost:
         paths = [
             *map(where.survey, hosts),
             *map(where.guests, computes),
+            where.state(filters.FILE),
             *map(where.overlay, names),
             *host_vars,
             *group_vars,
@@ -183,6 +185,7 @@ class ConfigHost:
                 },
             ),
             guests=saved(where.guests, computes),
+            flavors=saved(where.state, [filters.FILE]).get(filters.FILE),
             now=datetime.now(UTC),
             listing=response["listed"][where.config_dir],
             surveyed=[

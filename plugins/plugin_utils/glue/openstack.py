@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ...module_utils.api import ApiError
@@ -24,15 +25,19 @@ class OpenStack:
 
     def read(self, wanted: Wanted) -> Cloud:
         images = [found for image in wanted.images for found in self._images(image)]
-        if not (wanted.flavors or wanted.with_filter):
-            return Cloud(images=images)
         # Below microversion 2.61 a list has no extra specs, and we would take them all away.
         flavors = self._list("compute", "flavor", get_extra_specs=True)
-        if not wanted.with_filter:
-            return Cloud(flavors=flavors, images=images)
         services = self._list("compute", "service", binary="nova-compute")
         hosts = sorted({service["host"] for service in services})
         return Cloud(hosts, self._list("compute", "aggregate"), flavors, images)
+
+    def read_again(self, wanted: Wanted, found: list[Finding]) -> Cloud | None:
+        """After the steps. A failure here must not hide what they have changed."""
+        try:
+            return self.read(replace(wanted, images=[]))
+        except ApiError as error:
+            Findings("flavors", found).error("api-failed", f"{error} Run this again.")
+            return None
 
     def _images(self, image: Image) -> list[dict[str, Any]]:
         found = self._list(

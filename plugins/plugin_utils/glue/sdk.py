@@ -49,7 +49,7 @@ class Sdk:
     def _send(self, service: str, method: str, path: str, body: object) -> Any:
         try:
             response = getattr(self._cloud, service).request(
-                path, method, json=body, microversion=nova.MICROVERSIONS[service], **_JUST_ONCE
+                path, method, json=body, microversion=nova.MICROVERSIONS.get(service), **_JUST_ONCE
             )
             if response.status_code < 300:
                 return response.json() if response.content else None

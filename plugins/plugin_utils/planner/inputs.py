@@ -55,6 +55,8 @@ class Repository:
     """The compute hosts that this run does not write for, as under --limit."""
     unreadable: Mapping[str, str] = field(default_factory=dict)
     """Why a saved file could not be read, by its name in the state folder."""
+    flavors: str | None = None
+    """The saved census of the cloud's flavors."""
 
     def as_kolla_sees(self, host: InventoryHost) -> InventoryHost:
         """Extra vars beat the inventory when Kolla renders an overlay."""

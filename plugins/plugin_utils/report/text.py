@@ -54,7 +54,7 @@ def summary(plan: FleetPlan, selected: Iterable[str], now: datetime | None = Non
         lines += [f"Load-aware scheduling on: {some(hosts_with_it) or 'no scheduler yet'}", ""]
 
     findings = [finding for host in hosts.values() for finding in host.findings.items]
-    lines += finding_lines([*findings, *plan.findings.items, *plan.notices])
+    lines += finding_lines([*findings, *plan.findings.items])
     return lines + left_out([name for name in plan.hosts if name not in chosen])
 
 

@@ -21,8 +21,6 @@ class Overlay(NamedTuple):
     edit: Edit
     filters: tuple[str, ...] = ()
     """Those that we ask for."""
-    new_filters: tuple[str, ...] = ()
-    """Those of them that no overlay enables before the edit."""
 
 
 def plan_overlay(
@@ -39,9 +37,7 @@ def plan_overlay(
     `still_needed` says whether a filter that we once added must stay, although it is not wanted.
     """
     editor = BlockEditor(tree, SCHEDULER_FILE, {}, findings)
-    added = re.search(rf"^{_ADDED}(.*)$", editor.old_body, re.MULTILINE)
-    present = names_in(added[1]) if added else []
-    kept = [name for name in present if name not in wanted and still_needed(name)]
+    kept = [name for name in _added(editor) if name not in wanted and still_needed(name)]
     ours = tuple(sorted({*wanted, *kept}, key=lambda name: (name != filters.NUMA, name)))
     if not ours and not plugin:
         return Overlay(editor.edit(""))
@@ -70,13 +66,33 @@ def plan_overlay(
                         f"Move that line into {SCHEDULER_FILE}, under [{option[0]}].",
                     )
     findings.stop_if_refused()
-    new = (name for name in ours if name not in present and not _is_theirs(name, writer))
-    return Overlay(edit, ours, tuple(new))
+    return Overlay(edit, ours)
 
 
-def _is_theirs(name: str, writer: ListWriter) -> bool:
-    lines = writer.operators.get(*ENABLED).candidates
-    return all(writer.lists(line, [name]) for line in lines) if lines else name in filters.DEFAULT
+def standing(
+    hosts: Sequence[str], tree: OverlayTree, findings: Findings
+) -> tuple[list[str], dict[str, bool]]:
+    """The filters that our block adds, and those that the operator may enable: surely, or not."""
+    editor = BlockEditor(tree, SCHEDULER_FILE, {}, findings)
+    overlays = [editor.without_block(scheduler_files(host)) for host in (None, *hosts)]
+    writer = ListWriter(tree, overlays[0], SCHEDULER_FILE, findings)
+    settings = [merged.get(*ENABLED) for merged in overlays]
+    lines = settings[0].candidates
+    possible = set() if lines else set(filters.DEFAULT)
+    for merged, setting in zip(overlays, settings, strict=True):
+        unknown = merged.faults or setting.unknown
+        possible.update(filters.BUILT_IN if unknown else names_in(setting.value or ""))
+    return _added(editor), {
+        name: all(writer.lists(line, [name]) for line in lines)
+        if lines
+        else name in filters.DEFAULT
+        for name in possible
+    }
+
+
+def _added(editor: BlockEditor) -> list[str]:
+    added = re.search(rf"^{_ADDED}(.*)$", editor.old_body, re.MULTILINE)
+    return names_in(added[1]) if added else []
 
 
 def _filter_lines(ours: Sequence[str], writer: ListWriter, findings: Findings) -> str:

@@ -7,8 +7,8 @@ from functools import partial
 from ...module_utils import scheduler_code
 from ...module_utils.parameters import SHARED_SET
 from ..base.filters import NUMA
-from ..base.findings import Finding, Findings
-from ..flavors import aggregates
+from ..base.findings import Findings
+from ..flavors.filters import Choice, choose
 from ..flavors.plan import scheduler_filters
 from ..host import surveys
 from ..host.outcome import HostPlan
@@ -18,7 +18,7 @@ from ..planner.inputs import InventoryHost, Repository, is_safe_name
 from ..planner.intent import SCHEDULER_FILTERS, parse_intent
 from ..variables.fleet import FleetIntent, parse_fleet_intent
 from . import rules, volumes
-from .overlay import Overlay, plan_overlay
+from .overlay import plan_overlay, standing
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ class SchedulerPlan:
     """Of the plugin's code, if that is wanted."""
     versions_in_use: dict[str, list[str]]
     """For each scheduler host whose code we look after: what Kolla's variables refer to."""
-    notices: tuple[Finding, ...]
-    """About the write itself. They are only printed, or a second run would change plan.json."""
+    choice: Choice
+    """Of the filters that read flavors."""
 
 
 def plan_scheduler(
@@ -77,8 +77,10 @@ def plan_scheduler(
         )
 
     members = {host.name for host in (*computes, *schedulers)}
+    written, theirs = standing([host.name for host in schedulers], repository.tree, findings)
+    choice = choose(wanted, written, theirs, repository.flavors, findings)
     overlay = plan_overlay(
-        wanted,
+        [name for name in (*wanted, *choice.kept) if name not in choice.waiting],
         intent if any(edit.new_body for edit in edits.values()) else None,
         [host.name for host in schedulers],
         repository.tree,
@@ -93,7 +95,7 @@ def plan_scheduler(
         volumes=edits,
         version=repository.external.version,
         versions_in_use=in_use,
-        notices=_notices(overlay, intent, findings.subject),
+        choice=choice,
     )
 
 
@@ -158,25 +160,6 @@ def _check_plugin(
         )
     volumes.check_extra_vars(files, findings)
     rules.check_delivery(files, repository.tree.text(rules.OWN_CONFIGURATION), findings)
-
-
-def _notices(overlay: Overlay, intent: FleetIntent, subject: str) -> tuple[Finding, ...]:
-    """The cloud's flavors cannot be seen from here, so the filter cannot be held to them."""
-    notices = Findings(subject)
-    if aggregates.FILTER in overlay.new_filters:
-        remedy = (
-            "run novatune.compute.flavors with --check, which names them"
-            if aggregates.FILTER in scheduler_filters(intent)
-            else "look for them in `openstack flavor list --all --long`"
-        )
-        notices.warning(
-            "aggregate-filter-new",
-            f"Our block in {overlay.edit.file} newly enables {aggregates.FILTER}. Once that is "
-            "deployed, a flavor with an unscoped extra spec that no aggregate has, such as "
-            "group_policy, finds no host, for migrations and evacuations too. Before you commit or "
-            f"deploy it, {remedy}.",
-        )
-    return tuple(notices.items)
 
 
 def _plan_rules(

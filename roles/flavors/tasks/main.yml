@@ -7,4 +7,5 @@
     name: novatune.compute.plan
     tasks_from: stop_refused
   vars:
-    __novatune_refusals: "{{ __novatune_flavors.refusals | combine(__novatune_flavor_work.refusals) }}"
+    __novatune_refusals: >-
+      {{ __novatune_flavors_saved.refusals | combine(__novatune_flavors.refusals, __novatune_flavor_work.refusals) }}

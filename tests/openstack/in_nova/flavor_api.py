@@ -1,5 +1,7 @@
 """The playbook `flavors` against Nova's API, on larger hosts than the suite `cloud` has."""
 
+import json
+
 import fixtures
 import yaml
 
@@ -7,6 +9,7 @@ from tests.openstack.in_nova.served import Served
 from tests.support import tool
 from tests.support.storage import drained_and_mounted
 
+FILTER = "AggregateInstanceExtraSpecsFilter"
 PINNED = "aggregate_instance_extra_specs:pinned"
 PRIVATE = {"os-flavor-access:is_public": False, "OS-FLV-EXT-DATA:ephemeral": 3, "swap": 64}
 
@@ -80,6 +83,9 @@ class Flavors(Served):
         specs = {"quota:cpu_shares": "512", PINNED: "false"}
         assert self.flavors()["m1.small"] == old | {"extra_specs": specs}
         assert not [write for write in self.writes if write.startswith("DELETE")]
+        census = json.loads(self.cloud.files("state")["flavors.json"])
+        assert census["stranded"] == {FILTER: []}
+        assert set(census["needing"][FILTER]) == set(self.flavors())
 
         dedicated, mixed, isolated = map(self.server, ("d8.pinned", "m4.mixed", "n4.network"))
         hosts = [server["OS-EXT-SRV-ATTR:host"] for server in (dedicated, mixed, isolated)]

@@ -97,7 +97,8 @@ def read_needs(
             continue
         held = allocations.get(server.id) or {"MEMORY_MB": server.memory_mb}
         domain = census.by_uuid.get(server.id)
-        live, topology = not _not_live(server, domain), numa.request(server, domain, state)
+        topology = numa.request(numa.as_its_image_chose(server, domain, nova), domain, state)
+        live = not _not_live(server, domain)
         needs.append(Need(server, held, live, page_kb(server, census), apart, domain, topology))
     return needs, obstacles
 

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from ....module_utils import cpuset
 from ....module_utils.cpuset import CpuSet
 from ....module_utils.parameters import DEDICATED_SET, PIN_SET
-from ...cloud.nova import Server
-from ...flavors import rules
+from ...cloud.nova import Nova, Server
+from ...flavors import keys, rules
 from ...flavors.adapter import shape_of
 from ...flavors.keys import UnbootableError
 from ...flavors.numa import SMALL_KB, Filling
@@ -27,6 +28,20 @@ class _Part(NamedTuple):
     floating: int
     mb: int
     page_kb: int | None
+
+
+def as_its_image_chose(server: Server, domain: Guest | None, nova: Nova) -> Server:
+    """An image may fix the page size of a flavor with `large` or `any`, for every move too."""
+    key = "hw:mem_page_size"
+    if server.specs.get(key) not in ("large", "any") or not (domain and domain.memory):
+        return server
+    has = domain.memory[0].page_kb or SMALL_KB
+    chosen = has == SMALL_KB and server.specs[key] == "large"
+    if not chosen and server.image and (size := nova.image_page_size(server.image)):
+        # The image may have changed since, so it counts only where the domain bears it out.
+        with suppress(UnbootableError):
+            chosen = keys.page_size(key, size) in (has, "small" if has == SMALL_KB else has)
+    return replace(server, specs={**server.specs, key: str(has)}) if chosen else server
 
 
 def request(server: Server, domain: Guest | None, state: HostState | None) -> Request | None:
