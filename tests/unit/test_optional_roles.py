@@ -3,7 +3,8 @@ import re
 import pytest
 
 from plugins.plugin_utils.base.findings import Findings
-from plugins.plugin_utils.variables import fields, parser
+from plugins.plugin_utils.planner.intent import RESULTS, is_setting
+from plugins.plugin_utils.variables import fields
 from plugins.plugin_utils.verbs.capacity import settings as capacity
 from plugins.plugin_utils.verbs.nomad import policies, targets
 from plugins.plugin_utils.verbs.nomad import settings as nomad
@@ -30,7 +31,7 @@ def test_the_spec_and_the_parser_agree(role, module, keys, defaults):
     assert set(spec) == {module.PREFIX + key for key in keys}
     for key in module.CONVERTERS:
         assert spec[module.PREFIX + key].get("default") == (defaults[key] or None)
-    assert not any(map(parser.is_setting, spec)), "the planner would render it"
+    assert not any(map(is_setting, spec)), "the planner would render it"
 
 
 @pytest.mark.parametrize(
@@ -54,7 +55,7 @@ def test_no_variable_of_the_collection_is_taken_for_a_slip(own):
     names = [name for role in (CHECKOUT / "roles").iterdir() for name in options_of(role.name)]
     keys = NOMAD_KEYS if own is nomad else own.CONVERTERS
     findings = Findings("")
-    fields.check_names([*names, *parser.RESULTS], keys, findings, prefix=own.PREFIX)
+    fields.check_names([*names, *RESULTS], keys, findings, prefix=own.PREFIX)
     assert not findings.errors
 
 
