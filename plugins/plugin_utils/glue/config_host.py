@@ -205,7 +205,7 @@ class ConfigHost:
         while wanted := {
             (slot, name)
             for slot, text in including
-            for name in overlays.included_files(slot, text)
+            for name in overlays.included_files(slot, text, slots[slot])
             if name not in asked
         }:
             names = {name for _, name in wanted}

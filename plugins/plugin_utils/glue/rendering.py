@@ -8,7 +8,7 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 
-from ..kolla.template import is_template
+from ..kolla.syntax import is_template
 from ..planner.intent import is_setting
 from ..variables.parser import Unreadable
 from . import secrets

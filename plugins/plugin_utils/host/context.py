@@ -9,7 +9,7 @@ from ...module_utils.hardware.deployed import PLAIN
 from ...module_utils.parameters import KERNEL, TABLE, Parameter
 from ..base.findings import Findings
 from ..kolla.overlays import Merged, OverlayTree
-from ..kolla.template import is_template
+from ..kolla.syntax import is_template
 from ..kolla.variables import VariableFiles
 from ..variables.model import Intent
 from .surveys import Survey

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..base.findings import Findings
-from . import block
+from . import block, syntax
 from .overlays import Merged, OverlayTree
 
 
@@ -73,6 +73,12 @@ class BlockEditor:
             self._findings.refuse(
                 "overlay-block-damaged",
                 f"{self._file} has lines that end in CR alone. Save it with LF or CRLF.",
+            )
+        if syntax.is_template(body) and not syntax.has_usual_delimiters(self._split.outside):
+            self._findings.refuse(
+                "overlay-block-damaged",
+                f"The #jinja2: header of {self._file} changes the delimiters, and our block needs "
+                "the usual ones. Use those in that file.",
             )
         text = block.join(self._split.outside, body)
         old, new = self._operators_entries(self._text or ""), self._operators_entries(text)

@@ -33,6 +33,8 @@ class Entry:
     line: int
     certain: bool = True
     """False where only Kolla can tell whether the line is there."""
+    why: str = ""
+    """Why it could be any option, where more can be said than that Kolla must render it."""
 
     @property
     def shown(self) -> str:
@@ -76,6 +78,7 @@ class _Reader:
         self._start_depth = 0
         self._open_entries = 0
         self._branched_since_entry = False
+        self._anything: list[Piece] = []
 
     def take(self, piece: Piece) -> None:
         if piece.mark in ("if", "else", "endif"):
@@ -83,6 +86,8 @@ class _Reader:
             return
         if not self._text:
             self._start, self._start_depth = piece, len(self._branches)
+        if piece.mark == "anything":
+            self._anything.append(piece)
         self._text += _UNKNOWN if piece.mark else piece.text
         if self._text.endswith("\n"):
             self.end_line()
@@ -103,6 +108,15 @@ class _Reader:
 
     def end_line(self) -> None:
         line, self._text = self._text.rstrip(), ""
+        self._read(line)
+        for piece in self._anything:
+            entry = Entry(None, None, None, piece.file, piece.line, False, piece.text)
+            self.parsed.entries.append(entry)
+            if self._open_entries:
+                self._open_entries += 1
+        self._anything = []
+
+    def _read(self, line: str) -> None:
         if line.startswith((" ", "\t")):
             self._continue(line.lstrip())
             return
@@ -111,6 +125,9 @@ class _Reader:
             self._open_section(line)
         elif line and not line.startswith(("#", ";")):
             self._assign(line)
+        # Jinja swallows the line end after a tag, so what the tag gives may or may not have one.
+        if header := re.fullmatch(r"\0+\[([^\0]+)\]", line):
+            self._sections = list(dict.fromkeys([*self._sections, header[1]]))
 
     def _open_section(self, line: str) -> None:
         header = line.rstrip(_UNKNOWN)

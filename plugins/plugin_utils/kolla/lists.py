@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 
 from ..base.findings import Findings
-from . import template
+from . import syntax
 from .ini import Entry, own_part
 from .overlays import Merged, OverlayTree
 
@@ -101,10 +101,12 @@ class ListWriter:
         text = self._tree.text(entry.file) or ""
         line, following = [*text.splitlines(), "", ""][entry.line - 1 : entry.line + 1]
         match = re.fullmatch(rf"{entry.key}\s*[=:]\s*([\"']?)(.*)\1\s*", line)
-        if not match or not template.stands_alone(match[2]) or following.startswith((" ", "\t")):
+        if not match or not syntax.stands_alone(match[2]) or following.startswith((" ", "\t")):
+            return None
+        if not syntax.has_usual_delimiters(text):
             return None
         # Jinja swallows the line end after a tag, which joins the next line to this one.
         if line.endswith("%}") and following:
             return None
-        uses_local_names = template.names_used(match[2]).reads & template.names_used(text).sets
+        uses_local_names = syntax.names_used(match[2]).reads & syntax.names_used(text).sets
         return None if uses_local_names else match[2]

@@ -3,14 +3,15 @@
 import posixpath
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from jinja2 import TemplateSyntaxError
 
 from ...module_utils.parameters import Parameter
-from . import ini, template
+from . import ini, syntax, template
 from .ini import Entry, Fault, Parsed
+from .syntax import Settings, UnreadableError
 from .template import Piece
 
 SCHEDULER_FILE = "nova/nova-scheduler.conf"
@@ -18,7 +19,7 @@ SCHEDULER_FILE = "nova/nova-scheduler.conf"
 # The inventory may hold these too, but not the values that Kolla will use: facts are cached, and
 # the switches come from its own globals.
 _KOLLAS_OWN = ("ansible_", "enable_", "hostvars", "vars", "omit", "playbook_dir")
-_INDENT_OF_TAG = re.compile(r"(?m)^[ \t]+(?=\{[%#](?!\+))")
+_NOT_UTF8 = re.compile(r"[\0\ud800-\udfff]")  # UTF-16 has NULs
 _BRANCH_MARKS: tuple[template.Mark, ...] = ("if", "else", "endif")
 
 
@@ -42,9 +43,9 @@ def scheduler_files(host: str | None) -> list[str]:
     ]
 
 
-def included_files(file: str, text: str) -> list[str]:
-    """Jinja refuses a name that climbs out of the folder."""
-    names = sorted(template.names_used(text).includes)
+def included_files(file: str, text: str, overlay: str) -> list[str]:
+    """`text` is part of `overlay`. Jinja refuses a name that climbs out of the folder."""
+    names = sorted(syntax.names_used(text, _settings(overlay)).includes)
     return [_beside(file, name) for name in names if ".." not in name.split("/")]
 
 
@@ -125,6 +126,19 @@ class Merged:
         return Setting((*first, *unsure))
 
 
+@dataclass
+class _Source:
+    """An overlay with the files that it includes."""
+
+    reads: list[str]
+    is_template: bool
+    has_indented_tags: bool
+    garbled: str | None
+    """The first of the files that is not text."""
+    parsed: dict[str, Parsed] = field(default_factory=dict)
+    """By the values of the variables that it reads."""
+
+
 class OverlayTree:
     """Kolla's overlay folder. Files are named relative to it."""
 
@@ -133,7 +147,8 @@ class OverlayTree:
     ) -> None:
         self._texts = texts
         self._unreadable = unreadable or {}
-        self._parsed: dict[tuple[str, str, str], Parsed] = {}
+        self._sources: dict[tuple[str, str], _Source] = {}
+        self._memo = template.Memo()
 
     def text(self, file: str) -> str | None:
         return self._texts.get(file)
@@ -149,48 +164,98 @@ class OverlayTree:
         for file in files:
             text = replaced[file] if replaced and file in replaced else self.text(file)
             if file in self._unreadable:
-                parsed.append(Parsed(faults=[Fault(file, self._unreadable[file])]))
+                parsed.append(_unread(file, 1, fault=Fault(file, self._unreadable[file])))
             elif text:
                 parsed.append(self.parse(file, text, variables))
         return Merged(tuple(parsed))
 
     def parse(self, file: str, text: str, variables: Mapping[str, object]) -> Parsed:
+        if (file, text) not in self._sources:
+            self._sources[file, text] = self._examine(file, text)
+        source = self._sources[file, text]
         known = {
             name: variables[name]
-            for name in sorted(self._variables_read(file, text))
+            for name in source.reads
             if name in variables and _is_usable(name, variables[name])
         }
         # `groups` is large, and the same for every host.
-        key = (file, text, repr([item for item in known.items() if item[0] != "groups"]))
-        if key not in self._parsed:
-            self._parsed[key] = self._parse(file, text, known)
-        return self._parsed[key]
+        key = repr([name if name == "groups" else (name, known[name]) for name in known])
+        if key not in source.parsed:
+            source.parsed[key] = self._parse(file, text, source, known)
+        return source.parsed[key]
 
-    def _parse(self, file: str, text: str, known: Mapping[str, object]) -> Parsed:
+    def _examine(self, file: str, text: str) -> _Source:
+        texts, waiting = {file: text}, [text]
+        while waiting:
+            found = {n: self._texts.get(n, "") for n in included_files(file, waiting.pop(), text)}
+            waiting += [part for name, part in found.items() if name not in texts]
+            texts = found | texts
+        settings = _settings(text)
+        reads = {
+            name for part in texts.values() for name in syntax.names_used(part, settings).reads
+        }
+        indented = r"(?m)^[ \t]+\{[%#]" if syntax.has_usual_delimiters(text) else r"(?m)^[ \t]"
+        return _Source(
+            sorted(reads),
+            syntax.is_template(text),
+            any(re.search(indented, part) for part in texts.values()),
+            next((name for name, part in texts.items() if _NOT_UTF8.search(part)), None),
+        )
+
+    def _parse(self, file: str, text: str, source: _Source, known: Mapping[str, object]) -> Parsed:
+        if source.garbled:
+            return _unread(source.garbled, 1, fault=Fault(source.garbled, "the file is not UTF-8"))
+        if not source.is_template:
+            return ini.parse(template.plain(file, text))
         try:
-            if "\0" in text:  # as in UTF-16
-                raise UnicodeError
-            text.encode()
-            return _in_every_release(file, text, known, partial(self._include, file))
-        except UnicodeError:
-            return Parsed(faults=[Fault(file, "the file is not UTF-8")])
+            return self._in_every_release(file, text, source, known)
+        except UnreadableError as error:
+            return _unread(file, 1, str(error))
         except TemplateSyntaxError as error:
-            return Parsed(faults=[Fault(f"{file}:{error.lineno}", "the Jinja is not valid")])
+            fault = Fault(f"{file}:{error.lineno}", "the Jinja is not valid")
+            return _unread(file, error.lineno, fault=fault)
+
+    def _in_every_release(
+        self, file: str, text: str, source: _Source, known: Mapping[str, object]
+    ) -> Parsed:
+        """Kolla-Ansible 22 drops the indent before a Jinja tag. Before, it joins the next line.
+
+        The release is not known here, so where that matters both readings stay, as branches.
+        """
+
+        def render(settings: Settings) -> list[Piece]:
+            renderer = template.Renderer(settings, partial(self._include, file), self._memo)
+            return renderer.render(file, text, known)
+
+        settings = syntax.header(text)
+        older = render(settings)
+        parsed = ini.parse(older)
+        if not source.has_indented_tags:
+            return parsed
+        newer = render((("lstrip_blocks", True), *settings))
+        if ini.parse(newer) == parsed:
+            return parsed
+        first, second, end = (Piece(file, 1, mark=mark) for mark in _BRANCH_MARKS)
+        newline = Piece(file, 1, "\n")
+        return ini.parse([first, *older, newline, second, *newer, newline, end])
 
     def _include(self, file: str, name: str) -> tuple[str, str] | None:
         included = _beside(file, name)
-        return (included, self._texts[included]) if included in self._texts else None
+        found = included in self._texts and ".." not in name.split("/")
+        return (included, self._texts[included]) if found else None
 
-    def _variables_read(self, file: str, text: str) -> set[str]:
-        names: set[str] = set()
-        seen, waiting = set(), [text]
-        while waiting:
-            current = waiting.pop()
-            if template.is_template(current) and current not in seen:
-                seen.add(current)
-                names |= template.names_used(current).reads
-                waiting += [self._texts.get(name, "") for name in included_files(file, current)]
-        return names
+
+def _unread(file: str, line: int, why: str = "", fault: Fault | None = None) -> Parsed:
+    """A file that cannot be read may set anything."""
+    entry = Entry(None, None, None, file, line, False, fault.reason if fault else why)
+    return Parsed([entry], [fault] if fault else [])
+
+
+def _settings(text: str) -> Settings:
+    try:
+        return syntax.header(text)
+    except (TemplateSyntaxError, UnreadableError):
+        return ()
 
 
 def _beside(file: str, name: str) -> str:
@@ -210,33 +275,9 @@ def _is_usable(name: str, value: object) -> bool:
 def _is_plain(value: object) -> bool:
     """A template could run a lookup, and a vaulted value is a secret."""
     if isinstance(value, str):
-        return not template.is_template(value)
+        return not syntax.is_template(value)
     if isinstance(value, list):
         return all(map(_is_plain, value))
     if isinstance(value, dict):
         return all(map(_is_plain, value.values()))
     return isinstance(value, int | float)
-
-
-def _in_every_release(
-    file: str, text: str, known: Mapping[str, object], include: template.ReadInclude
-) -> Parsed:
-    """Kolla-Ansible 22 drops the indent before a Jinja tag. In older ones it joins the next line.
-
-    The release is not known here, so where that matters both readings stay, as branches.
-    """
-
-    def include_unindented(name: str) -> tuple[str, str] | None:
-        found = include(name)
-        return (found[0], _INDENT_OF_TAG.sub("", found[1])) if found else None
-
-    older = template.render(file, text, known, include)
-    parsed, unindented = ini.parse(older), _INDENT_OF_TAG.sub("", text)
-    if unindented == text and not template.names_used(text).includes:
-        return parsed
-    newer = template.render(file, unindented, known, include_unindented)
-    if ini.parse(newer) == parsed:
-        return parsed
-    first, second, end = (Piece(file, 1, mark=mark) for mark in _BRANCH_MARKS)
-    newline = Piece(file, 1, "\n")
-    return ini.parse([first, *older, newline, second, *newer, newline, end])

@@ -1,26 +1,37 @@
 """Render an overlay's Jinja as far as can be done without Kolla, keeping each line's origin.
 
-Kolla's own variables, facts, secrets and lookups are out of reach here. So the template is
-rewritten first: what needs them becomes a mark, and both branches of an undecidable `if` stay.
+Kolla's own variables, facts, secrets and lookups are out of reach here. So we walk the statements
+ourselves: what needs them becomes a mark, and both branches of an undecidable `if` stay.
 """
 
-from __future__ import annotations
-
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import lru_cache
-from typing import Literal, NamedTuple
+from bisect import bisect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from jinja2 import StrictUndefined, TemplateSyntaxError, nodes
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2 import Undefined, nodes
+from jinja2.environment import TemplateExpression
+from jinja2.runtime import LoopContext
 
-Mark = Literal["unknown", "if", "else", "endif"]
+from . import syntax
+from .branches import Branches
+from .syntax import Settings, UnreadableError
+
+Mark = Literal["unknown", "anything", "if", "else", "endif"]
+"""`unknown` is a value. `anything` may be whole lines, in any section."""
 ReadInclude = Callable[[str], tuple[str, str] | None]
 """Gives an included name's file and text."""
+_Scope = dict[str, Any]
+"""The names whose values are known."""
+T = TypeVar("T")
 
-_MAX_INCLUDE_DEPTH = 8
-_TAGGED = re.compile(r"\0(\w+):(\d+):([^\0]*)\0([^\0]*)")
+_MAX_STEPS = 200_000
 _LINES = re.compile(r".*\n|.+")
+_FILLER = re.compile(r"([#;].*\n|[ \t]*\n)+")
+_UNKNOWN: Any = object()
 
 
 class Piece(NamedTuple):
@@ -29,218 +40,287 @@ class Piece(NamedTuple):
     file: str
     line: int
     text: str = ""
+    """For the mark `anything`, the reason."""
     mark: Mark | None = None
 
 
-class Names(NamedTuple):
-    reads: frozenset[str]
-    sets: frozenset[str]
-    includes: frozenset[str]
+class _Macro(NamedTuple):
+    node: nodes.Macro
+    file: str
+    scope: _Scope
 
 
-def _to_bool(value: object) -> bool:
-    return str(value).lower() in ("true", "yes", "on", "1")
+@dataclass
+class Memo:
+    """What is worked out once for all hosts, which must have the same `groups`."""
+
+    _found: dict[tuple[str, int, bool], tuple[object, Any]] = field(default_factory=dict)
+    groups: object = None
+
+    def get(self, kind: str, part: object, scope: _Scope, work: Callable[[], T]) -> T:
+        if scope.get("groups", self.groups) is not self.groups:
+            return work()
+        key = (kind, id(part), "groups" in scope)
+        if key not in self._found:
+            self._found[key] = (part, work())  # While the part is kept, no other gets its id.
+        found: T = self._found[key][1]
+        return found
 
 
-_ENVIRONMENT = ImmutableSandboxedEnvironment(
-    trim_blocks=True,  # as in Ansible
-    undefined=StrictUndefined,
-    extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"],
-)
-_ENVIRONMENT.filters["bool"] = _to_bool
-del _ENVIRONMENT.filters["random"]
+def plain(file: str, text: str) -> list[Piece]:
+    lines = _LINES.findall(re.sub(r"\r\n?", "\n", text))
+    return [Piece(file, number, line) for number, line in enumerate(lines, 1)]
 
 
-def is_template(text: str) -> bool:
-    return any(opener in text for opener in ("{{", "{%", "{#"))
+@dataclass
+class Renderer:
+    """For one overlay of one host."""
 
+    settings: Settings
+    include: ReadInclude
+    memo: Memo
+    _pieces: list[Piece] = field(default_factory=list)
+    _mutated: frozenset[str] = frozenset()
+    _file: str = ""
+    _steps: int = 0
 
-def render(
-    file: str, text: str, variables: Mapping[str, object], include: ReadInclude
-) -> list[Piece]:
-    """Raises TemplateSyntaxError where Kolla would."""
-    if not is_template(text):
-        lines = _LINES.findall(re.sub(r"\r\n?", "\n", text))
-        return [Piece(file, number, line) for number, line in enumerate(lines, 1)]
-    if text.startswith("#jinja2:"):  # It may change the delimiters.
-        return [Piece(file, 1, mark="unknown")]
-
-    tree = _parse(text)
-    # An expression can raise anything. Without the variables, the plain lines are still read.
-    for known in (variables, {}):
-        body = _Rewriter(file, include, {*known, "range"}).statements(tree.body)
-        template = nodes.Template(body, lineno=1)
-        template.set_lineno(1)
-        template.set_environment(_ENVIRONMENT)
+    def render(self, file: str, text: str, variables: Mapping[str, object]) -> list[Piece]:
+        """Raises TemplateSyntaxError where Kolla would, and UnreadableError."""
+        scope = {"range": syntax.environment().globals["range"], **variables}
+        if "groups" in scope:
+            scope["groups"] = self.memo.groups = self.memo.groups or scope["groups"]
         try:
-            return list(_pieces(_ENVIRONMENT.from_string(template).render(known)))
-        except Exception:
-            continue
-    return [Piece(file, 1, mark="unknown")]
+            self._template(file, text, scope)
+        except RecursionError:
+            raise UnreadableError("its Jinja is nested too deeply") from None
+        return self._pieces
 
+    def _template(self, file: str, text: str, scope: _Scope) -> None:
+        self._mutated |= syntax.names_used(text, self.settings).mutates
+        self._in_file(file, syntax.parse(text, self.settings).body, scope)
 
-@lru_cache(maxsize=4096)
-def names_used(text: str) -> Names:
-    try:
-        tree = _parse(text if is_template(text) else "")
-    except TemplateSyntaxError:
-        tree = _parse("")
-    reads = frozenset(name.name for name in tree.find_all(nodes.Name) if name.ctx == "load")
-    includes = frozenset(filter(None, map(_included_name, tree.find_all(nodes.Include))))
-    return Names(reads, frozenset(_stored(tree)), includes)
+    def _in_file(self, file: str, body: Sequence[nodes.Node], scope: _Scope) -> None:
+        outer, self._file = self._file, file
+        self._body(body, scope)
+        self._file = outer
 
+    def _body(self, body: Sequence[nodes.Node], scope: _Scope) -> None:
+        self._steps += 1
+        if self._steps + len(self._pieces) > _MAX_STEPS:
+            raise UnreadableError("its Jinja takes too many steps")
+        for tests, run in self.memo.get("runs", body, scope, partial(_runs, body)):
+            if tests:
+                self._tests(run, scope)
+            else:
+                for node in run:
+                    self._statement(node, scope)
 
-def stands_alone(text: str) -> bool:
-    """Whether a fragment of a template is a whole template that needs no other file."""
-    try:
-        return _parse(text).find(nodes.Include) is None
-    except TemplateSyntaxError:
-        return False
+    def _tests(self, run: Sequence[nodes.Node], scope: _Scope) -> None:
+        """Of the empty lines and comments between `if`s, only the first can end a line."""
 
+        def prepare() -> tuple[list[tuple[int, nodes.If]], list[int], Branches]:
+            ifs = [(at, node) for at, node in enumerate(run) if isinstance(node, nodes.If)]
+            fillers = [at for at, node in enumerate(run) if not isinstance(node, nodes.If)]
+            tests = [None if node.else_ or node.elif_ else node.test for _, node in ifs]
+            changing = {name for node in run for name in syntax.stored(node)}
+            return ifs, fillers, Branches(tests, partial(self._known, scope), changing)
 
-@lru_cache(maxsize=4096)
-def _parse(text: str) -> nodes.Template:
-    return _ENVIRONMENT.parse(text)
+        ifs, fillers, branches = self.memo.get("tests", run, scope, prepare)
+        taken = [ifs[index][0] for index in branches.possible(partial(self._known, scope))]
+        following = [bisect(fillers, at) for at in (-1, *taken)]
+        for at in sorted({*taken, *(fillers[n] for n in following if n < len(fillers))}):
+            self._statement(run[at], scope)
 
-
-def _pieces(output: str) -> Iterator[Piece]:
-    for kind, line, file, text in _TAGGED.findall(output):
-        if kind != "at":
-            yield Piece(file, int(line), mark=kind)
-        yield from (Piece(file, int(line), part) for part in _LINES.findall(text))
-
-
-def _included_name(node: nodes.Include) -> str | None:
-    return str(node.template.value) if isinstance(node.template, nodes.Const) else None
-
-
-def _walk(node: nodes.Node) -> list[nodes.Node]:
-    return [node, *node.find_all(nodes.Node)]
-
-
-def _stored(node: nodes.Node) -> Iterator[str]:
-    for part in _walk(node):
-        if (isinstance(part, nodes.Name) and part.ctx == "store") or isinstance(
-            part, nodes.NSRef | nodes.Macro
-        ):
-            yield part.name
-        elif isinstance(part, nodes.Import):
-            yield part.target
-        elif isinstance(part, nodes.FromImport):
-            yield from (name if isinstance(name, str) else name[1] for name in part.names)
-
-
-class _Rewriter:
-    def __init__(self, file: str, include: ReadInclude, known: set[str], depth: int = 0) -> None:
-        self._file = file
-        self._include = include
-        self._known = known
-        self._depth = depth
-
-    def statements(self, body: Iterable[nodes.Node]) -> list[nodes.Node]:
-        return [new for node in body for new in self._statement(node)]
-
-    def _statement(self, node: nodes.Node) -> list[nodes.Node]:
+    def _statement(self, node: nodes.Node, scope: _Scope) -> None:
         if isinstance(node, nodes.Output):
-            return [nodes.Output([new for part in node.nodes for new in self._output(part)])]
-        if isinstance(node, nodes.If):
-            return self._if([node, *node.elif_], node.else_)
-        if isinstance(node, nodes.For):
-            return self._for(node)
-        if isinstance(node, nodes.Include):
-            return self._included(node)
-        if isinstance(node, nodes.Assign) and self._can_evaluate(node.node):
-            self._known.update(_stored(node.target))
-            return (
-                [node] if isinstance(node.target, nodes.Name | nodes.Tuple) else self._forget(node)
-            )
-        if isinstance(node, nodes.ExprStmt):  # {% do %} changes what it names
-            self._known.difference_update(name.name for name in node.find_all(nodes.Name))
-            return []
-        if isinstance(
-            node, nodes.Assign | nodes.AssignBlock | nodes.Macro | nodes.Import | nodes.FromImport
-        ):
-            return self._forget(node)
-        return [self._mark("unknown", node), *self._forget(node)]
+            for part in node.nodes:
+                self._output(part, scope)
+        elif isinstance(node, nodes.If):
+            self._if(node, scope)
+        elif isinstance(node, nodes.For):
+            self._for(node, scope)
+        elif isinstance(node, nodes.Include):
+            self._included(node, scope)
+        elif isinstance(node, nodes.Assign):
+            _bind(node.target, self._value(node.node, scope), scope)
+        elif isinstance(node, nodes.Macro):
+            scope[node.name] = _Macro(node, self._file, scope)
+        elif isinstance(node, nodes.Extends):
+            raise UnreadableError("it extends another template")
+        elif isinstance(node, nodes.AssignBlock | nodes.Import | nodes.FromImport):
+            _bind(node, _UNKNOWN, scope)
+        elif not isinstance(node, nodes.ExprStmt | nodes.Break | nodes.Continue):
+            self._mark("anything", node, "that Jinja tag is not followed here")
 
-    def _output(self, part: nodes.Expr) -> list[nodes.Expr]:
+    def _output(self, part: nodes.Expr, scope: _Scope) -> None:
         if isinstance(part, nodes.TemplateData):
             lines = enumerate(_LINES.findall(part.data), part.lineno)
-            return [nodes.TemplateData("".join(self._tag("at", n) + line for n, line in lines))]
-        if self._can_evaluate(part):
-            return [nodes.TemplateData(self._tag("at", part.lineno)), part]
+            self._pieces += [Piece(self._file, number, line) for number, line in lines]
+        elif isinstance(part, nodes.Call) and (macro := _called(part, scope)):
+            self._call(macro, part, scope)
+        elif (text := self._value(part, scope, _text)) is not _UNKNOWN:
+            self._pieces += [Piece(self._file, part.lineno, line) for line in _LINES.findall(text)]
         # Ansible's `comment` filter, as in {{ ansible_managed | comment }}, sets no option.
-        if isinstance(part, nodes.Filter) and part.name == "comment" and not part.args:
-            return [nodes.TemplateData(self._tag("at", part.lineno) + "#")]
-        return [nodes.TemplateData(self._tag("unknown", part.lineno))]
+        elif isinstance(part, nodes.Filter) and part.name == "comment" and not part.args:
+            self._pieces.append(Piece(self._file, part.lineno, "#"))
+        else:
+            self._mark("unknown", part)
 
-    def _if(self, branches: list[nodes.If], otherwise: list[nodes.Node]) -> list[nodes.Node]:
-        if not branches:
-            return self.statements(otherwise)
-        branch = branches[0]
-        decidable = self._can_evaluate(branch.test)
-        first, second = self._inner(), self._inner()
-        body, rest = first.statements(branch.body), second._if(branches[1:], otherwise)
-        if decidable:
-            self._known = first._known & second._known
-            return [nodes.If(branch.test, body, [], rest)]
-        for node in (*branches, *otherwise):
-            self._forget(node)
-        return self._either(branch, body, rest)
+    def _call(self, macro: _Macro, call: nodes.Call, scope: _Scope) -> None:
+        names, inner = [name.name for name in macro.node.args], dict(macro.scope)
+        defaults = dict(zip(reversed(names), reversed(macro.node.defaults), strict=False))
+        given = dict(zip(names, call.args, strict=False)) | {k.key: k.value for k in call.kwargs}
+        for target, name in zip(macro.node.args, names, strict=True):
+            value = _UNKNOWN
+            if name in given:
+                value = self._value(given[name], scope)
+            elif name in defaults and not (call.dyn_args or call.dyn_kwargs):
+                value = self._value(defaults[name], inner)
+            _bind(target, value, inner)
+        self._in_file(macro.file, macro.node.body, inner)
 
-    def _for(self, node: nodes.For) -> list[nodes.Node]:
-        targets = {*_stored(node.target), "loop"}
-        inner = self._inner()
-        inner._known |= targets
-        decidable = self._can_evaluate(node.iter) and (
-            not node.test or inner._can_evaluate(node.test)
-        )
-        if not decidable:
-            inner._known -= targets
-        body, rest = inner.statements(node.body), self._inner().statements(node.else_)
-        if decidable:
-            return [nodes.For(node.target, node.iter, body, rest, node.test, False)]
-        return self._either(node, body, rest)
+    def _if(self, node: nodes.If, scope: _Scope) -> None:
+        known = partial(self._known, scope)
 
-    def _either(
-        self, node: nodes.Node, body: list[nodes.Node], rest: list[nodes.Node]
-    ) -> list[nodes.Node]:
-        """Scopes keep what one branch sets from showing in the other."""
-        return [
-            self._mark("if", node),
-            nodes.Scope(body),
-            self._mark("else", node),
-            nodes.Scope(rest),
-            self._mark("endif", node),
-        ]
+        def prepare() -> tuple[list[nodes.If], Branches]:
+            chain = [node, *node.elif_]
+            return chain, Branches([branch.test for branch in chain], known)
 
-    def _included(self, node: nodes.Include) -> list[nodes.Node]:
-        name = _included_name(node)
-        found = self._include(name) if name and self._depth < _MAX_INCLUDE_DEPTH else None
-        if found is None:
-            return [self._mark("unknown", node)]
-        file, text = found
-        inner = _Rewriter(file, self._include, set(self._known), self._depth + 1)
-        return [nodes.Scope(inner.statements(_parse(text).body))]
+        chain, branches = self.memo.get("chain", node, scope, prepare)
+        undecided, last = [], node.else_
+        for branch in map(chain.__getitem__, branches.possible(known)):
+            holds = self._value(branch.test, scope, bool)
+            if holds is _UNKNOWN:
+                undecided.append(branch)
+                self._mark("if", branch)
+                self._body(branch.body, dict(scope))
+                self._mark("else", branch)
+            elif holds:
+                last = branch.body
+                break
+        self._body(last, scope)
+        for branch in undecided:
+            self._mark("endif", branch)
+        for part in [*undecided[1:], *last, *undecided[0].body] if undecided else ():
+            _bind(part, _UNKNOWN, scope)
 
-    def _can_evaluate(self, expression: nodes.Node) -> bool:
+    def _for(self, node: nodes.For, scope: _Scope) -> None:
+        def scope_for(item: object, loop: object) -> _Scope:
+            inner = dict(scope)
+            _bind(node.target, item, inner)
+            _bind(nodes.Name("loop", "store"), loop, inner)
+            return inner
+
+        jumps = self.memo.get("jumps", node, scope, lambda: _jumps(node))
+        items = _UNKNOWN if jumps else self._value(node.iter, scope, list)
+        if node.test and items is not _UNKNOWN:
+            self._steps += len(items)
+            kept = [self._value(node.test, scope_for(item, _UNKNOWN), bool) for item in items]
+            chosen = [item for item, keep in zip(items, kept, strict=True) if keep]
+            items = _UNKNOWN if _UNKNOWN in kept else chosen
+        if items is _UNKNOWN:
+            self._mark("if", node)
+            self._body(node.body, scope_for(_UNKNOWN, _UNKNOWN))
+            self._mark("else", node)
+            self._body(node.else_, dict(scope))
+            self._mark("endif", node)
+            return
+        for item, loop in LoopContext(items, Undefined):
+            self._body(node.body, scope_for(item, loop))
+        if not items:
+            self._body(node.else_, dict(scope))
+
+    def _included(self, node: nodes.Include, scope: _Scope) -> None:
+        name = syntax.included_name(node)
+        if found := self.include(name) if name else None:
+            self._template(*found, dict(scope) if node.with_context else {})
+        elif name:
+            self._mark("anything", node, "the file that it includes cannot be read here")
+        else:
+            self._mark("anything", node, "it computes the name of the file to include")
+
+    def _known(self, scope: _Scope, expression: nodes.Expr) -> object:
+        value = self._value(expression, scope)
+        return None if value is _UNKNOWN else value
+
+    def _value(
+        self, expression: nodes.Expr, scope: _Scope, convert: Callable[[Any], Any] | None = None
+    ) -> Any:
         """Even `x | default(1)` is unknown without x, since Kolla may well have it."""
-        return not any(
-            (isinstance(part, nodes.Name) and part.name not in self._known)
-            or (isinstance(part, nodes.Filter) and part.name not in _ENVIRONMENT.filters)
-            or (isinstance(part, nodes.Test) and part.name not in _ENVIRONMENT.tests)
-            for part in _walk(expression)
+        names, evaluate = self.memo.get("value", expression, scope, lambda: _compiled(expression))
+        if not all(name in scope and not isinstance(scope[name], _Macro) for name in names):
+            return _UNKNOWN
+        if not names.isdisjoint(self._mutated):
+            return _UNKNOWN
+        try:
+            value = evaluate({name: scope[name] for name in names})
+            value = convert(value) if convert else value
+        except Exception:  # An expression can raise anything, and may need a filter of Ansible's.
+            return _UNKNOWN
+        too_long = isinstance(value, str | list) and len(value) > syntax.MAX_LENGTH
+        return _UNKNOWN if too_long else value
+
+    def _mark(self, mark: Mark, node: nodes.Node, reason: str = "") -> None:
+        self._pieces.append(Piece(self._file, node.lineno, reason, mark))
+
+
+def _compiled(expression: nodes.Expr) -> tuple[frozenset[str], Callable[[_Scope], Any]]:
+    """Return the names that it reads, and a function of them. That compiles at its first call."""
+    names, made = syntax.read(expression), list[Callable[[_Scope], Any]]()
+
+    def evaluate(scope: _Scope) -> Any:
+        if isinstance(expression, nodes.Name):
+            return scope[expression.name]
+        if isinstance(expression, nodes.Const):
+            return expression.value
+        if not made:
+            tree = nodes.Template([nodes.Assign(nodes.Name("result", "store"), expression)])
+            tree.set_lineno(1)
+            made.append(TemplateExpression(syntax.environment().from_string(tree), False))
+            if not names and isinstance(expression, nodes.Literal):  # such as a table of all hosts
+                made.append(partial(lambda value, _: value, made[0]({})))
+        return made[-1](scope)
+
+    return names, evaluate
+
+
+def _runs(body: Sequence[nodes.Node]) -> list[tuple[bool, list[nodes.Node]]]:
+    """Group the `if`s that have nothing but empty lines and comments between them."""
+
+    def belongs(node: nodes.Node) -> bool:
+        if not isinstance(node, nodes.Output):
+            return isinstance(node, nodes.If)
+        return all(
+            isinstance(p, nodes.TemplateData) and _FILLER.fullmatch(p.data) for p in node.nodes
         )
 
-    def _forget(self, node: nodes.Node) -> list[nodes.Node]:
-        self._known.difference_update(_stored(node))
-        return []
+    return [(tests, list(run)) for tests, run in groupby(body, belongs)]
 
-    def _inner(self) -> _Rewriter:
-        return _Rewriter(self._file, self._include, set(self._known), self._depth)
 
-    def _mark(self, mark: Mark, node: nodes.Node) -> nodes.Output:
-        return nodes.Output([nodes.TemplateData(self._tag(mark, node.lineno))])
+def _jumps(node: nodes.For) -> bool:
+    return node.recursive or any(node.find_all((nodes.Break, nodes.Continue)))
 
-    def _tag(self, kind: str, line: int) -> str:
-        return f"\0{kind}:{line}:{self._file}\0"
+
+def _called(call: nodes.Call, scope: _Scope) -> _Macro | None:
+    found = scope.get(call.node.name) if isinstance(call.node, nodes.Name) else None
+    return found if isinstance(found, _Macro) else None
+
+
+def _bind(target: nodes.Node, value: Any, scope: _Scope) -> None:
+    """An unknown value makes all names unknown that the target sets."""
+    if isinstance(target, nodes.Name) and value is not _UNKNOWN:
+        scope[target.name] = value
+    elif (
+        isinstance(target, nodes.Tuple)
+        and isinstance(value, list | tuple)
+        and len(value) == len(target.items)
+    ):
+        for part, item in zip(target.items, value, strict=True):
+            _bind(part, item, scope)
+    else:
+        for name in [target.name] if isinstance(target, nodes.Name) else syntax.stored(target):
+            scope.pop(name, None)
+
+
+def _text(value: object) -> str:
+    return "" if value is None else str(value)

@@ -8,7 +8,7 @@ from ..knobs.cpus.variables import wants_sets
 from ..kolla import block
 from ..kolla.editor import BlockEditor, Edit
 from ..kolla.overlays import Merged, compute_files
-from ..kolla.template import is_template
+from ..kolla.syntax import is_template
 from .nova_checks import check_startup
 
 Options = Mapping[Parameter, list[str]]
