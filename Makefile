@@ -52,6 +52,7 @@ test-kolla: .venv/dev/.installed .venv/walkthrough/.installed $(COLLECTION) ## T
 
 bench: .venv/dev/.installed .venv/nova/.installed $(COLLECTION) ## Measure configure and the scheduler plugin; TRACE=FILE replays that CPU trace
 	.venv/dev/bin/python -m benchmarks.scale
+	.venv/dev/bin/python -m benchmarks.overlays
 	.venv/nova/bin/python -m benchmarks.speed
 	.venv/nova/bin/python -m benchmarks.placement $(if $(TRACE),--trace $(TRACE))
 

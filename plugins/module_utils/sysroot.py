@@ -69,6 +69,12 @@ class Sysroot:
             return not isinstance(error, (FileNotFoundError, NotADirectoryError))
         return False
 
+    def is_unreadable(self, name: str) -> bool:
+        """Whether a file may be there although it cannot be read."""
+        if self.read_bytes(name) is not None:
+            return False
+        return self.exists(name) or self.is_closed(name.rpartition("/")[0])
+
     def numbered(self, folder: str, pattern: str) -> list[int]:
         """Return the numbers in the names that match, for a pattern such as `node(\\d+)`."""
         matches = map(re.compile(pattern).fullmatch, self.entries(folder))

@@ -22,6 +22,7 @@ OPTIONS = [
 INVENTORY = {"count": 4, "cpus": "2-3", "yes": True, "no": "false", "nodes": [0, 1], "empty": ""}
 # What only Kolla knows, and we must not guess.
 KOLLAS = {"enable_x": True, "enable_y": False, "ansible_facts": {"n": 8}, "kollas": "7"}
+HEADERS = [f"#jinja2: {name}_blocks: {on}\n" for name in ("trim", "lstrip") for on in (True, False)]
 
 
 def random_value(rng):
@@ -62,6 +63,18 @@ def random_lines(rng, depth=0):
             lines += ["[DEFAULT]", "{% for n in nodes %}", line, "{% endfor %}"]
         elif kind < 0.25 and not depth:
             lines += ["{% include 'part' %}", "", ""]
+        elif 0.3 < kind < 0.34:
+            lines += [
+                "{% macro m(v) %}",
+                f"{key} = {{{{ v }}}}",
+                "{% endmacro %}",
+                "{{ m(count) }}",
+            ]
+        elif 0.4 < kind < 0.44:
+            for test in rng.choices(
+                ["cpus == '2-3'", "cpus in ['1']", "kollas == '7'"], [2, 9, 1], k=6
+            ):
+                lines += [f"{{% if {test} %}}", f"{key} = {len(lines)}", "{% endif %}", "# d"]
         elif kind < 0.254:
             lines += [rng.choice(["no separator", "[open", "\n  orphan"])]
     return lines
@@ -69,7 +82,9 @@ def random_lines(rng, depth=0):
 
 def random_tree(rng):
     texts = {
-        name: rng.choice(["\n"] * 5 + ["\r\n"]).join(random_lines(rng)) + rng.choice(["\n", ""])
+        name: rng.choice([""] * 16 + HEADERS)
+        + rng.choice(["\n"] * 5 + ["\r\n"]).join(random_lines(rng))
+        + rng.choice(["\n", ""])
         for name in compute_files("cmp1")
         if rng.random() < 0.6
     }

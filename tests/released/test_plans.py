@@ -57,4 +57,7 @@ def test_plan_json_keeps_its_keys_and_values(moment):
         if moment.given["surveys"][name]["kernel"]["hugepage_sysctl_files"]:
             added = ("warning", "hugepages-set-elsewhere")
             host["findings"] = [f for f in host["findings"] if (f["severity"], f["code"]) != added]
+        # The release missed that the strategy governor stops Nova where only CPU 0 has cpufreq.
+        if moment.given["surveys"][name]["cpus"]["governors"] == {"powersave": "0"}:
+            host["findings"] = [f for f in host["findings"] if f["code"] != "governor-missing"]
     assert as_of_then(today, then) == then

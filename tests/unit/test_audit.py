@@ -269,6 +269,7 @@ class TestWellKnownRecipes:
             ("[DEFAULT]\nram_allocation_ratio = -1", "nova-option-invalid", "not negative"),
             ("[libvirt]\ncpu_mode = host_model", "nova-option-invalid", "host-model"),
             ("[libvirt]\nimages_type = ceph", "nova-option-invalid", "rbd"),
+            ("[libvirt]\nimages_type =", "nova-option-invalid", "to nothing"),
             ("[libvirt]\ncpu_power_management = enabled", "nova-option-invalid", "true"),
             ("[libvirt]\ncpu_mode = custom", "nova-options-clash", "not set"),
             ("[libvirt]\ncpu_model = EPYC", "option-deprecated", "cpu_models"),
@@ -313,7 +314,7 @@ class TestWellKnownRecipes:
     def test_sound_values_of_the_other_options(self):
         overlay = (
             "[DEFAULT]\ncpu_allocation_ratio = 3\nram_allocation_ratio = 0.0\n[libvirt]\n"
-            "cpu_power_management = False\nimages_type =\n[filter_scheduler]\nhost_subset_size = 5"
+            "cpu_power_management = False\n[filter_scheduler]\nhost_subset_size = 5"
         )
         assert not found(audit({"nova.conf": overlay}))
 

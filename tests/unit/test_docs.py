@@ -19,7 +19,7 @@ CODE_POSITION = {
     "warning": 0,
     "note": 0,
     "refuse": 0,
-    "clash": 0,
+    "Rule": 3,
     "HostError": 0,
     "add": 1,
 }

@@ -71,6 +71,22 @@ def test_a_section_in_capitals_can_beat_a_later_file():
         ("{% if missing %}{% set count = 9 %}{% endif %}\nk = {{ count }}", UNKNOWN, 3),
         ("{% for count in missing %}\nk = {{ count }}\n{% endfor %}", UNKNOWN, 3),
         ("k = 1\n{{ anything }}", UNKNOWN, 3),
+        ("{% macro m(a, b=2) %}\nk = {{ a }}-{{ b }}\n{% endmacro %}\n{{ m(1) }}", "1-2", 3),
+        ("{% macro m() %}1\nk = {{ missing }}{% endmacro %}\nj = {{ m() }}", UNKNOWN, 3),
+        (
+            "{% for a, b in [(1, 2), (3, 4)] if a > 1 %}\nk = {{ loop.index }}{{ b }}{% endfor %}",
+            "14",
+            3,
+        ),
+        ("{% for n in [1, 2] %}\nk = {{ n }}\n{% break %}{% endfor %}", UNKNOWN, 3),
+        (
+            "{% set l = [] %}{% for n in [1] %}{% do l.append(n) %}{% endfor %}\nk = {{ l }}",
+            UNKNOWN,
+            3,
+        ),
+        ("{% if count %}\nk = 1\n{% elif missing %}\nk = 2\n{% endif %}", "1", 3),
+        ("k = {{ 9 ** (9 ** 9) }}{{ cpus * 10 ** 12 }}", UNKNOWN, 2),
+        ("[t]\n{{ anything }}[s]\nk = 1", UNKNOWN, 4),
         ("k = 1\n{% include 'absent' %}", UNKNOWN, 3),
     ],
 )
@@ -96,6 +112,46 @@ def test_an_included_line_has_its_own_place_and_loses_its_last_line_end():
     assert merge(texts, n=7).get("s", "k").value == "7j = 1"
 
 
+@pytest.mark.parametrize(
+    ("header", "text", "value"),
+    [
+        ("trim_blocks: False", "k = {% if 1 %}1{% endif %}\n 2", "1\n2"),
+        ("lstrip_blocks: True", "k = 0\n  {% if 1 %}\nk = 1\n  {% endif %}", "1"),
+        ("variable_start_string:'<<', variable_end_string:'>>'", "k = << 1 >>{{ a }}", "1{{ a }}"),
+    ],
+)
+def test_a_header_is_obeyed(header, text, value):
+    assert merge(f"#jinja2: {header}\n[s]\n{text}").get("s", "k").value == value
+
+
+@pytest.mark.parametrize(
+    ("joint", "test"),
+    [
+        ("{% elif ", "name == 'h@'"),
+        ("{% elif ", "'g@' in mine or name == 'x@'"),
+        ("{% endif %}\n\n# next\n{% if ", "name in groups.g@ and 1"),
+    ],
+)
+def test_a_thousand_branches(joint, test):
+    branches = (f"{test} %}}\nk = @\n".replace("@", str(n)) for n in range(1000))
+    tree = OverlayTree({FILE: f"[s]\n{{% if {joint.join(branches)}{{% endif %}}\n"})
+    groups = {f"g{n}": [f"h{n}"] for n in range(1000)}
+
+    def setting(**variables):
+        return tree.merge([FILE], {"groups": groups, **variables}).get("s", "k")
+
+    values = [setting(name=f"h{n}", mine=[f"g{n}"]).value for n in (0, 617, 999, 1000)]
+    assert values == ["0", "617", "999", None]
+    assert len(setting().candidates) == 1000
+
+
+def test_a_branch_may_change_what_the_next_ones_test():
+    tests = "".join(
+        f"{{% if a == '{n}' %}}{{% set a = '{n + 1}' %}}{{% endif %}}" for n in range(9)
+    )
+    assert merge(f"[s]\n{tests}k = {{{{ a }}}}", a="0").get("s", "k").value == "9"
+
+
 def test_one_template_gives_each_host_its_own_value():
     tree = OverlayTree({FILE: "[s]\nk = {{ n }}\n"})
     assert [tree.merge([FILE], {"n": n}).get("s", "k").value for n in (1, 2)] == ["1", "2"]
@@ -111,6 +167,8 @@ def test_one_template_gives_each_host_its_own_value():
         ("[s]\n  k = hunter2\n", ":2", "indented"),
         ("[s]\n{% if x %}\n", ":2", "Jinja"),
         ("# caf\udce9\n", "", "UTF-8"),
+        ("[s]\n".encode("utf-16-le").decode(), "", "UTF-8"),
+        ("#jinja2: hunter2\n[s]\n", ":1", "Jinja"),
     ],
 )
 def test_what_stops_kolla_is_named_without_its_text(text, place, reason):

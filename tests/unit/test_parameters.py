@@ -36,6 +36,8 @@ def settings(monkeypatch):
     values = {}
 
     def set_them(self, host):
+        # Models need the mode custom, which Kolla may then give.
+        host.variables = {**host.variables, "nova_libvirt_cpu_mode": "{{ mode }}"}
         for parameter, value in values.items():
             host.set(parameter, value)
 

@@ -5,11 +5,22 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Mapping
 
+from ..parameters import KERNEL
 from ..sysroot import Sysroot
 
 PATH = "/etc/kolla/nova-compute/nova.conf"
 PLAIN = re.compile(r"[\w\s,.:/^+-]*")
 """The values that are fit to be saved."""
+
+
+def read_compute(
+    files: Sysroot, options: Mapping[str, Collection[str]]
+) -> dict[str, dict[str, list[str | None]]] | None:
+    """None if there is no such file. In one that cannot be read, every option is unknown."""
+    if not files.is_unreadable(PATH):
+        return read_deployed(files, PATH, options)
+    sections = [section for section in options if section != KERNEL]
+    return {section: {name: [None] for name in options[section]} for section in sections}
 
 
 def read_deployed(

@@ -33,7 +33,7 @@ def take_survey(files: Sysroot) -> dict[str, Any]:
         "hugetlbfs": read_mounts(files),
         "kernel": read_kernel(files),
         "nesting": read_nesting(files, processor.vendor),
-        "deployed": deployed.read_deployed(files, deployed.PATH, looked_for),
+        "deployed": deployed.read_compute(files, looked_for),
         "ceph_osds": count_osds(files),
         "scheduler_code": scheduler_code.installed(files),
         "storage": read_storage(files)._asdict(),

@@ -49,7 +49,7 @@ def read_live(host: Host, topics: Collection[str], skip: Collection[str] = ()) -
         "closed": [
             name
             for name in (deployed.PATH, scheduler_code.DEPLOYED_CONF)
-            if _is_closed(files, name)
+            if files.is_unreadable(name)
         ],
         "scheduler_options": deployed.read_deployed(
             files, scheduler_code.DEPLOYED_CONF, _SCHEDULER_OPTIONS
@@ -125,8 +125,3 @@ def _modified(files: Sysroot, name: str) -> float | None:
         return files.path(name).stat().st_mtime
     except OSError:
         return None
-
-
-def _is_closed(files: Sysroot, name: str) -> bool:
-    unreadable = files.exists(name) and files.read_bytes(name) is None
-    return unreadable or files.is_closed(name.rpartition("/")[0])

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from ...module_utils.masking import BLOT, Mask, betrays_secret
-from ..kolla.template import is_template
+from ..kolla.syntax import is_template
 from ..variables.parser import Unreadable
 from . import internals
 

@@ -67,6 +67,5 @@ class Context:
         if setting.unknown:
             self.findings.refuse(
                 "overlay-value-unknown",
-                f"The plan depends on {option.name}, which {setting.place} may set in a way that "
-                f"only Kolla can render. {remedy}",
+                f"The plan depends on {option.name}, and {setting.doubt('it')}. {remedy}",
             )

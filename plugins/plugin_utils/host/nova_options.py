@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from functools import cache
+from typing import Any, NamedTuple, NoReturn
 
 from ...module_utils import cpuset
 from ...module_utils.boot.cmdline import size_text
@@ -17,6 +18,9 @@ from ..kolla.overlays import Merged, Setting
 
 Pages = dict[tuple[int, int], int]
 """Counts by node and size in KiB."""
+
+FILE_BACKED = Parameter("libvirt", "file_backed_memory", "count", "restart", "0")
+"""Only read, so it has no row in the table."""
 
 _SWITCH = dict.fromkeys(("true", "yes", "on", "1"), "true") | dict.fromkeys(
     ("false", "no", "off", "0"), "false"
@@ -82,9 +86,19 @@ def spell(option: Parameter, value: object) -> str:
     return _KINDS[option.kind].spell(value)
 
 
-DEFAULTS: Mapping[Parameter, Any] = {
-    row: parse(row, row.default) if row.default else _KINDS[row.kind].unset for row in OPTIONS
-}
+def parse_or_unset(option: Parameter, text: str) -> Any:
+    """Nova takes an empty value for none, except where it wants a switch or a choice."""
+    if text or option.choices or option.kind == "switch":
+        return parse(option, text)
+    return _KINDS[option.kind].unset
+
+
+@cache
+def default(option: Parameter) -> Any:
+    return parse(option, option.default) if option.default else _KINDS[option.kind].unset
+
+
+DEFAULTS: Mapping[Parameter, Any] = {row: default(row) for row in OPTIONS}
 
 
 def read_all(merged: Merged) -> tuple[dict[Parameter, Any], frozenset[Parameter]]:
@@ -124,26 +138,26 @@ def read_cpus(merged: Merged, option: Parameter, findings: Findings) -> CpuSet:
     except ValueError:
         cpus = frozenset()
     if not cpus:
-        findings.refuse(
-            "nova-option-invalid",
-            f"{setting.place} sets {option.name} to {setting.entries[-1].shown}, with which "
-            "nova-compute does not start. Write a set such as 4-15,^8,20 that has CPUs in it, and "
-            "nothing after it.",
-        )
+        refuse_value(setting, option, "a set such as 4-15,^8,20 that has CPUs in it", findings)
     return cpus
 
 
-def read_count(merged: Merged, option: Parameter, findings: Findings) -> int | None:
+def read_count(merged: Merged, option: Parameter, findings: Findings, least: int = 0) -> int | None:
     setting = merged.of(option)
     if not setting.value:
         return None
-    if not re.fullmatch(r"\s*\+?\d+\s*", setting.value):
-        findings.refuse(
-            "nova-option-invalid",
-            f"{setting.place} sets {option.name} to {setting.entries[-1].shown}, with which "
-            "nova-compute does not start. Write a whole number, and nothing after it.",
-        )
+    if not re.fullmatch(r"\s*[+-]?\d+(_\d+)*\s*", setting.value) or int(setting.value) < least:
+        refuse_value(setting, option, "a whole number", findings)
     return int(setting.value)
+
+
+def refuse_value(setting: Setting, option: Parameter, wanted: str, findings: Findings) -> NoReturn:
+    value = setting.entries[-1].shown if option in DEFAULTS else "a value"
+    findings.refuse(
+        "nova-option-invalid",
+        f"{setting.place} sets {option.name} to {value}, with which nova-compute does not start. "
+        f"Write {wanted}, and nothing after it.",
+    )
 
 
 def parse_reserved_pages(entry: Entry) -> tuple[int, int, int] | None:

@@ -36,6 +36,8 @@ class Node:
     mem_kb: int | None
     pages: dict[int, int]
     """The pools as they are now, by size in KiB."""
+    pages_known: bool = True
+    """If not, a pool that could not be read shows as empty."""
 
     @property
     def usable_mb(self) -> int:
@@ -175,6 +177,7 @@ def from_document(document: dict[str, Any]) -> Survey:
             cpuset.parse(about["cpus"]),
             optional_count(about["mem_kb"]),
             {count(size): count(pages or 0) for size, pages in about["hugepages"].items()},
+            None not in about["hugepages"].values(),
         )
         for node, about in document["nodes"].items()
     }

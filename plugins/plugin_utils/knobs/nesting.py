@@ -65,7 +65,7 @@ class Nesting(Knob[bool | None]):
                 "has no effect yet. Enable virtualisation in the firmware.",
             )
         if not nested and processor.vendor:
-            _refuse_required_flag(host, FLAGS[MODULES[processor.vendor]])
+            _refuse_required_flag(host, FLAGS[MODULES[processor.vendor]], f"{NESTED.name} is false")
         return nested
 
     def changes(self, plan: bool | None, survey: Survey) -> dict[Change, Step]:
@@ -104,6 +104,8 @@ class Nesting(Knob[bool | None]):
         asked = host.plan.intent[NESTED]
         if asked is None and survey.nested_options:
             asked = survey.nested_options[-1].enables
+        if asked is False:
+            _refuse_required_flag(host.context(), FLAGS[module], "Nesting is switched off")
         # Both modules nest by default, so that alone does not say that anyone wants it.
         if asked or (asked is None and survey.nested):
             flag = FLAGS[module]
@@ -145,7 +147,7 @@ class Nesting(Knob[bool | None]):
         return {"Nested": "-" if plan is None else _WORDS[plan]}
 
 
-def _refuse_required_flag(context: Context, flag: str) -> None:
+def _refuse_required_flag(context: Context, flag: str, cause: str) -> None:
     """The option may reach the module before Kolla deploys anything."""
     flags = context.operators.of(CPU_FLAGS)
     deployed = (context.survey.deployed or {}).get(CPU_FLAGS, [None])[-1]
@@ -156,7 +158,7 @@ def _refuse_required_flag(context: Context, flag: str) -> None:
         if {flag, f"+{flag}"} & set(names_in((value or "").lower())):
             context.findings.error(
                 "nesting-required",
-                f"novatune_nested is false, but {place} demands {flag} for every guest, so none "
+                f"{cause}, but {place} demands {flag} for every guest, so none "
                 f"would start, nor nova-compute with cpu_mode = custom. {remedy}",
             )
             return

@@ -8,7 +8,7 @@ from jinja2 import nodes
 
 from .syntax import read
 
-Evaluate = Callable[[nodes.Expr], object]
+Evaluate = Callable[[nodes.Node], object]
 """Gives None for what is unknown."""
 
 _FEW = 4
@@ -24,11 +24,11 @@ class _Guard(NamedTuple):
 
 class Branches:
     def __init__(
-        self, tests: Sequence[nodes.Expr | None], evaluate: Evaluate, changing: Collection[str] = ()
+        self, tests: Sequence[nodes.Node | None], evaluate: Evaluate, changing: Collection[str] = ()
     ) -> None:
         """None is a branch that any host may take. The branches may set the names in `changing`."""
         self._always: list[int] = []
-        self._subjects: dict[tuple[str, bool], nodes.Expr] = {}
+        self._subjects: dict[tuple[str, bool], nodes.Node] = {}
         self._by_word: dict[tuple[str, bool], dict[str, list[int]]] = defaultdict(dict)
         for index, test in enumerate(tests):
             usable = test and len(tests) > _FEW and read(test).isdisjoint(changing)
@@ -52,7 +52,7 @@ class Branches:
         return sorted(found)
 
 
-def _guards(test: nodes.Expr, evaluate: Evaluate) -> list[_Guard] | None:
+def _guards(test: nodes.Node, evaluate: Evaluate) -> list[_Guard] | None:
     """One of them holds whenever the test does. None if the test is of another form."""
     if isinstance(test, nodes.And | nodes.Or):
         left, right = _guards(test.left, evaluate), _guards(test.right, evaluate)

@@ -58,8 +58,8 @@ class Setting:
     @property
     def candidates(self) -> tuple[Entry, ...]:
         """The lines that may be the last, and so give a single-valued option its value."""
-        certain = [index for index, entry in enumerate(self.entries) if entry.certain]
-        return self.entries[certain[-1] if certain else 0 :]
+        certain = (at for at in reversed(range(len(self.entries))) if self.entries[at].certain)
+        return self.entries[next(certain, 0) :]
 
     @property
     def unknown(self) -> bool:
@@ -78,6 +78,12 @@ class Setting:
     @property
     def place(self) -> str:
         return self.entries[-1].place if self.entries else "Nova's default"
+
+    def doubt(self, name: str) -> str:
+        """Word why the option is unknown."""
+        why = self.entries[-1].why
+        how = f"since {why}" if why else "in a way that only Kolla can render"
+        return f"{self.place} may set {name}{',' if why else ''} {how}"
 
 
 _UNSET = Setting(())

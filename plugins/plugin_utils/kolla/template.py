@@ -92,7 +92,7 @@ class Renderer:
         try:
             self._template(file, text, scope)
         except RecursionError:
-            raise UnreadableError("its Jinja is nested too deeply") from None
+            raise UnreadableError("its Jinja goes too deep") from None
         return self._pieces
 
     def _template(self, file: str, text: str, scope: _Scope) -> None:
@@ -152,7 +152,7 @@ class Renderer:
         elif not isinstance(node, nodes.ExprStmt | nodes.Break | nodes.Continue):
             self._mark("anything", node, "that Jinja tag is not followed here")
 
-    def _output(self, part: nodes.Expr, scope: _Scope) -> None:
+    def _output(self, part: nodes.Node, scope: _Scope) -> None:
         if isinstance(part, nodes.TemplateData):
             lines = enumerate(_LINES.findall(part.data), part.lineno)
             self._pieces += [Piece(self._file, number, line) for number, line in lines]
@@ -239,12 +239,12 @@ class Renderer:
         else:
             self._mark("anything", node, "it computes the name of the file to include")
 
-    def _known(self, scope: _Scope, expression: nodes.Expr) -> object:
+    def _known(self, scope: _Scope, expression: nodes.Node) -> object:
         value = self._value(expression, scope)
         return None if value is _UNKNOWN else value
 
     def _value(
-        self, expression: nodes.Expr, scope: _Scope, convert: Callable[[Any], Any] | None = None
+        self, expression: nodes.Node, scope: _Scope, convert: Callable[[Any], Any] | None = None
     ) -> Any:
         """Even `x | default(1)` is unknown without x, since Kolla may well have it."""
         names, evaluate = self.memo.get("value", expression, scope, lambda: _compiled(expression))
@@ -264,7 +264,7 @@ class Renderer:
         self._pieces.append(Piece(self._file, node.lineno, reason, mark))
 
 
-def _compiled(expression: nodes.Expr) -> tuple[frozenset[str], Callable[[_Scope], Any]]:
+def _compiled(expression: nodes.Node) -> tuple[frozenset[str], Callable[[_Scope], Any]]:
     """Return the names that it reads, and a function of them. That compiles at its first call."""
     names, made = syntax.read(expression), list[Callable[[_Scope], Any]]()
 

@@ -21,7 +21,7 @@ def check_conf(host: Subject) -> Iterator[Check]:
     """With no intent too, since a block that was taken away runs on until the deploy."""
     planned = host.planned
     shown = [row for row in OPTIONS if planned.values[row] != DEFAULTS[row]]
-    if host.live.survey.deployed is not None:
+    if host.live.survey.deployed is not None and PATH not in host.live.closed:
         shown = _differing(host) or shown
         yield judged("nova-conf", _text(planned, shown), _text(host.running, shown), pending(host))
     elif host.tuning.options and PATH in host.live.closed:
@@ -32,8 +32,10 @@ def check_conf(host: Subject) -> Iterator[Check]:
 
 def pending(host: Subject) -> Cause | None:
     """Why the deployed options are not the planned ones. None if they are, or are unknown."""
+    if PATH in host.live.closed:
+        return None
     if host.live.survey.deployed is None:
-        return None if PATH in host.live.closed else _undeployed(host)
+        return _undeployed(host)
     differing = _differing(host)
     if not differing:
         return None

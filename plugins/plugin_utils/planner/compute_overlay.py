@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from ...module_utils.hardware.deployed import PATH
 from ...module_utils.parameters import PIN_SET, RESERVED_CPUS, Parameter
 from ..host.context import Context
 from ..knobs.cpus.variables import wants_sets
@@ -9,7 +10,7 @@ from ..kolla import block
 from ..kolla.editor import BlockEditor, Edit
 from ..kolla.overlays import Merged, compute_files
 from ..kolla.syntax import is_template
-from .nova_checks import check_startup
+from .nova_checks import check_risks, check_startup
 
 Options = Mapping[Parameter, list[str]]
 
@@ -22,13 +23,23 @@ def plan_block(context: Context, editor: BlockEditor, options: Options) -> Edit:
     if options or context.concerns_nova:
         merged = editor.after(edit, compute_files(context.name))
         _require_winning(context, merged, edit, options)
-        check_startup(merged, context.survey, context.findings)
+        check_startup(merged, context.survey, context.findings, context.variables)
+        if edit.new_body != edit.old_body and not context.findings.errors:
+            written = context.tree.merge(compute_files(context.name), context.variables)
+            check_risks(merged, written, options, context.survey, context.findings)
         _report_overridden(context, options)
         _report_overlooked(context, options)
     return edit
 
 
 def _report_overlooked(context: Context, options: Options) -> None:
+    lines = context.survey.deployed or {}
+    if lines and all(lines.get(option) == (None,) for option in (RESERVED_CPUS, PIN_SET)):
+        context.findings.warning(
+            "survey-unknown",
+            f"The survey could not read {PATH}, so any option may be deployed. Survey again, as a "
+            "user who can read it.",
+        )
     for option in context.survey.overlooked if context.survey.deployed is not None else ():
         if option in options and not any(map(is_template, options[option])):
             context.findings.note(
@@ -48,6 +59,11 @@ def _require_winning(context: Context, merged: Merged, edit: Edit, options: Opti
         )
         # Only Kolla knows what our own Jinja comes to.
         same = any(map(is_template, values)) or [entry.value for entry in last] == values
+        if last and last[-1].why:
+            context.findings.refuse(
+                "overlay-value-unknown",
+                f"Our block may not take effect: {setting.doubt(option.name)}. Simplify that file.",
+            )
         if not in_block or not same:
             context.findings.error(
                 "overlay-overrides-ours",
@@ -60,7 +76,8 @@ def _require_winning(context: Context, merged: Merged, edit: Edit, options: Opti
 def _report_overridden(context: Context, options: Options) -> None:
     for option, values in options.items():
         setting = context.operators.of(option)
-        for entry in setting.entries if option.kind == "pages" else setting.candidates:
+        # An overlay may have a branch for each host, and only Kolla know which applies.
+        for entry in setting.entries if option.kind == "pages" else setting.candidates[-3:]:
             if not entry.key or entry.value in values:
                 continue
             theirs = f"{entry.key} = {entry.shown}"

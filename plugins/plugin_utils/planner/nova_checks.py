@@ -1,128 +1,210 @@
-"""Hold a merged nova.conf to the conditions under which nova-compute starts."""
+"""Hold a merged nova.conf to the conditions under which nova-compute starts, whoever wrote it."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
 
 from ...module_utils import parameters as table
 from ...module_utils.cpuset import CpuSet, to_text
 from ...module_utils.parameters import Parameter
 from ..base.findings import Findings
 from ..host import nova_options as nova
+from ..host.guests import Census, named
+from ..host.state import running_state
 from ..host.surveys import Survey
-from ..kolla.overlays import Merged
+from ..knobs.cpus.rules import check_members
+from ..kolla.overlays import Merged, Setting
+from ..kolla.syntax import is_template
+from .nova_devices import check_devices
+from .nova_rules import CHECKED, MAX_DISKS, OLD_NAMES, TPM, USE_MULTIPATH, Rule, Test, rules_for
+
+_SETS = (table.DEDICATED_SET, table.SHARED_SET, table.PIN_SET)
+_ANY: Any = object()
 
 
-def check_startup(merged: Merged, survey: Survey, findings: Findings) -> None:
-    """One value that cannot be read does not hide the other faults."""
-    sets: dict[Parameter, CpuSet] = {}
-    for option in (table.DEDICATED_SET, table.SHARED_SET, table.PIN_SET):
-        sets[option] = frozenset()
-        with findings.attempt():
-            sets[option] = nova.read_cpus(merged, option, findings)
-    with findings.attempt():
-        _check_combinations(merged, sets, findings)
-    for option, cpus in sets.items():
-        if cpus - survey.cpus:
-            findings.error(
-                "cpu-missing",
-                f"{merged.of(option).place} puts CPUs {to_text(cpus - survey.cpus)} into "
-                f"{option.name}, but the host has {to_text(survey.cpus)}, so nova-compute would "
-                "not start. Take them out.",
-            )
-    floating = (sets[table.PIN_SET] or sets[table.SHARED_SET]) & survey.cpus
-    if floating - survey.online:
-        findings.error(
-            "cpu-offline",
-            f"CPUs {to_text(floating - survey.online)} are for shared guests but offline, so "
-            "nova-compute would not start. Bring them online, and survey again.",
-        )
-    _check_power_management(merged, sets[table.DEDICATED_SET] & survey.cpus, survey, findings)
-    _check_reserved_pages(merged, findings)
-    _check_cpu_model(merged, findings)
-    for option in table.OPTIONS:
-        if option.kind in ("count", "cpus") and option not in sets:
+@dataclass(frozen=True)
+class _Conf:
+    """Answers True, False, or None where that depends on what only Kolla can render."""
+
+    merged: Merged
+    survey: Survey
+    variables: Mapping[str, object]
+
+    def setting(self, option: Parameter) -> Setting:
+        setting = self.merged.of(option)
+        if option in OLD_NAMES and not setting.entries:
+            return self.merged.get(option.section, OLD_NAMES[option])
+        return setting
+
+    def holds(self, option: Parameter, test: Test, *, named_only: bool = False) -> bool | None:
+        """`named_only` passes over the lines that could be any option."""
+        candidates, answers = self.setting(option).candidates, set[bool | None]()
+        for entry in reversed(candidates):
+            if entry.key or not named_only:
+                answers.add(_answer(test, _parsed(option, entry.value)))
+            if None in answers or len(answers) > 1:
+                return None
+        if not candidates or not candidates[0].certain:
+            answers.add(_answer(test, self._without_overlay(option)))
+        return answers.pop() if len(answers) == 1 else None
+
+    def is_safe_from(self, rule: Rule) -> bool:
+        return any(self.holds(*test) is False for test in rule.tests.items())
+
+    def _without_overlay(self, option: Parameter) -> Any:
+        """Kolla's template sets a few, as its variables say or as the last deploy shows."""
+        deployed = self.survey.deployed
+        last = None if deployed is None else deployed.get(option, ("",))[-1]
+        if option is table.CPU_MODE:
+            # An overlay that is gone may have given the mode custom.
+            mode = self.variables.get("nova_libvirt_cpu_mode", None if last == "custom" else last)
+            return mode if isinstance(mode, str) and not is_template(mode) else _ANY
+        if option is table.IMAGES_TYPE:
+            return "rbd" if self.variables.get("nova_backend", last) == "rbd" else _ANY
+        return _ANY if option is USE_MULTIPATH else nova.default(option)
+
+    def worded(self, rule: Rule, may: str = "") -> str:
+        def place(option: Parameter) -> str:
+            by_kolla = option.by_kolla and not self.setting(option).entries
+            return "as Kolla sets it" if by_kolla else self.setting(option).place
+
+        return rule.fault.format(*(f"{row.name} ({place(row)})" for row in rule.tests), may=may)
+
+
+def _parsed(option: Parameter, text: str | None) -> Any:
+    try:
+        return _ANY if text is None else nova.parse_or_unset(option, text)
+    except ValueError:
+        return _ANY
+
+
+def _answer(test: Test, value: Any) -> bool | None:
+    return None if value is _ANY else bool(test(value))
+
+
+def check_startup(
+    merged: Merged,
+    survey: Survey,
+    findings: Findings,
+    variables: Mapping[str, object] | None = None,
+) -> None:
+    """One value that cannot be read does not hide the other faults. `variables` are the host's."""
+    sets: dict[Parameter, CpuSet] = dict.fromkeys(_SETS, frozenset())
+    for option in (*table.OPTIONS, *CHECKED):
+        if merged.of(option).entries:
             with findings.attempt():
-                read = nova.read_count if option.kind == "count" else nova.read_cpus
-                read(merged, option, findings)
+                _check_value(merged, option, sets, findings)
+    check_members(survey, sets, lambda row: f"{row.name} ({merged.of(row).place})", findings)
+    _check_online(merged, sets, survey, findings)
+    conf = _Conf(merged, survey, variables or {})
+    for rule in rules_for(survey):
+        _apply(rule, conf, findings)
+    check_devices(merged, findings)
 
-    for option in (*sets, table.RESERVED_CPUS, table.RESERVED_PAGES):
+    for option in () if merged.faults else (*sets, table.RESERVED_CPUS, table.RESERVED_PAGES):
         if merged.of(option).unknown:
             findings.note(
                 "overlay-value-unknown",
-                f"{merged.of(option).place} may set {option.name} in a way that only Kolla can "
-                "render, so it was not checked. Write a plain value to have it checked.",
+                f"{merged.of(option).doubt(option.name)}, so it was not checked. Write a plain "
+                "value to have it checked.",
             )
 
 
-def _check_combinations(merged: Merged, sets: dict[Parameter, CpuSet], findings: Findings) -> None:
-    dedicated, shared, pinned = (
-        sets[table.DEDICATED_SET],
-        sets[table.SHARED_SET],
-        sets[table.PIN_SET],
-    )
-    reserved = nova.read_count(merged, table.RESERVED_CPUS, findings)
+def _apply(rule: Rule, conf: _Conf, findings: Findings) -> None:
+    first, *others = rule.tests.items()
+    if not conf.holds(*first):
+        return
+    answers = [conf.holds(*test, named_only=rule.wary) for test in others]
+    if all(answers) or (rule.wary and False not in answers):
+        fault = conf.worded(rule, "" if answers[:1] != [None] else "may ")
+        findings.error(rule.code, f"{fault}, so nova-compute would not start. {rule.remedy}")
 
-    def clash(code: str, first: Parameter, second: Parameter, what: str) -> None:
-        findings.error(
-            code,
-            f"{first.name} ({merged.of(first).place}) and {second.name} "
-            f"({merged.of(second).place}) {what}, so nova-compute would not start. Remove one, "
-            "or let novatune_dedicated_percent or the novatune_cpu_* sets replace both.",
+
+def check_risks(
+    planned: Merged,
+    written: Merged,
+    ours: Collection[Parameter],
+    survey: Survey,
+    findings: Findings,
+) -> None:
+    """Refuse a new value of ours that stops Nova if an unknown one is what it may be."""
+    then, now = _Conf(planned, survey, {}), _Conf(written, survey, {})
+    for rule in rules_for(survey):
+        if then.is_safe_from(rule):
+            continue
+        unknown = [row for row, test in rule.tests.items() if then.holds(row, test) is None]
+        doubts = [row for row in unknown if row not in ours and then.setting(row).entries]
+        new = [row for row in rule.tests if row in ours and not now.holds(row, rule.tests[row])]
+        if doubts and not any(entry.key for row in doubts for entry in planned.of(row).entries):
+            # No line names those options, and Nova already runs with such a value of ours.
+            running = _Conf(running_state(survey, Merged(())).merged, survey, {})
+            new = [r for r in new if survey.deployed is None or not running.holds(r, rule.tests[r])]
+        if doubts and set(new) - set(unknown):
+            names = " and ".join(row.name for row in doubts if row is not table.PIN_SET)
+            findings.error(
+                "overlay-value-unknown",
+                f"{then.setting(doubts[0]).doubt(doubts[0].name)}, and nova-compute might then "
+                f"not start with our {new[0].name}. Write {names or doubts[0].name} plainly after "
+                "that, or in a later overlay. An empty set or number counts as unset.",
+            )
+
+
+def check_guests(
+    merged: Merged, census: Census, variables: Mapping[str, object], findings: Findings
+) -> None:
+    """What guests need of the CPU sets is judged where changes are staged."""
+    setting = merged.of(TPM)
+    with_tpm = [guest for guest in census.guests if "tpm" in guest.ties]
+    by_kolla = not setting.entries and variables.get("enable_nova_swtpm") not in (None, False, "no")
+    if with_tpm and not (by_kolla or setting.unknown or setting.is_on):
+        findings.warning(
+            "nova-options-clash",
+            f"swtpm_enabled is off ({setting.place}), and nova-compute does not start with that "
+            f"under guests that have a TPM{named(with_tpm)}. Switch it on under [libvirt].",
         )
 
-    if pinned and dedicated:
-        clash("nova-options-clash", table.PIN_SET, table.DEDICATED_SET, "exclude each other")
-    if dedicated & shared:
-        overlap = f"share CPUs {to_text(dedicated & shared)}"
-        clash("cpu-sets-overlap", table.SHARED_SET, table.DEDICATED_SET, overlap)
-    if reserved and not pinned:
-        for option in (table.DEDICATED_SET, table.SHARED_SET):
-            if sets[option]:
-                clash("nova-options-clash", table.RESERVED_CPUS, option, "exclude each other")
-            elif any(entry.key and entry.value != "" for entry in merged.of(option).candidates):
-                clash("nova-options-clash", table.RESERVED_CPUS, option, "may exclude each other")
 
-
-def _check_power_management(
-    merged: Merged, dedicated: CpuSet, survey: Survey, findings: Findings
+def _check_value(
+    merged: Merged, option: Parameter, sets: dict[Parameter, CpuSet], findings: Findings
 ) -> None:
-    switch, strategy = merged.of(table.POWER_MANAGEMENT), merged.of(table.POWER_STRATEGY)
-    by_state = switch.is_on and not strategy.unknown and strategy.value in (None, "", "cpu_state")
-    offline = dedicated - survey.online
-    if offline and not by_state:
+    setting = merged.of(option)
+    if option.kind == "cpus":
+        sets[option] = nova.read_cpus(merged, option, findings)
+    elif option.kind == "count":
+        nova.read_count(merged, option, findings, least=-1 if option is MAX_DISKS else 0)
+    elif option.kind == "pages":
+        for entry in setting.entries:
+            if entry.certain and entry.value is not None and not nova.parse_reserved_pages(entry):
+                findings.error(
+                    "nova-option-invalid",
+                    f"{entry.place} sets reserved_huge_pages to {entry.shown}, with which "
+                    "nova-compute does not start. Write one node:N,size:S,count:C to a line, with "
+                    "the size in KiB or as 2MB or 1GB.",
+                )
+    elif setting.value is not None and (option.choices or option.kind in ("switch", "ratio")):
+        try:
+            nova.parse_or_unset(option, setting.value)
+        except ValueError as wanted:
+            nova.refuse_value(setting, option, str(wanted), findings)
+
+
+def _check_online(
+    merged: Merged, sets: dict[Parameter, CpuSet], survey: Survey, findings: Findings
+) -> None:
+    offline = survey.cpus - survey.online
+    if floating := (sets[table.PIN_SET] or sets[table.SHARED_SET]) & offline:
         findings.error(
             "cpu-offline",
-            f"Dedicated CPUs {to_text(offline)} are offline, which nova-compute accepts only with "
-            "[libvirt] cpu_power_management = true and the strategy cpu_state, and the overlays "
-            "do not plainly say so. Bring them online and survey again, or set those options.",
+            f"CPUs {to_text(floating)} are for shared guests but offline, so "
+            "nova-compute would not start. Bring them online, and survey again.",
         )
-    governors = sorted(name for name, cpus in survey.governors.items() if cpus & dedicated)
-    if by_state and len(governors) > 1:
+    switch, strategy = merged.of(table.POWER_MANAGEMENT), merged.of(table.POWER_STRATEGY)
+    by_state = switch.is_on and not strategy.unknown and strategy.value in (None, "cpu_state")
+    if (dedicated := sets[table.DEDICATED_SET] & offline) and not by_state:
         findings.error(
-            "governors-differ",
-            f"The dedicated CPUs run under the governors {' and '.join(governors)}, and with "
-            f"cpu_power_management ({switch.place}) nova-compute starts only if there is one. "
-            "Give them the same, and survey again.",
+            "cpu-offline",
+            f"Dedicated CPUs {to_text(dedicated)} are offline, which nova-compute accepts only "
+            "with [libvirt] cpu_power_management = true and the strategy cpu_state, and the "
+            "overlays do not plainly say so. Bring them online and survey again, or set those "
+            "options.",
         )
-
-
-def _check_cpu_model(merged: Merged, findings: Findings) -> None:
-    """Without a cpu_mode in the overlays, Kolla's own variable decides."""
-    mode, models = merged.of(table.CPU_MODE), merged.of(table.CPU_MODELS)
-    if not models.entries:
-        models = merged.get("libvirt", "cpu_model")
-    if mode.value and not models.unknown and (mode.value == "custom") != bool(models.value):
-        findings.error(
-            "nova-options-clash",
-            f"cpu_mode is {mode.entries[-1].shown} ({mode.place}) and cpu_models is "
-            f"{f'set ({models.place})' if models.value else 'not set'}, so nova-compute would not "
-            "start. Name models with the mode custom, and only then.",
-        )
-
-
-def _check_reserved_pages(merged: Merged, findings: Findings) -> None:
-    for entry in merged.of(table.RESERVED_PAGES).entries:
-        if entry.certain and entry.value is not None and not nova.parse_reserved_pages(entry):
-            findings.error(
-                "nova-option-invalid",
-                f"{entry.place} sets reserved_huge_pages to {entry.shown}, with which "
-                "nova-compute does not start. Write one node:N,size:S,count:C to a line, with the "
-                "size in KiB or as 2MB or 1GB.",
-            )

@@ -14,6 +14,7 @@ _CODES: dict[Effect, tuple[str, ...]] = {
         "cpu-sets-overlap",
         "filter-removed",
         "filter-unknown",
+        "governor-missing",
         "governors-differ",
         "nova-option-invalid",
         "nova-options-clash",

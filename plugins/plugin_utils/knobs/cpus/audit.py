@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from ....module_utils.parameters import DEDICATED_SET, PIN_SET, RESERVED_CPUS, SHARED_SET
+from ...host import topology
 from ...host.audit import Audited
 from ...host.state import HostState
-from .rules import check_division
+from .rules import check_division, check_reserved_count
 from .sets import CpuPlan
 from .variables import CEPH_OSDS
 
@@ -19,14 +20,14 @@ def sets_in(state: HostState) -> CpuPlan:
 
 def audit_cpus(host: Audited) -> None:
     state, cpus = host.state, sets_in(host.state)
-    if state.reserved_cpus and state.floating and state.capacity.vcpu == 0:
-        host.remarks.warning(
-            "reserved-cpus-too-many",
-            f"{state.merged.of(RESERVED_CPUS).place} reserves {state.reserved_cpus} of "
-            f"{len(state.floating)} threads, which leaves none for guests. Lower it.",
-        )
-    if cpus == CpuPlan() or cpus.shared & cpus.dedicated:
+    if state.reserved_cpus and state.sets_known:
+        with host.remarks.attempt():
+            source = f"reserved_host_cpus ({state.merged.of(RESERVED_CPUS).place})"
+            check_reserved_count(host.context(), state.reserved_cpus, state.legacy, source)
+    if cpus == CpuPlan():
         return
+    with host.remarks.attempt():
+        topology.require_consistent_nodes(state.survey, host.remarks)
     origin = " and ".join(
         f"{option.name} ({setting.place})"
         for option in (PIN_SET if state.legacy else SHARED_SET, DEDICATED_SET)

@@ -1,14 +1,47 @@
 """The rules for CPU sets, which hold whether they were derived or given."""
 
+from collections.abc import Callable, Mapping
+
 from ....module_utils import cpuset
 from ....module_utils.cpuset import CpuSet, to_text
+from ....module_utils.parameters import DEDICATED_SET, SHARED_SET, Parameter
+from ...base.findings import Findings
 from ...host.context import Context
+from ...host.surveys import Survey
 from .variables import RESERVED, THREADS_PER_OSD, osds
 
 
-def check_layout(context: Context, host: CpuSet, shared: CpuSet, dedicated: CpuSet) -> None:
-    _check_members(context, shared, dedicated)
-    check_division(context, host, shared, dedicated)
+def check_members(
+    survey: Survey,
+    sets: Mapping[Parameter, CpuSet],
+    label: Callable[[Parameter], str],
+    findings: Findings,
+) -> None:
+    if both := sets[SHARED_SET] & sets[DEDICATED_SET]:
+        findings.error(
+            "cpu-sets-overlap",
+            f"CPUs {to_text(both)} are in both {label(SHARED_SET)} and {label(DEDICATED_SET)}, "
+            "with which nova-compute does not start. Take them out of one.",
+        )
+    for option, cpus in sets.items():
+        if cpus - survey.cpus:
+            findings.error(
+                "cpu-missing",
+                f"CPUs {to_text(cpus - survey.cpus)} are in {label(option)}, but the host has "
+                f"{to_text(survey.cpus)}, so nova-compute would not start. Take them out.",
+            )
+
+
+def check_reserved_count(context: Context, count: int, legacy: CpuSet, source: str) -> int:
+    """Return the threads that the reserve is taken from."""
+    total = len(legacy or context.survey.online)
+    if count >= total:
+        context.findings.refuse(
+            "reserved-cpus-too-many",
+            f"Reserving {count} of {total} threads{' in vcpu_pin_set' if legacy else ''} leaves "
+            f"none for guests. Lower {source}.",
+        )
+    return total
 
 
 def check_division(context: Context, host: CpuSet, shared: CpuSet, dedicated: CpuSet) -> None:
@@ -24,29 +57,6 @@ def check_division(context: Context, host: CpuSet, shared: CpuSet, dedicated: Cp
             "There is no shared set, so only flavors with hw:cpu_policy=dedicated fit, and "
             "nova-compute will not start while an unpinned guest is here. Move those away first.",
         )
-
-
-def _check_members(context: Context, shared: CpuSet, dedicated: CpuSet) -> None:
-    survey, findings = context.survey, context.findings
-    if not shared and not dedicated:
-        findings.error(
-            "variables-conflict",
-            "Both CPU sets come out empty. Give one of them CPUs, or unset the variables.",
-        )
-    if shared & dedicated:
-        findings.error(
-            "cpu-sets-overlap",
-            f"CPUs {to_text(shared & dedicated)} are in both the shared set ({to_text(shared)}) "
-            f"and the dedicated set ({to_text(dedicated)}), with which nova-compute does not "
-            "start. Take them out of one.",
-        )
-    for name, cpus in (("shared", shared), ("dedicated", dedicated)):
-        if cpus - survey.cpus:
-            findings.error(
-                "cpu-missing",
-                f"The {name} set names CPUs {to_text(cpus - survey.cpus)}, but the host has "
-                f"{to_text(survey.cpus)}, so nova-compute would not start. Take them out.",
-            )
 
 
 def _check_cpu_zero(context: Context, shared: CpuSet, dedicated: CpuSet) -> None:

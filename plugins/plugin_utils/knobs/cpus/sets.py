@@ -8,7 +8,7 @@ from ....module_utils.cpuset import CpuSet, to_text
 from ....module_utils.parameters import DEDICATED_SET, PIN_SET, RESERVED_CPUS, SHARED_SET, Parameter
 from ...host import nova_options, topology
 from ...host.context import Context
-from .rules import check_layout
+from .rules import check_division, check_members, check_reserved_count
 from .variables import (
     DEDICATED,
     PERCENT,
@@ -61,13 +61,7 @@ def _plan_reserved_count(context: Context, legacy: CpuSet) -> int:
             context.survey, "the reserved CPUs", "give novatune_reserved_cpus", context.findings
         )
         count = len(_reserve_cores(context, taken=_NONE))
-    total = len(legacy or context.survey.online)
-    if count >= total:
-        context.findings.refuse(
-            "reserved-cpus-too-many",
-            f"Reserving {count} of {total} threads{' in vcpu_pin_set' if legacy else ''} leaves "
-            "none for guests. Lower novatune_reserved_cpus.",
-        )
+    total = check_reserved_count(context, count, legacy, "novatune_reserved_cpus")
     context.explain(f"VCPUs: {total} threads - {count} reserved = {total - count}")
     return count
 
@@ -90,7 +84,14 @@ def _plan_sets(context: Context) -> CpuPlan:
     if dedicated is None or shared is None:
         dedicated, shared = _derive(context, dedicated, shared)
     host = survey.cpus - dedicated - shared
-    check_layout(context, host, shared, dedicated)
+    if not shared and not dedicated:
+        context.findings.error(
+            "variables-conflict",
+            "Both CPU sets come out empty. Give one of them CPUs, or unset the variables.",
+        )
+    sets = {SHARED_SET: shared, DEDICATED_SET: dedicated}
+    check_members(survey, sets, lambda row: f"{row.name} ({to_text(sets[row])})", context.findings)
+    check_division(context, host, shared, dedicated)
 
     for name, option, cpus in (
         ("shared", SHARED_SET, shared),

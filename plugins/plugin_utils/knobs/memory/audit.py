@@ -1,5 +1,7 @@
 """Hold the reserve and the pages that a host will have to the planner's rules."""
 
+from dataclasses import replace
+
 from ....module_utils.boot import cmdline
 from ....module_utils.boot.cmdline import size_text
 from ....module_utils.parameters import (
@@ -11,14 +13,14 @@ from ....module_utils.parameters import (
 from ...base.findings import Findings
 from ...base.remarks import Remarks
 from ...host.audit import Audited
-from ...host.pools import asked_pools, boot_pools, default_size_kb
+from ...host.pools import Pool, asked_pools, boot_pools, default_size_kb
 from ...host.state import HostState
 from ...host.surveys import Survey
 from ..cpus.audit import sets_in
 from ..cpus.variables import CEPH_OSDS
-from .hugepages import check_sysctls
+from .hugepages import check_offered, check_sysctls
 from .reserve import plan_reserve
-from .rules import check_memory
+from .rules import check_kept, check_memory
 from .variables import TYPICAL_GUEST
 
 _SMALL_PAGES_KB = (4, 16, 64)
@@ -34,19 +36,19 @@ def audit_memory(host: Audited) -> None:
             f"{state.ram_ratio:g} times the memory, and guests are killed once they use it. "
             "Set the ratio to 1.0, unless the host has that much swap.",
         )
-    _audit_kept_pages(state, remarks)
-    if (reserve := state.merged.of(RESERVED_MEMORY)).unknown:
+    pools = _pools_in(state, remarks)
+    if (reserve := state.merged.of(RESERVED_MEMORY)).unknown and not state.merged.faults:
         remarks.note(
             "overlay-value-unknown",
-            f"{reserve.place} may set reserved_host_memory_mb in a way that only Kolla can render, "
-            "so the reserve and the hugepages were not checked. Write a plain value for that.",
+            f"{reserve.doubt(RESERVED_MEMORY.name)}, so the reserve and the hugepages were not "
+            "checked. Write a plain value for that.",
         )
     measured = all(node.mem_kb is not None for node in survey.nodes.values())
     if measured and state.capacity.ordinary_mb is not None:
         context, cpus = host.context(CEPH_OSDS, TYPICAL_GUEST), sets_in(state)
         with remarks.attempt():
             memory = plan_reserve(context, cpus)
-            check_memory(context, cpus, memory, boot_pools(survey, state.own_args))
+            check_memory(context, cpus, memory, pools)
     _check_granted_pages(survey, remarks)
     args = [*survey.kernel.foreign_boot_args, *state.own_args]
     for pool in asked_pools(survey, args):
@@ -55,23 +57,20 @@ def audit_memory(host: Audited) -> None:
             check_sysctls(survey, pool.size_kb, remarks)
 
 
-def _audit_kept_pages(state: HostState, remarks: Remarks) -> None:
-    place, sizes = state.merged.of(RESERVED_PAGES).place, state.survey.page_sizes_kb
-    for (node, size), count in state.kept_pages.items():
-        if size in _SMALL_PAGES_KB or sizes is None:
-            continue
-        if size not in sizes:
-            remarks.warning(
-                "page-size-missing",
-                f"reserved_huge_pages ({place}) names pages of {size} KiB, which the host lacks, "
-                "so it keeps nothing from Nova. Write the size in KiB: 1Gb is a gigabit.",
-            )
-        elif count > state.pages.get((node, size), 0):
-            remarks.warning(
-                "host-pages-exceed-pool",
-                f"reserved_huge_pages ({place}) keeps {count} pages of {size_text(size)} on node "
-                f"{node}, which gets {state.pages.get((node, size), 0)}. Give the right number.",
-            )
+def _pools_in(state: HostState, remarks: Remarks) -> list[Pool]:
+    """Return those of the next boot, each with what it has of the pages that the host keeps."""
+    source = f"reserved_huge_pages ({state.merged.of(RESERVED_PAGES).place})"
+    pools = {pool.size_kb: pool for pool in boot_pools(state.survey, state.own_args)}
+    for size in sorted({size for _, size in state.kept_pages}.difference(_SMALL_PAGES_KB)):
+        kept = {node: count for (node, of), count in state.kept_pages.items() if of == size}
+        pages = {node: count for (node, of), count in state.pages.items() if of == size}
+        check_offered(state.survey, size, kept, f"{source}, where 1Gb is a gigabit", remarks)
+        if size in (state.survey.page_sizes_kb or ()):
+            check_kept(Pool(size, pages, kept), source, remarks)
+        if pool := pools.get(size):
+            had = {node: min(count, pool.pages.get(node, 0)) for node, count in kept.items()}
+            pools[size] = replace(pool, host_pages=had)
+    return list(pools.values())
 
 
 def _check_granted_pages(survey: Survey, findings: Findings) -> None:

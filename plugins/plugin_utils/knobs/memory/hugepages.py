@@ -1,6 +1,6 @@
 """How many hugepages of each size every node gets."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ....module_utils.boot.cmdline import size_text
 from ...base.findings import Findings
@@ -57,6 +57,23 @@ def _pool(request: PageRequest, pages: PerNode) -> Pool:
     )
 
 
+def check_offered(
+    survey: Survey, size_kb: int, nodes: Collection[int], source: str, findings: Findings
+) -> None:
+    if survey.page_sizes_kb and size_kb not in survey.page_sizes_kb:
+        findings.error(
+            "page-size-missing",
+            f"The host has no {size_text(size_kb)} pages. Choose from "
+            f"{', '.join(map(size_text, survey.page_sizes_kb))} in {source}.",
+        )
+    for node in sorted(set(nodes) - set(survey.nodes)):
+        findings.error(
+            "node-missing",
+            f"The host has no node {node} for {size_text(size_kb)} pages. Choose from nodes "
+            f"{', '.join(map(str, survey.nodes))} in {source}.",
+        )
+
+
 def _check_requests(context: Context, requests: Sequence[PageRequest]) -> None:
     survey, findings = context.survey, context.findings
     if survey.page_sizes_kb is None:
@@ -66,20 +83,8 @@ def _check_requests(context: Context, requests: Sequence[PageRequest]) -> None:
             "hugetlbfs, or unset novatune_hugepages.",
         )
     for request in requests:
-        if request.size_kb not in survey.page_sizes_kb:
-            findings.error(
-                "page-size-missing",
-                f"The host has no {size_text(request.size_kb)} pages. Choose from "
-                f"{', '.join(map(size_text, survey.page_sizes_kb))} in novatune_hugepages.",
-            )
         named = {*request.host_pages, *(request.pages if isinstance(request.pages, dict) else ())}
-        for node in sorted(named - set(survey.nodes)):
-            findings.error(
-                "node-missing",
-                f"novatune_hugepages names node {node}, and the kernel would then allocate no "
-                f"{size_text(request.size_kb)} pages at all. Choose from nodes "
-                f"{', '.join(map(str, survey.nodes))}.",
-            )
+        check_offered(survey, request.size_kb, named, "novatune_hugepages", findings)
     check_sysctls(survey, requests[0].size_kb, findings)
     findings.stop_if_refused()
 

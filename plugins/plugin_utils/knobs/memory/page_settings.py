@@ -9,6 +9,7 @@ from ...host import nova_options
 from ...host.context import Context
 from ...host.pools import Pool
 from ...kolla.overlays import compute_file
+from .rules import check_kept
 
 PAGES_PER_NODE_SINCE = (5, 16)
 # Until then, the kernel took the number of nodes for the highest node id.
@@ -93,9 +94,6 @@ def _check_their_reservations(context: Context, pools: Sequence[Pool]) -> None:
     pages = {pool.size_kb: pool.pages for pool in pools}
     for entry in context.operators.of(RESERVED_PAGES).entries:
         node, size, count = nova_options.parse_reserved_pages(entry) or (0, 0, 0)
-        if size in pages and count > pages[size].get(node, 0):
-            context.findings.warning(
-                "host-pages-exceed-pool",
-                f"{entry.place} keeps {count} pages on node {node} from Nova, and that node gets "
-                f"{pages[size].get(node, 0)}. Give the right number as host_pages.",
-            )
+        if size in pages:
+            pool = Pool(size, pages[size], {node: count})
+            check_kept(pool, entry.place, context.findings, "warning")

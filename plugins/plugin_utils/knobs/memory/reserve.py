@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from ....module_utils.parameters import INITIAL_CPU_RATIO, RESERVED_MEMORY
 from ...host import nova_options
 from ...host.context import Context
-from ...host.nova_options import DEFAULTS
+from ...host.nova_options import DEFAULTS, FILE_BACKED
 from ...host.pools import Pool
 from ...variables.model import PerNode
 from ..cpus.sets import CpuPlan
 from ..cpus.variables import osds
-from .variables import RESERVE, TYPICAL_GUEST
+from .variables import HUGEPAGES, RESERVE, TYPICAL_GUEST
 
 SYSTEM_MB = 4096
 # Ceph's osd_memory_target of 4 GiB, which an OSD overshoots in recovery.
@@ -50,6 +50,7 @@ def plan_reserve(context: Context, cpus: CpuPlan) -> MemoryPlan:
     total = sum(node_mb[node] for node in nodes)
     estimate, working = _estimate(context, cpus, total)
 
+    backed = nova_options.read_count(context.operators, FILE_BACKED, findings)
     if asked is None:
         context.require_known(RESERVED_MEMORY, "Set novatune_reserved_memory_mb.")
         theirs = nova_options.read_count(context.operators, RESERVED_MEMORY, findings)
@@ -60,6 +61,14 @@ def plan_reserve(context: Context, cpus: CpuPlan) -> MemoryPlan:
         reserved = estimate if asked == "auto" else asked
         source, wanted = "novatune_reserved_memory_mb", reserved
         least = reserved
+        if backed and reserved:
+            reserved, source = 0, "file_backed_memory"
+            findings.warning(
+                "reserved-memory-impossible",
+                f"The reserve stays 0 and not {wanted} MiB, because nova-compute does not start "
+                f"with one beside file_backed_memory ({context.operators.of(FILE_BACKED).place}). "
+                "Lower that option to keep memory back, and set novatune_reserved_memory_mb to 0.",
+            )
         context.set(RESERVED_MEMORY, reserved)
 
     context.explain(f"host's need: {working}")
@@ -70,7 +79,7 @@ def plan_reserve(context: Context, cpus: CpuPlan) -> MemoryPlan:
             f"The reserve of {reserved} MiB ({source}) leaves nothing of {total} MiB for guests. "
             "Give novatune_reserved_memory_mb a lower number.",
         )
-    if reserved < estimate:
+    if reserved < estimate and not backed:
         findings.warning(
             "reserved-memory-too-small",
             f"The reserve of {reserved} MiB ({source}) is too little for a full host, whose guests "
@@ -88,6 +97,14 @@ def _measure(context: Context) -> tuple[PerNode, tuple[int, ...]]:
             "memory-unknown",
             f"The survey could not read the memory of node {', '.join(unknown) or 0}, which the "
             "reserve and the hugepages depend on. Survey the live host.",
+        )
+    unread = [str(node) for node, about in nodes.items() if not about.pages_known]
+    wants_pages = bool(context.intent[HUGEPAGES])
+    if unread and wants_pages:
+        context.findings.refuse(
+            "memory-unknown",
+            f"The survey could not read the hugepages of node {', '.join(unread)}, so the memory "
+            "that is left for ours is unknown. Survey the live host.",
         )
     node_mb = {node: about.usable_mb for node, about in nodes.items()}
     counted = context.survey.home_nodes

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ....module_utils.boot.cmdline import size_text
+from ...base.findings import Findings, Severity
 from ...host.context import Context
 from ...host.pools import Pool, foreign_pools
 from ..cpus.sets import CpuPlan
@@ -18,7 +19,7 @@ def check_memory(context: Context, cpus: CpuPlan, memory: MemoryPlan, pools: Seq
         context.explain(f"{size_text(pool.size_kb)} pages set up by others: {_by_node(pool)}")
     for pool in pools:
         context.explain(f"{size_text(pool.size_kb)} pages: {_by_node(pool)}")
-        _check_host_pages(context, pool)
+        check_kept(pool, "host_pages", context.findings)
 
     every = [*pools, *foreign]
     paged = {node: sum(pool.mb(node) for pool in every) for node in memory.node_mb}
@@ -49,13 +50,14 @@ def _by_node(pool: Pool) -> str:
     return ", ".join(f"{count} on node {node}" for node, count in pool.pages.items()) or "none"
 
 
-def _check_host_pages(context: Context, pool: Pool) -> None:
+def check_kept(pool: Pool, source: str, findings: Findings, severity: Severity = "error") -> None:
     for node, kept in pool.host_pages.items():
         if kept > pool.pages.get(node, 0):
-            context.findings.error(
+            findings.add(
+                severity,
                 "host-pages-exceed-pool",
-                f"host_pages keeps {kept} pages of {size_text(pool.size_kb)} on node {node}, which "
-                f"gets {pool.pages.get(node, 0)}. They are part of pages, so raise those.",
+                f"{source} keeps {kept} pages of {size_text(pool.size_kb)} on node {node}, which "
+                f"gets {pool.pages.get(node, 0)}. They are part of those, so keep fewer.",
             )
 
 

@@ -1,12 +1,11 @@
-"""Find tuning options that Nova ignores or cannot read. No other option's value is shown."""
+"""Find tuning options that Nova ignores, by their names. No value is shown."""
 
 import difflib
 import posixpath
 from functools import lru_cache
 
-from ....module_utils.parameters import OPTIONS, Parameter
+from ....module_utils.parameters import OPTIONS
 from ...base.findings import Findings
-from ...host import nova_options
 from ...kolla.ini import Entry
 from ...kolla.overlays import Merged, group_of
 
@@ -19,12 +18,6 @@ TUNING = {
     ),
 }
 _SECTIONS = TUNING[COMPUTE] | TUNING[SCHEDULER]
-_SUBSET = Parameter("filter_scheduler", "host_subset_size", "count", "restart")
-# Nova takes any text, and `check_startup` has read the counts, CPUs and pages.
-_READ_BY = {
-    COMPUTE: [row for row in OPTIONS if row.choices or row.kind in ("switch", "ratio")],
-    SCHEDULER: [_SUBSET],
-}
 REMOVED = {
     "block_migration_flag": None,
     "live_migration_flag": None,
@@ -58,27 +51,6 @@ def check_option_names(merged: Merged, service: str, findings: Findings) -> None
                 "option-deprecated",
                 f"{setting.place} sets {option[1]}, which Nova will drop. Use {successor}.",
             )
-
-
-def check_values(merged: Merged, service: str, findings: Findings) -> None:
-    for option in _READ_BY[service]:
-        setting = merged.of(option)
-        if setting.value and (wanted := _wanted_instead(option, setting.value)):
-            findings.warning(
-                "nova-option-invalid",
-                f"{setting.place} sets {option.name} to {setting.entries[-1].shown}, which "
-                f"{service} cannot read. Write {wanted}, and nothing after it.",
-            )
-
-
-def _wanted_instead(option: Parameter, value: str) -> str | None:
-    if option is _SUBSET:
-        return None if value.isdecimal() and int(value) else "a whole number from 1"
-    try:
-        nova_options.parse(option, value)
-    except ValueError as error:
-        return str(error)
-    return None
 
 
 def _check(entry: Entry, key: str, section: str, service: str, findings: Findings) -> None:

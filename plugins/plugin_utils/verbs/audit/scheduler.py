@@ -14,7 +14,7 @@ from ...kolla.lists import ListWriter, names_in
 from ...kolla.overlays import SCHEDULER_FILE, Merged, OverlayTree, scheduler_files
 from ...planner.inputs import InventoryHost
 from ...scheduler.options import ALL_WEIGHERS, WEIGHERS
-from .options import SCHEDULER, check_option_names, check_values
+from .options import SCHEDULER, check_option_names
 
 
 def audit_scheduler(
@@ -34,7 +34,7 @@ def audit_scheduler(
             ours = plan.scheduler.edit.new_body if plan.scheduler else editor.old_body
             check_readable(merged, findings)
             check_option_names(merged, SCHEDULER, findings)
-            check_values(merged, SCHEDULER, findings)
+            _check_subset(merged, findings)
             _check_classes(merged, findings)
             lists = ListWriter(tree, merged, SCHEDULER_FILE, findings)
             _check_enabled(lists, [] if filters.NUMA in ours else numa_hosts, findings)
@@ -114,3 +114,13 @@ def _check_names(entry: Entry, names: Sequence[str], merged: Merged, findings: F
                 "starts only if its image has that class. "
                 + (f"Did you mean {close[0]}?" if close else "Name it in available_filters."),
             )
+
+
+def _check_subset(merged: Merged, findings: Findings) -> None:
+    setting = merged.get("filter_scheduler", "host_subset_size")
+    if setting.value and not (setting.value.isdecimal() and int(setting.value)):
+        findings.warning(
+            "nova-option-invalid",
+            f"{setting.place} sets host_subset_size to {setting.entries[-1].shown}, which "
+            f"{SCHEDULER} cannot read. Write a whole number from 1, and nothing after it.",
+        )
