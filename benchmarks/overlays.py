@@ -11,7 +11,6 @@ from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.verbs.audit.fleet import audit_fleet
 from tests.support.machines import Machine
 
-SIZES = (100, 1000)
 TARGET_GROWTH = 1.5
 ROUNDS = 3
 
@@ -80,7 +79,8 @@ def main() -> int:
     print("| Overlay | At 100 hosts | At 1,000 hosts | Ratio |\n|---|--:|--:|--:|")
     met = True
     for name, form in FORMS.items():
-        small, large = (min(seconds_a_host(form, n, run) for run in range(ROUNDS)) for n in SIZES)
+        small = min(seconds_a_host(form, 100, run) for run in range(ROUNDS))
+        large = seconds_a_host(form, 1000, 0)
         print(f"| {name} | {small * 1e3:.1f} ms | {large * 1e3:.1f} ms | {large / small:.2f} |")
         met &= large / small <= TARGET_GROWTH
     print(f"\nAt most {TARGET_GROWTH} times the time a host: {'met' if met else 'MISSED'}")
