@@ -30,7 +30,7 @@ class ActionModule(FleetAction):
         }
         self.show(text.by_message(skipped))
         self.show(text.staged(plan, computes))
-        self.show(text.left_out(sorted(set(plan.hosts).difference(computes))))
+        self.show(text.left_out(sorted(set(inventory.compute_names).difference(computes))))
 
         result = work.host_jobs(plan, [host for host in computes if host in live])
         result["scheduler_jobs"] = {host: keep for host, keep in schedulers.items() if host in live}

@@ -7,7 +7,9 @@ from ..plugin_utils.base.findings import Finding, Findings
 from ..plugin_utils.glue.config_host import STOP_FILE
 from ..plugin_utils.glue.rollout_action import RolloutAction
 from ..plugin_utils.verbs.rollout import drain, schedule, settings, steps
-from ..plugin_utils.verbs.rollout.room import read_rooms
+from ..plugin_utils.verbs.rollout.members import Member
+from ..plugin_utils.verbs.rollout.room import Rooms
+from ..plugin_utils.verbs.rollout.roster import Fleet, namesakes, take_roll
 from ..plugin_utils.verbs.rollout.schedule import Candidate
 from ..plugin_utils.verbs.rollout.settings import CONSENT, Settings
 
@@ -53,8 +55,9 @@ class ActionModule(RolloutAction):
         hosts = self.inventory.selected_computes
         # A dry run without any consent shows what consent would bring.
         consenting = self._consenting(findings) or set(hosts if self.check_mode else ())
-        candidates = {host: self._candidate(host, host in consenting, found) for host in hosts}
-        services = self.world.nova.services()
+        members, services = self.members(self.inventory.compute_names), self.services
+        roster = take_roll(members.values(), services)
+        candidates = {h: self._candidate(members[h], h in consenting, found) for h in hosts}
         batches = schedule.schedule(list(candidates.values()), services, run.batch, found)
         if not self._alone:
             schedule.check_lock(
@@ -66,28 +69,41 @@ class ActionModule(RolloutAction):
         self.show(schedule.table(batches))
         names = [[slot.member.name for slot in batch] for batch in batches]
         if self.check_mode and names:
-            self._foresee([[candidates[name] for name in batch] for batch in names], run)
+            rooms = Rooms(self.world.nova, Fleet(roster, lambda _: members), run.memory_ratio)
+            self._foresee([[candidates[name] for name in batch] for batch in names], rooms)
         taken = [] if self.check_mode else names
+        order = [name for batch in taken for name in batch]
+        notes = {
+            "order": order,
+            "roster": roster,
+            "namesakes": namesakes(members.values()),
+            "intent": self.inventory.intent_digest(),
+            "speakers": self.inventory.speakers(),
+            "shared_writers": schedule.shared_writers(batches, len(members)),
+        }
         return {
             "changed": self.check_mode and bool(names),
-            "hosts": [name for batch in taken for name in batch],
+            "hosts": order,
             "sizes": [len(batch) for batch in taken],
+            # Ansible would go through a structure of this size for each task.
+            "notes": self.pack(notes),
         }
 
-    def _foresee(self, batches: list[list[Candidate]], run: Settings) -> None:
+    def _foresee(self, batches: list[list[Candidate]], rooms: Rooms) -> None:
         """Only warnings, since room comes and goes with the batches before."""
         nova = self.world.nova
         found: list[Finding] = []
-        rooms = read_rooms(nova, self.fleet.values(), run.memory_ratio)
         for batch in batches:
             drain.check(nova, [(c.member, c.settings) for c in batch], rooms, found)
         self.report(replace(finding, severity="warning") for finding in found)
 
     def _begin(self, findings: Findings) -> dict[str, Any]:
         hosts = self.inventory.selected_computes
+        self.fleet.members(self.fleet.near(hosts))
         batch = [(self.fleet[h], self.settings_of(h, Findings(h, findings.items))) for h in hosts]
         self.stop_on_errors(findings)
-        order = self.inventory.registered(self.host, "__novatune_schedule")["hosts"]
+        notes = self.inventory.schedule
+        order = notes["order"]
         queued = order[max(map(order.index, hosts)) + 1 :]
         if not self.result("__novatune_batch"):
             self.show([f"Host {len(order) - len(queued)} of {len(order)}: {', '.join(hosts)}"])
@@ -96,7 +112,8 @@ class ActionModule(RolloutAction):
         except drain.UnseenError as error:
             findings.items.clear()
             return {"unseen": error.names}
-        return {"changed": True, "tickets": tickets, "unseen": [], **self.places}
+        shared = not {*notes["shared_writers"], *self.inventory.scheduler_names}.isdisjoint(hosts)
+        return {"changed": True, "tickets": tickets, "unseen": [], "shared": shared, **self.places}
 
     def _run_settings(self, findings: Findings) -> Settings:
         self.own_variables(settings.PREFIX, settings.RUN_KEYS, findings, settings.CONVERTERS)
@@ -110,7 +127,8 @@ class ActionModule(RolloutAction):
             if settings.consents(inventory.hosts[host].settings, Findings(host, findings.items))
         }
 
-    def _candidate(self, host: str, consent: bool, found: list[Finding]) -> Candidate:
+    def _candidate(self, member: Member, consent: bool, found: list[Finding]) -> Candidate:
+        host = member.name
         trial, unreachable = self.inventory.registered(host, "__novatune_trial"), None
         if not self.inventory.surveyed_live([host]):
             unreachable = "novatune_sysroot is set for it, so only a copy of it is known"
@@ -120,4 +138,4 @@ class ActionModule(RolloutAction):
             unreachable = "It is the controller, so its reboot would end the run"
         no_trial = None if trial.get("possible") else trial.get("reason") or trial.get("msg")
         own = self.settings_of(host, Findings(host, found))
-        return Candidate(self.fleet[host], own, consent, no_trial, unreachable)
+        return Candidate(member, own, consent, no_trial, unreachable)

@@ -29,6 +29,7 @@ class ActionModule(RolloutAction):
             case "before":
                 passage.before()
             case "drain":
+                self.fleet.members(self.fleet.near([self.host]))
                 return {"changed": True, **passage.drain(self.fleet)._asdict()}
             case "compare":
                 self._compare()
@@ -45,7 +46,8 @@ class ActionModule(RolloutAction):
             case "booted":
                 passage.booted(self.result("__novatune_trial")["phase"])
             case "deploy":
-                refusals = (self.result(name)["refusals"].get(self.host) for name in _WRITERS)
+                written = (self.result(name).get("refusals", {}) for name in _WRITERS)
+                refusals = (refused.get(self.host) for refused in written)
                 passage.configured(next(filter(None, refusals), None))
                 passage.deploy()
                 return {"changed": True}
@@ -65,9 +67,10 @@ class ActionModule(RolloutAction):
 
     def _compare(self) -> None:
         found: list[Finding] = []
-        for host, moved in self.result("__novatune_drained")["floaters"].items():
-            member = self.fleet[host]
-            cpusets.compare_after(moved, member.census, member.offer, Findings(host, found))
+        floaters = self.result("__novatune_drained")["floaters"]
+        for member in self.fleet.members(list(floaters)):
+            findings = Findings(member.name, found)
+            cpusets.compare_after(floaters[member.name], member.census, member.offer, findings)
         self.report(found)
 
     def _judge(self, passage: Passage) -> dict[str, Any]:

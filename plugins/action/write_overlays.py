@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 from ..plugin_utils.fleet.plan import SCHEDULER
-from ..plugin_utils.fleet.writes import SERVICES
+from ..plugin_utils.fleet.writes import COMPUTE, SERVICES
 from ..plugin_utils.glue.writing_action import WritingAction
 from ..plugin_utils.report import text
 
@@ -14,7 +14,9 @@ class ActionModule(WritingAction):
     }
 
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        config_host = self.connect()
+        config_host, inventory = self.connect(), self.inventory
+        if not inventory.is_whole and (arguments["service"] != COMPUTE or config_host.has_links()):
+            self.take_in(inventory.compute_names)
         plan = self.plan(config_host)
         if arguments["service"] == SCHEDULER:
             own = (found for found in plan.findings.items if found.subject == SCHEDULER)

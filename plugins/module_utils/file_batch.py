@@ -75,6 +75,19 @@ def list_tree(name: str, depth: int) -> list[str]:
     return names
 
 
+def has_links(name: str, depth: int) -> bool:
+    """A folder that cannot be read may have some."""
+    try:
+        with os.scandir(os.path.expanduser(name)) as entries:
+            return any(
+                entry.is_symlink()
+                or (depth > 1 and entry.is_dir() and has_links(entry.path, depth - 1))
+                for entry in entries
+            )
+    except OSError as problem:
+        return not isinstance(problem, FileNotFoundError)
+
+
 def write(changes: Iterable[dict[str, Any]], check_mode: bool) -> dict[str, Any]:
     """Apply changes with a `name`, a `text` (None removes) and optionally the digest they `expect`.
 

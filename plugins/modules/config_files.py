@@ -50,7 +50,14 @@ def _serve(request: dict[str, Any], outdated: set[str], check_mode: bool) -> dic
     written = file_batch.write(changes, check_mode)
     kept = [name for name in written["changed"] if check_mode or os.path.exists(name)]
     ignored = git_ignored.by_rule(request["clone"], kept) if request.get("clone") else {}
-    return {"files": files, "listed": listed, "written": written, "ignored": ignored}
+    has_links = any(file_batch.has_links(*asked) for asked in request.get("links", ()))
+    return {
+        "files": files,
+        "listed": listed,
+        "written": written,
+        "ignored": ignored,
+        "has_links": has_links,
+    }
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from plugins.plugin_utils.host.surveys import from_document
 from plugins.plugin_utils.kolla.overlays import Merged
 from plugins.plugin_utils.verbs.rollout import steps
 from plugins.plugin_utils.verbs.rollout.members import Member, Offer
+from plugins.plugin_utils.verbs.rollout.roster import Fleet, take_roll
 from plugins.plugin_utils.verbs.rollout.settings import Settings
 from plugins.plugin_utils.verbs.rollout.world import World
 from tests.support import ceph
@@ -42,7 +43,7 @@ class Sim:
         self.refusing, self.failing, self.dead, self.booted = set(), set(), set(), set()
         self.ceph = ceph.cluster("a")
         self.new_nova, self.stuck, self.stop_asked = True, False, False
-        self.clock = 0.0
+        self.clock, self.planned, self.finished = 0.0, set(), []
         self.after_event = lambda event: None
         self.meanwhile = lambda: None
 
@@ -76,11 +77,20 @@ class Sim:
             self._sleep,
         )
 
+    def known(self):
+        """The fleet as one action sees it. `planned` are all hosts that any has asked for."""
+
+        def plan(names):
+            self.planned.update(names)
+            return {name: self.fleet[name] for name in names}
+
+        return Fleet(take_roll(self.fleet.values(), self.hosts), plan, self.finished)
+
     def begin(self, *hosts, run="one", queued=(), **settings):
         """Return the tickets and the findings."""
         found = []
         batch = [(self.fleet[host], replace(SETTINGS, **settings)) for host in hosts or "a"]
-        return steps.begin(self.world(run), batch, self.fleet, queued, found), found
+        return steps.begin(self.world(run), batch, self.known(), queued, found), found
 
     def passage(self, run="one", **settings):
         tickets, found = self.begin(run=run, **settings)
@@ -93,7 +103,7 @@ class Sim:
         passage = self.passage(run, **settings)
         tasks = {
             "before": passage.before,
-            "drain": lambda: passage.drain(self.fleet),
+            "drain": lambda: passage.drain(self.known()),
             "tune": lambda: self._tune(passage),
             "configure": lambda: passage.configured(None),
             "deploy": passage.deploy,
@@ -157,6 +167,9 @@ class Sim:
 
     def services(self, host=None):
         return {name: service for name, service in self.hosts.items() if host in (None, name)}
+
+    def services_of(self, hosts):
+        return {host: self.hosts[host] for host in hosts if host in self.hosts}
 
     def disable(self, service, reason):
         self.set(service.host, enabled=False, reason=reason)

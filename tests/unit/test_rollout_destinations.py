@@ -322,9 +322,9 @@ def test_a_host_that_this_drain_has_filled_is_surveyed_before_it_is_given_up():
     sim = of(PINNED, a=machine(SETS, pinned(1, 1, 2), pinned(2, 5, 6)), b=machine(SETS))
     passage = sim.passage()
     sim.after_event = lambda _: sim.guest("new", "b", vcpus=2, specs=PINNED)
-    assert passage.drain(sim.fleet)[1:] == (["b"], False)
+    assert passage.drain(sim.known())[1:] == (["b"], False)
     with pytest.raises(HostError, match="No host has room"):
-        passage.drain(sim.fleet)
+        passage.drain(sim.known())
 
 
 def test_an_old_survey_that_says_no_is_renewed_within_bounds():
@@ -360,6 +360,6 @@ def test_a_drain_pauses_when_a_destinations_survey_grows_old():
     sim = cloud()
     sim.guest("db")
     sim.host("b", trusted_until=0.1)
-    drained = sim.passage().drain(sim.fleet)
+    drained = sim.passage().drain(sim.known())
     assert (drained, sim.guests["web"].host) == (({"b": ["db"]}, ["b"], False), "a")
     assert "rollout: tune" not in sim.hosts["a"].reason

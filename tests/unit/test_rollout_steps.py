@@ -150,7 +150,7 @@ def test_a_tenants_unconfirmed_resize_is_never_confirmed(sim):
     sim.guest("grown", "b", status="VERIFY_RESIZE")
     sim.records.append(Migration("9", "grown", "resize", "finished", "a", "b"))
     with pytest.raises(HostError, match="grown awaits the confirmation"):
-        passage.drain(sim.fleet)
+        passage.drain(sim.known())
     sim.set("a", enabled=True)
     assert "grown awaits the confirmation" in refusal(sim)
 

@@ -22,6 +22,8 @@ Parts = dict[str, Any]
 MICROVERSIONS = {"compute": "2.71", "placement": "1.28"}
 # Within the ten connections that the SDK keeps open to a host.
 _CONCURRENCY = 8
+# Up to so many hosts are asked for by name. For more, the whole list is cheaper.
+_FEW = 32
 
 
 class NotFoundError(ApiError):
@@ -90,6 +92,7 @@ class Provider:
 class Nova:
     def __init__(self, request: Request) -> None:
         self._request = request
+        self._ids_by_name: dict[str, str | None] = {}
 
     def require_admin(self) -> None:
         """Only an admin may list services."""
@@ -97,6 +100,11 @@ class Nova:
 
     def services(self, host: str | None = None) -> dict[str, Service]:
         return {name: service for name, service in self.listed_services(host).items() if service}
+
+    def services_of(self, hosts: Collection[str]) -> dict[str, Service]:
+        if len(hosts) > _FEW:
+            return self.services()
+        return {host: service for host in hosts if (service := self.services(host).get(host))}
 
     def listed_services(self, host: str | None = None) -> dict[str, Service | None]:
         """Of a cell that is down, Nova lists the names alone."""
@@ -193,8 +201,10 @@ class Nova:
 
     def providers(self, hosts: Collection[str]) -> dict[str, Provider]:
         """One that cannot be read is left out, and so gets no guest."""
-        uuids = {self._provider_ids[host]: host for host in hosts if host in self._provider_ids}
-        found = self._read_providers(uuids, "inventories", "usages", "traits")
+        few = len(hosts) <= _FEW
+        id_of = self._provider_id if few else self._provider_ids.get
+        uuids = {uuid: host for host in hosts if (uuid := id_of(host))}
+        found = self._read_providers(uuids, "inventories", "usages", "traits", by_name=few)
         return {uuids[uuid]: _provider(p) for uuid, p in found.items() if "error" not in p}
 
     def loads(self, hosts: Collection[str]) -> dict[str, list[Parts]]:
@@ -213,13 +223,13 @@ class Nova:
             for provider in self._get_placement("/resource_providers")["resource_providers"]
             if not provider["parent_provider_uuid"] and short(provider["name"]) in labels
         }
-        return {names[uuid]: p for uuid, p in self._read_providers(names, "inventories").items()}
+        return {names[uuid]: p for uuid, p in self._read_each(names, ["inventories"]).items()}
 
     def allocations(self, host: str) -> dict[str, Counter[str]]:
         """What each server holds of the host itself."""
-        if host not in self._provider_ids:
+        if not (provider := self._provider_id(host)):
             return {}
-        found = self._read_part(self._provider_ids[host], "allocations")
+        found = self._read_part(provider, "allocations")
         return {uuid: Counter(held["resources"]) for uuid, held in found.items()}
 
     def rewrites_cpu_sets(self) -> bool:
@@ -233,16 +243,35 @@ class Nova:
 
     @cached_property
     def _provider_ids(self) -> dict[str, str]:
-        nodes = self._nodes
-        return {n["service"]["host"]: n["id"] for n in nodes if n["hypervisor_type"] != "ironic"}
+        return _ids_by_host(self._nodes)
 
-    def _read_providers(self, uuids: Iterable[str], *parts: str) -> dict[str, Parts]:
+    def _provider_id(self, host: str) -> str | None:
+        """Nova searches by the hypervisor's name, which need not be like its service's."""
+        if host not in self._ids_by_name:
+            query = urlencode({"hypervisor_hostname_pattern": host.partition(".")[0]})
+            try:
+                found = _ids_by_host(self._get(f"/os-hypervisors/detail?{query}")["hypervisors"])
+            except NotFoundError:
+                found = {}
+            self._ids_by_name[host] = found.get(host) or self._provider_ids.get(host)
+        return self._ids_by_name[host]
+
+    def _read_providers(
+        self, uuids: Collection[str], *parts: str, by_name: bool = False
+    ) -> dict[str, Parts]:
         """Those that Placement does not have are left out.
 
         It has no request for all inventories: allocation candidates omit the full providers.
         """
-        existing = self._get_placement("/resource_providers")["resource_providers"]
-        wanted = sorted({provider["uuid"] for provider in existing}.intersection(uuids))
+        existing = {
+            provider["uuid"]
+            for query in ([f"?uuid={uuid}" for uuid in uuids] if by_name else [""])
+            for provider in self._get_placement(f"/resource_providers{query}")["resource_providers"]
+        }
+        return self._read_each(existing.intersection(uuids), parts)
+
+    def _read_each(self, uuids: Iterable[str], parts: Collection[str]) -> dict[str, Parts]:
+        wanted = sorted(uuids)
 
         def read(uuid: str) -> Parts:
             try:
@@ -276,6 +305,10 @@ class Nova:
 
 def capacity(inventory: Mapping[str, float]) -> float:
     return (inventory["total"] - inventory["reserved"]) * inventory["allocation_ratio"]
+
+
+def _ids_by_host(nodes: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+    return {n["service"]["host"]: n["id"] for n in nodes if n["hypervisor_type"] != "ironic"}
 
 
 def _service(about: Mapping[str, Any]) -> Service:

@@ -133,6 +133,10 @@ class FleetAction(ActionBase):  # type: ignore[misc]
         turn = runs.turn() or runs.Turn(self.inventory.intent_digest(), time.time())
         return ConfigHost(locations, self.call, runs.Claim(locations.config_dir, turn))
 
+    def take_in(self, hosts: Iterable[str]) -> None:
+        """From now on, plan these beside the hosts of a rollout's batch."""
+        self.inventory = Inventory(self._variables, hosts)
+
     def plan(self, config_host: ConfigHost, *, audited: bool = False) -> FleetPlan:
         """The audit decides nothing, so only those who show it ask for it."""
         inventory = self.inventory
@@ -153,7 +157,7 @@ class FleetAction(ActionBase):  # type: ignore[misc]
                 guests={**repository.guests, **self.fresh_guests()},
             )
         hosts = without_misread_numbers(inventory.hosts, repository.variable_files)
-        computes = [hosts[name] for name in inventory.compute_names]
+        computes = [hosts[name] for name in inventory.planned_names]
         schedulers = [hosts[name] for name in inventory.scheduler_names]
         plan = plan_fleet(computes, schedulers, repository)
         if audited:

@@ -70,6 +70,12 @@ class ConfigHost:
         found = self.read(paths.values())
         return {host: text for host, path in paths.items() if (text := found[path]["text"])}
 
+    def has_links(self) -> bool:
+        """Whether a symlink could make one host's overlay or variables another's too."""
+        where = self.locations
+        host_vars = [(where.inventory("host_vars"), 1)] if where.inventory_dir else []
+        return bool(self._call({"links": [(where.overlay("nova"), 2), *host_vars]})["has_links"])
+
     def write(
         self, changes: Sequence[Change], readings: Mapping[str, tuple[float, float]] | None = None
     ) -> Written:
@@ -107,7 +113,7 @@ class ConfigHost:
 
     def read_repository(self, inventory: Inventory) -> Repository:
         where = self.locations
-        computes = list(filter(is_safe_name, inventory.compute_names))
+        computes = list(filter(is_safe_name, inventory.planned_names))
         schedulers = list(filter(is_safe_name, inventory.scheduler_names))
         slots = {file for host in computes for file in overlays.compute_files(host)}
         for scheduler in (None, *schedulers):
@@ -141,7 +147,9 @@ class ConfigHost:
             where.config_dir,
         ]
         surveys = where.state("survey")
-        response = self._call({"read": paths, "list": [(where.config_dir, 3), (surveys, 1)]})
+        # Only the audit reads the lists, and it needs all hosts.
+        folders = [(where.config_dir, 3), (surveys, 1)] if inventory.is_whole else []
+        response = self._call({"read": paths, "list": folders})
         found = response["files"]
         # A folder gives an error when it is read as a file, and a missing one gives none.
         self.lacks_config_dir = not found[where.config_dir]["error"]
@@ -187,9 +195,11 @@ class ConfigHost:
             guests=saved(where.guests, computes),
             flavors=saved(where.state, [filters.FILE]).get(filters.FILE),
             now=datetime.now(UTC),
-            listing=response["listed"][where.config_dir],
+            listing=response["listed"].get(where.config_dir, []),
             surveyed=[
-                n.removesuffix(".json") for n in response["listed"][surveys] if n.endswith(".json")
+                n.removesuffix(".json")
+                for n in response["listed"].get(surveys, ())
+                if n.endswith(".json")
             ],
             unreadable={
                 path.removeprefix(where.state("")): error

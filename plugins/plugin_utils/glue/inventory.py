@@ -8,11 +8,13 @@ from typing import Any
 
 from ansible.errors import AnsibleActionFail
 
+from ...module_utils.file_batch import unpack
 from ..base.findings import Findings
 from ..planner.inputs import InventoryHost
 from ..planner.intent import CONSENTS, LOCATIONS, check_names, is_setting
-from ..variables.fleet import FleetIntent, parse_fleet_intent
+from ..variables.fleet import VARIABLES, FleetIntent, parse_fleet_intent
 from ..variables.yaml_traps import Traps
+from ..verbs.verify.settings import PREFIX as VERIFY_PREFIX
 from . import internals
 from .rendering import native, rendered_settings, variable_files
 from .secrets import MASK
@@ -24,8 +26,9 @@ _LIVE = (None, "", "/")
 
 
 class Inventory:
-    def __init__(self, task_vars: Mapping[str, Any]) -> None:
-        self._task_vars = task_vars
+    def __init__(self, task_vars: Mapping[str, Any], also: Iterable[str] = ()) -> None:
+        """Within a rollout's batch, only its hosts are planned, and those that are named `also`."""
+        self._task_vars, self._also = task_vars, also
         self._hostvars = task_vars["hostvars"]
         groups = task_vars["groups"]
         self.all_names: list[str] = native(groups["all"])
@@ -34,6 +37,35 @@ class Inventory:
         self.sources: list[str] = native(task_vars["ansible_inventory_sources"])
         self.selected: list[str] = native(task_vars["ansible_play_batch"])
         """The hosts that this task speaks for: within --limit, and not failed."""
+
+    @cached_property
+    def schedule(self) -> dict[str, Any]:
+        """What the rollout has noted for its batches."""
+        return dict(unpack(native(self._task_vars["__novatune_schedule"]["notes"])))
+
+    @cached_property
+    def planned_names(self) -> list[str]:
+        """The compute hosts to plan. What a scheduler needs depends on all of them."""
+        if not self._task_vars.get("__novatune_in_batch") or self.selected_schedulers:
+            return self.compute_names
+        notes, asked = self.schedule, {*self.selected, *self._also, *self.scheduler_names}
+        namesakes = (other for name in asked for other in notes["namesakes"].get(name, ()))
+        wanted = {*asked, *namesakes, *notes["speakers"]}
+        return [name for name in self.compute_names if name in wanted]
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.planned_names) == len(self.compute_names)
+
+    def speakers(self) -> list[str]:
+        """Name a few hosts that between them say all that any host says for the whole cloud."""
+        shared = {*LOCATIONS, *(variable.name for variable in VARIABLES)} - {"novatune_sysroot"}
+        first: dict[str, str] = {}
+        for name, host in self.hosts.items():
+            said = [(key, value) for key, value in host.settings.items() if key in shared]
+            said += [(k, v) for k, v in host.variables.items() if str(k).startswith(VERIFY_PREFIX)]
+            first.setdefault(repr([said, host.variables.get("inventory_dir")]), name)
+        return list(first.values())
 
     @cached_property
     def selected_computes(self) -> list[str]:
@@ -56,7 +88,7 @@ class Inventory:
     @cached_property
     def folder(self) -> str | None:
         """The folder of the inventory file that has the schedulers, or else the compute hosts."""
-        names = self.scheduler_names or self.compute_names
+        names = self.scheduler_names or self.planned_names
         folders = {self.hosts[name].variables.get("inventory_dir") for name in names}
         return native(folders.pop()) if len(folders) == 1 else None
 
@@ -67,6 +99,8 @@ class Inventory:
 
     def intent_digest(self) -> str:
         """Others can read it, so no secret goes into it."""
+        if not self.is_whole:
+            return str(self.schedule["intent"])
         intent = {
             name: {k: v for k, v in host.settings.items() if k not in (*LOCATIONS, *CONSENTS)}
             for name, host in sorted(self.hosts.items())
@@ -88,7 +122,7 @@ class Inventory:
 
     @cached_property
     def hosts(self) -> dict[str, InventoryHost]:
-        names = dict.fromkeys((*self.compute_names, *self.scheduler_names))
+        names = dict.fromkeys((*self.planned_names, *self.scheduler_names))
         written = {name: self.written(name) for name in names}
         traps = self.traps(written.values())
         hosts = {}

@@ -22,6 +22,7 @@ class OptionalAction(FleetAction):
 
     GROUP: ClassVar[str] = COMPUTE_GROUP
 
+    pack = staticmethod(file_batch.pack)
     unpack = staticmethod(file_batch.unpack)
 
     def own_variables(
@@ -31,6 +32,7 @@ class OptionalAction(FleetAction):
         names, known = [prefix + key for key in keys], [*keys, *others]
         # The whole group, or --limit could pick a host that asks for something else, or nothing.
         group = self._variables["groups"].get(self.GROUP, ())
+        group = self.inventory.planned_names if self.GROUP == COMPUTE_GROUP else group
         hosts = dict.fromkeys([*self.inventory.selected, *(group if self.host in group else ())])
         written = {host: self.inventory.written(host) for host in hosts}
         fields.refuse_differences(names, self.host, written, findings)

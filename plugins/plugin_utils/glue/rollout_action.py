@@ -1,7 +1,7 @@
 """The base of the rollout's actions. The API is reached from the controller."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -13,10 +13,11 @@ from ...module_utils.file_batch import pack
 from ...module_utils.host import Completed, HostError
 from ..base.findings import Finding, Findings
 from ..base.words import some
-from ..cloud.nova import Nova
+from ..cloud.nova import Nova, Service
 from ..report.groups import group_findings
 from ..verbs.rollout import members, settings
 from ..verbs.rollout.members import Member
+from ..verbs.rollout.roster import Entry, Fleet
 from ..verbs.rollout.settings import Settings
 from ..verbs.rollout.world import World
 from . import runs
@@ -58,9 +59,21 @@ class RolloutAction(OptionalAction):
         )
 
     @cached_property
-    def fleet(self) -> dict[str, Member]:
+    def fleet(self) -> Fleet:
+        notes = self.inventory.schedule
+        roster = {name: Entry(*entry) for name, entry in notes["roster"].items()}
+        # The run stops at a failure, so all hosts of the earlier batches are finished.
+        finished = notes["order"][: min(map(notes["order"].index, self.inventory.selected))]
+        return Fleet(roster, self.members, finished)
+
+    @cached_property
+    def services(self) -> dict[str, Service]:
+        return self.world.nova.services()
+
+    def members(self, hosts: Collection[str]) -> dict[str, Member]:
+        self.take_in(hosts := set(hosts))
         plan = self.plan(self.connect())
-        found = members.members(plan, self._variables["groups"], self.world.nova.services())
+        found = members.members(plan, self._variables["groups"], self.services)
         # The destinations that could not be surveyed for this host's batch.
         silent, now = self.result("__novatune_looked").get("silent", ()), datetime.now(UTC)
         return {
@@ -71,6 +84,7 @@ class RolloutAction(OptionalAction):
                 silent=name in silent,
             )
             for name, member in found.items()
+            if name in hosts
         }
 
     def settings_of(self, host: str, findings: Findings) -> Settings:

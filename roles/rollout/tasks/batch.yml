@@ -5,12 +5,17 @@
     name: novatune.compute.survey
     rolespec_validate: false
   any_errors_fatal: true
+  # With this, the actions plan these hosts, and not the whole fleet.
+  vars: &in_batch
+    __novatune_in_batch: true
 
 - name: Begin
   ansible.builtin.import_tasks: begin.yml
+  vars: *in_batch
 
 # A host that resumes is alone in its batch, so all hosts here have the same steps.
 - name: Change the hosts
+  vars: *in_batch
   block:
     - name: Take the steps
       ansible.builtin.include_tasks: "{{ __novatune_step }}.yml"

@@ -1,7 +1,7 @@
 """Check that hosts can be emptied, and empty one, a guest at a time."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import cached_property
@@ -14,7 +14,8 @@ from ...host.guests import Census
 from . import cpusets
 from .guests import GroupHosts, Need, read_needs
 from .members import Member
-from .room import Cloud, Room, read_rooms
+from .room import Cloud, Room, Rooms
+from .roster import Fleet
 from .settings import PREFIX, Settings
 from .world import World
 
@@ -34,7 +35,7 @@ class UnseenError(Exception):
 def check(
     nova: Nova,
     batch: Sequence[tuple[Member, Settings]],
-    rooms: Mapping[str, Room],
+    rooms: Rooms,
     found: list[Finding],
     now: float = -math.inf,
 ) -> None:
@@ -42,7 +43,8 @@ def check(
 
     Without `now`, surveys of any age will do.
     """
-    cloud = Cloud(dict(rooms), [m.service or "" for m, _ in batch], not nova.rewrites_cpu_sets())
+    cloud = Cloud(rooms, [member.name for member, _ in batch], not nova.rewrites_cpu_sets())
+    cloud.look_further()
     for member, settings in batch:
         host, findings = member.service or "", Findings(member.name, found)
         needs, obstacles = read_needs(nova, member, settings.cold_migration, cloud.group_hosts)
@@ -50,14 +52,14 @@ def check(
             obstacles.append(f"server {waiting.server} awaits the confirmation of a move")
         obstacles += _strangers(member.census, nova.servers(host))
         try:
-            moves = _moves(cloud, host, needs, obstacles, now)
+            moves = _moves(cloud, host, needs, obstacles, now, best=False)
         except HostError as error:
             findings.error(error.code, str(error))
             continue
         for need, room in moves:
             cloud.book(need, cloud.rooms[room.host])
         if cloud.keeps_cpu_sets and moves:
-            cpusets.warn_before(moves, rooms[host].offer, findings)
+            cpusets.warn_before(moves, cloud.rooms[host].offer, findings)
 
 
 def await_calm(world: World, member: Member) -> Member:
@@ -92,7 +94,7 @@ class Drain:
     world: World
     member: Member
     settings: Settings
-    fleet: Collection[Member]
+    fleet: Fleet
     hold: Callable[[], object]
     """Raises if the host is no longer ours."""
     floaters: dict[str, list[str]] = field(default_factory=dict)
@@ -125,9 +127,10 @@ class Drain:
             needs, obstacles = read_needs(
                 nova, self.member, self.settings.cold_migration, group_hosts
             )
-            rooms = read_rooms(nova, self.fleet, self.settings.memory_ratio)
-            cloud = Cloud(rooms, [self._host], not nova.rewrites_cpu_sets(), group_hosts)
-            moves = _moves(cloud, self._host, needs, obstacles, self.world.now())
+            rooms = self._rooms_now()
+            cloud = Cloud(rooms, [self.member.name], not nova.rewrites_cpu_sets(), group_hosts)
+            cloud.look_further()
+            moves = _moves(cloud, self._host, needs, obstacles, self.world.now(), best=True)
             for number, (need, room) in enumerate(moves, 1):
                 self._place(cloud, need, room, f"{number} of {len(moves)}")
 
@@ -154,19 +157,20 @@ class Drain:
 
     def _place(self, cloud: Cloud, need: Need, planned: Room, count: str) -> None:
         nova = self.world.nova
-        choices = sorted(cloud.choices(need), key=lambda room: room.host != planned.host)
-        del choices[_MOST_TRIES:]
-        for index, choice in enumerate(choices):
+        tried: set[str] = set()
+        while choices := _untried(cloud, need, planned, tried):
+            choice = choices[0]
+            tried.add(choice.host)
             self.hold()
             self.world.stop_if_asked()
             if choice.member.trusted_until < self.world.now():
-                _require_seen(choices[index:], self.world.now())
+                _require_seen(choices, self.world.now())
             server = nova.server(need.server.id)
             as_planned = (self._host, need.server.status, None)
             if not server or (server.host, server.status, server.task) != as_planned:
                 return  # Its owner was quicker. The next round looks again.
             # Others fill hosts too.
-            room = read_rooms(nova, [choice.member], self.settings.memory_ratio).get(choice.host)
+            room = self._rooms_now().of([choice.member.name]).get(choice.host)
             if not room:
                 continue
             cloud.rooms[room.host] = room
@@ -189,12 +193,30 @@ class Drain:
             f"event list {need.server.id}`.",
         )
 
+    def _rooms_now(self) -> Rooms:
+        return Rooms(self.world.nova, self.fleet, self.settings.memory_ratio)
+
     def _say(self, text: str) -> None:
         self.world.say(self.member.name, f"drain: {text}")
 
 
+def _untried(cloud: Cloud, need: Need, planned: Room, tried: set[str]) -> list[Room]:
+    while left := _MOST_TRIES - len(tried):
+        if choices := [room for room in cloud.choices(need) if room.host not in tried]:
+            return sorted(choices, key=lambda room: room.host != planned.host)[:left]
+        if not cloud.look_further():
+            break
+    return []
+
+
 def _moves(
-    cloud: Cloud, host: str, needs: Sequence[Need], obstacles: Sequence[str], now: float
+    cloud: Cloud,
+    host: str,
+    needs: Sequence[Need],
+    obstacles: Sequence[str],
+    now: float,
+    *,
+    best: bool,
 ) -> list[tuple[Need, Room]]:
     if obstacles:
         raise HostError(
@@ -207,7 +229,7 @@ def _moves(
             "Its guests cannot leave, since its nova-compute is down, or its resources cannot be "
             "read from Placement and the survey. Mend that.",
         )
-    moves, homeless = cloud.pack(needs)
+    moves, homeless = cloud.pack(needs, best=best)
     if homeless:
         # An old survey may be wrong about that. But a large cloud is not surveyed whole for it.
         others = list(filter(cloud.in_service, cloud.rooms.values()))

@@ -74,10 +74,19 @@ class Member:
     """When, by the world's clock, its survey is too old to send a guest there."""
     silent: bool = False
     """Whether it has failed to give a newer one."""
+    aliases: tuple[str, ...] = ()
+    """All that Nova, Placement or Prometheus may call it."""
 
     @property
     def due(self) -> bool:
         return self.takes in ("drain", "reboot")
+
+    @property
+    def rank(self) -> int:
+        """As a destination. One that waits for its reboot was planned as empty, and comes last."""
+        if not self.due:
+            return 0
+        return 1 if self.staged else 2
 
 
 def members(
@@ -110,6 +119,7 @@ def members(
             name in with_osds,
             nests=bool(host.written and host.written.survey.nested),
             storage_pending=_storage_pending(host),
+            aliases=(name, *names[name], (host.written and host.written.survey.hostname) or name),
         )
         for name, host in plan.hosts.items()
     }

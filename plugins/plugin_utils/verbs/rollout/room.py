@@ -15,9 +15,11 @@ from . import likeness, numa
 from .guests import GroupHosts, Need, page_kb
 from .members import Member, Offer
 from .processors import Processors
+from .roster import FIRST_LOOK, Fleet
 
 _AGGREGATE_KEY = "aggregate_instance_extra_specs:"
 _SMT = "HW_CPU_HYPERTHREADING"
+_WIDENING = 4
 
 
 @dataclass(frozen=True)
@@ -78,34 +80,6 @@ class Room:
         return asked
 
 
-def read_rooms(nova: Nova, members: Collection[Member], memory_ratio: float) -> dict[str, Room]:
-    """A host that has no survey has no room, since its hugepages are unknown."""
-    by_host = {member.service: member for member in members if member.service}
-    services = nova.services(next(iter(by_host)) if len(by_host) == 1 else None)
-    metadata, rooms = nova.aggregate_metadata(), {}
-    for host, provider in nova.providers(by_host).items():
-        member = by_host[host]
-        if not member.offer or host not in services:
-            continue
-        tuned = member.offer.pages_mb or "PCPU" in provider.free
-        residents = None if not tuned else nova.servers(host) if provider.used_mb else []
-        paged = sum(s.memory_mb for s in residents or () if page_kb(s, member.census) is not None)
-        rooms[host] = Room(
-            member,
-            member.offer,
-            services[host],
-            provider.free,
-            provider.most,
-            # Placement counts the guests that are on their way too.
-            member.offer.ordinary_mb * memory_ratio - max(provider.used_mb - paged, 0),
-            sum(member.offer.pages_mb.values()) - paged,
-            provider.traits,
-            metadata.get(host, ()),
-            _nodes_left(member, residents, provider.ratios),
-        )
-    return rooms
-
-
 def _nodes_left(
     member: Member, residents: Sequence[Server] | None, ratios: Mapping[str, float]
 ) -> HostShape | None:
@@ -125,20 +99,94 @@ def _nodes_left(
 
 
 @dataclass
+class Rooms:
+    """The room on each host, read once, when it is first asked for."""
+
+    nova: Nova
+    fleet: Fleet
+    memory_ratio: float
+    _read: dict[str, Room | None] = field(default_factory=dict)
+
+    def of(self, names: Sequence[str]) -> dict[str, Room]:
+        if unread := [name for name in names if name not in self._read]:
+            rooms = self._ask(self.fleet.members(unread)).values()
+            self._read |= dict.fromkeys(unread) | {room.member.name: room for room in rooms}
+        return {room.host: room for name in names if (room := self._read[name])}
+
+    @cached_property
+    def _metadata(self) -> dict[str, set[tuple[str, str]]]:
+        return self.nova.aggregate_metadata()
+
+    def _ask(self, members: Collection[Member]) -> dict[str, Room]:
+        """A host that has no survey has no room, since its hugepages are unknown."""
+        nova, by_host = self.nova, {member.service: member for member in members if member.service}
+        services = nova.services_of(by_host)
+        rooms = {}
+        for host, provider in nova.providers(by_host).items():
+            member = by_host[host]
+            if not member.offer or host not in services:
+                continue
+            tuned = member.offer.pages_mb or "PCPU" in provider.free
+            residents = None if not tuned else nova.servers(host) if provider.used_mb else []
+            paged = sum(
+                s.memory_mb for s in residents or () if page_kb(s, member.census) is not None
+            )
+            rooms[host] = Room(
+                member,
+                member.offer,
+                services[host],
+                provider.free,
+                provider.most,
+                # Placement counts the guests that are on their way too.
+                member.offer.ordinary_mb * self.memory_ratio - max(provider.used_mb - paged, 0),
+                sum(member.offer.pages_mb.values()) - paged,
+                provider.traits,
+                self._metadata.get(host, ()),
+                _nodes_left(member, residents, provider.ratios),
+            )
+        return rooms
+
+
+@dataclass
 class Cloud:
-    rooms: dict[str, Room]
-    leaving: Collection[str]
+    """The hosts that have been looked at. No guest is refused before those are all."""
+
+    supply: Rooms
+    leaving: Sequence[str]
     """The hosts that are being drained."""
     keeps_cpu_sets: bool = False
     """Whether a moved guest may stay on the CPUs that it had on its old host."""
     group_hosts: GroupHosts = field(default_factory=dict)
+    rooms: dict[str, Room] = field(default_factory=dict)
+    _seen: Collection[str] = ()
+    _reach: int = FIRST_LOOK
+    _processors: Processors = field(default_factory=lambda: Processors(()))
 
-    @cached_property
-    def _processors(self) -> Processors:
-        return Processors(room.member.census for room in self.rooms.values())
+    def look_further(self) -> bool:
+        """Take in more hosts, at first the likeliest few. Return False if there are no more."""
+        names = self.supply.fleet.near(self.leaving, self._reach)
+        if len(names) == len(self._seen):
+            return False
+        self._seen, self._reach = set(names), self._reach * _WIDENING
+        self.rooms = self.supply.of(names) | self.rooms
+        self._processors = Processors(room.member.census for room in self.rooms.values())
+        return True
+
+    def may_do_better(self, need: Need, room: Room) -> bool:
+        """Whether a host that has not been looked at could come before this one."""
+        if self._strays(need, room):
+            return True
+        if not room.member.due or all(name in self._seen for name in self.supply.fleet.settled):
+            return False
+        # Where the change is to the shared set, a finished host comes last for such a guest.
+        return not any(self._strays(need, r) for r in self.rooms.values() if not r.member.due)
 
     def in_service(self, room: Room) -> bool:
-        return room.host not in self.leaving and room.service.enabled and room.service.up
+        return room.member.name not in self.leaving and room.service.enabled and room.service.up
+
+    def _strays(self, need: Need, room: Room) -> bool:
+        source = self.rooms[need.server.host or ""]
+        return self.keeps_cpu_sets and would_stray(need, source.offer, room.offer)
 
     def objection(self, need: Need, room: Room) -> str | None:
         source = self.rooms[need.server.host or ""]
@@ -161,16 +209,12 @@ class Cloud:
 
     def choices(self, need: Need, *, tight: bool = False) -> list[Room]:
         """Finished hosts come first, so that a guest moves once if it can."""
-        source = self.rooms[need.server.host or ""]
 
         def rank(room: Room) -> tuple[object, ...]:
             spare = room.ordinary_mb if need.page_kb is None else room.paged_mb
             if tight:
                 return spare, room.host
-            member = room.member
-            strays = self.keeps_cpu_sets and would_stray(need, source.offer, room.offer)
-            # One that waits for its reboot was planned as empty.
-            return strays, member.due and not member.staged, member.due, -spare, room.host
+            return self._strays(need, room), room.member.rank, -spare, room.host
 
         return sorted((r for r in self.rooms.values() if not self.objection(need, r)), key=rank)
 
@@ -179,12 +223,21 @@ class Cloud:
         for group in need.apart:
             self.group_hosts[group][room.host] += 1
 
-    def pack(self, needs: Sequence[Need]) -> tuple[list[tuple[Need, Room]], list[str]]:
-        """Return the moves, largest first, and words for each guest that has nowhere to go."""
-        spread = self._pack(needs, tight=False)
-        if spread[1] and not (tight := self._pack(needs, tight=True))[1]:
-            return tight
-        return spread
+    def pack(
+        self, needs: Sequence[Need], *, best: bool
+    ) -> tuple[list[tuple[Need, Room]], list[str]]:
+        """Return the moves, largest first, and words for each guest that has nowhere to go.
+
+        Without `best`, any host will do on which the guest's CPUs come out right.
+        """
+        is_lacking = self.may_do_better if best else self._strays
+        while True:
+            moves, homeless = self._pack(needs, tight=False)
+            if homeless and not (tight := self._pack(needs, tight=True))[1]:
+                moves, homeless = tight
+            will_do = not homeless and not any(is_lacking(*move) for move in moves)
+            if will_do or not self.look_further():
+                return moves, homeless
 
     def _pack(
         self, needs: Sequence[Need], tight: bool

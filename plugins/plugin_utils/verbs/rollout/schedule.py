@@ -1,5 +1,6 @@
 """Which hosts a rollout takes, and in which order."""
 
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -9,6 +10,9 @@ from ...cloud.nova import Service
 from . import mark
 from .members import Member
 from .settings import CONSENT, PREFIX, Settings
+
+MOST_SHARED_WRITES = 100
+_RESUMES = "resumes at"
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ def schedule(
         if not _is_taken(candidate, service, bool(left), Findings(member.name, found)):
             continue
         if left:
-            resumed.append([Slot(member, f"resumes at {left.resumes_at(member.digest)}")])
+            resumed.append([Slot(member, f"{_RESUMES} {left.resumes_at(member.digest)}")])
         else:
             fresh.append(member)
 
@@ -60,6 +64,18 @@ def schedule(
         *(plain[start : start + size] for start in range(0, len(plain), size)),
         *([Slot(member)] for member in rest if member.roles),
     ]
+
+
+def shared_writers(batches: Sequence[Sequence[Slot]], cloud_size: int) -> list[str]:
+    """Name the hosts whose batch also writes the schedulers' and Prometheus's files.
+
+    Those take a plan of all hosts, and no rollout deploys them. The first host brings the filters
+    that are new, and the last takes away those that no host needs any more.
+    """
+    slots = [slot for batch in batches for slot in batch]
+    resumed = [slot for slot in slots if slot.note.startswith(_RESUMES)]
+    spaced = slots[len(resumed) :: math.ceil(cloud_size / MOST_SHARED_WRITES) or 1]
+    return sorted({slot.member.name for slot in (*resumed, *spaced, *slots[-1:])})
 
 
 def check_lock(

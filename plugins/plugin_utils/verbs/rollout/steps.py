@@ -13,7 +13,8 @@ from . import commands, drain, mark, schedule
 from .ceph import Ceph
 from .mark import STEPS, Mark
 from .members import Member
-from .room import read_rooms
+from .room import Rooms
+from .roster import Fleet
 from .settings import Settings
 from .world import World
 
@@ -44,7 +45,7 @@ class Boot(NamedTuple):
 def begin(
     world: World,
     batch: Sequence[tuple[Member, Settings]],
-    fleet: Mapping[str, Member],
+    fleet: Fleet,
     queued: Collection[str],
     found: list[Finding],
 ) -> dict[str, dict[str, Any]]:
@@ -56,7 +57,7 @@ def begin(
     nova = world.nova
     services = nova.services()
     ours = [member.service for member, _ in batch]
-    taken = [*ours, *(fleet[name].service for name in queued)]
+    taken = {*ours, *(fleet.roster[name].service for name in queued)}
 
     def is_over(run: str) -> bool:
         return run in (world.run, batch[0][1].take_over) or world.is_dead(run)
@@ -116,7 +117,7 @@ def _first_mark(
 def _check_fresh(
     world: World,
     batch: Sequence[tuple[Member, Settings]],
-    fleet: Mapping[str, Member],
+    fleet: Fleet,
     found: list[Finding],
 ) -> None:
     for member, settings in batch:
@@ -132,8 +133,7 @@ def _check_fresh(
     batch = [(drain.await_calm(world, member), settings) for member, settings in batch]
     ratio = min(settings.memory_ratio for _, settings in batch)
     if not Findings("", found).errors:
-        rooms = read_rooms(world.nova, fleet.values(), ratio)
-        drain.check(world.nova, batch, rooms, found, world.now())
+        drain.check(world.nova, batch, Rooms(world.nova, fleet, ratio), found, world.now())
 
 
 def _try_commands(
@@ -183,8 +183,8 @@ class Passage:
         self._commands.run("before")
         self._enter("drain")
 
-    def drain(self, fleet: Mapping[str, Member]) -> Drained:
-        work = drain.Drain(self.world, fleet[self.host], self.settings, fleet.values(), self._hold)
+    def drain(self, fleet: Fleet) -> Drained:
+        work = drain.Drain(self.world, fleet[self.host], self.settings, fleet, self._hold)
         unseen: Sequence[str] = ()
         try:
             work.run()
