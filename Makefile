@@ -50,9 +50,11 @@ test-fallback: .venv/dev/.installed $(COLLECTION) ## Boot trials that fail, unde
 test-kolla: .venv/dev/.installed .venv/walkthrough/.installed $(COLLECTION) ## The Kolla-Ansible walk-through, on a QEMU guest with Docker; too slow for CI
 	.venv/dev/bin/pytest -q tests/kolla
 
-bench: .venv/dev/.installed .venv/nova/.installed $(COLLECTION) ## Measure configure and the scheduler plugin; TRACE=FILE replays that CPU trace
+bench: .venv/dev/.installed .venv/api/.installed .venv/nova/.installed $(COLLECTION) ## Measure configure, rollout and the scheduler plugin; TRACE=FILE replays that CPU trace
 	.venv/dev/bin/python -m benchmarks.scale
 	.venv/dev/bin/python -m benchmarks.overlays
+	.venv/dev/bin/python -m benchmarks.rollout
+	.venv/dev/bin/python -m benchmarks.drain_check
 	.venv/nova/bin/python -m benchmarks.speed
 	.venv/nova/bin/python -m benchmarks.placement $(if $(TRACE),--trace $(TRACE))
 
