@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable
 
+from plugins.module_utils.parameters import RESERVED_MEMORY
 from plugins.plugin_utils.fleet.plan import plan_fleet
 from plugins.plugin_utils.host.surveys import dump
 from plugins.plugin_utils.kolla.overlays import OverlayTree
@@ -13,6 +14,7 @@ from tests.support.machines import Machine
 
 TARGET_GROWTH = 1.5
 ROUNDS = 3
+BY_FACT = "`elif ansible_facts.hostname == ...`"
 
 
 def line(number: int) -> str:
@@ -44,6 +46,7 @@ FORMS: dict[str, Callable[[list[str]], str]] = {
         [f"inventory_hostname in groups['of_{name}']" for name in names]
     ),
     "`elif ... in group_names`": lambda names: chain([f"'of_{n}' in group_names" for n in names]),
+    BY_FACT: lambda names: chain([f"ansible_facts.hostname == '{name}'" for name in names]),
     "An `if` for each host": separate,
     "A table of hosts": table,
 }
@@ -70,8 +73,12 @@ def seconds_a_host(form: Callable[[list[str]], str], size: int, run: int) -> flo
     plan = plan_fleet(hosts, [], repository)
     audit_fleet(plan, hosts, [], names, repository)
     spent = time.process_time() - start
-    reserves = [host.planned and host.planned.reserved_mb for host in plan.hosts.values()]
-    assert reserves == list(range(30000, 30000 + size))
+    states = [host.planned for host in plan.hosts.values()]
+    if form is FORMS[BY_FACT]:
+        # Only Kolla has the facts, so every branch stays possible.
+        assert all(state and RESERVED_MEMORY in state.unknown for state in states)
+    else:
+        assert [state and state.reserved_mb for state in states] == [*range(30000, 30000 + size)]
     return spent / size
 
 

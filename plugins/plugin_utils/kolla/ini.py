@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from .template import Piece
 
@@ -56,6 +57,13 @@ class Fault(NamedTuple):
 class Parsed:
     entries: list[Entry] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
+    settings: dict[tuple[str, str], Any] = field(default_factory=dict, compare=False, repr=False)
+    """What has been looked up in it. Hosts share a file, which may have a line for each."""
+
+    @cached_property
+    def first_lines(self) -> dict[tuple[str, str | None, str | None], Entry]:
+        """By file, section and key."""
+        return {(e.file, e.section, e.key): e for e in reversed(self.entries)}
 
 
 def parse(pieces: Iterable[Piece]) -> Parsed:

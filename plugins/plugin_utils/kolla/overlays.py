@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 
 from jinja2 import TemplateSyntaxError
 
@@ -49,13 +49,13 @@ def included_files(file: str, text: str, overlay: str) -> list[str]:
     return [_beside(file, name) for name in names if ".." not in name.split("/")]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Setting:
     """The lines for one option that reach nova.conf, or may. A multi-valued option has them all."""
 
     entries: tuple[Entry, ...]
 
-    @property
+    @cached_property
     def candidates(self) -> tuple[Entry, ...]:
         """The lines that may be the last, and so give a single-valued option its value."""
         certain = (at for at in reversed(range(len(self.entries))) if self.entries[at].certain)
@@ -107,7 +107,7 @@ class Merged:
 
     @cached_property
     def _keys(self) -> set[str | None]:
-        return {entry.key for file in self.files for entry in file.entries}
+        return {key for file in self.files for _, _, key in file.first_lines}
 
     def _find(self, section: str, key: str) -> Setting:
         """A later file replaces all lines of a key, and lines within one file add up.
@@ -115,21 +115,30 @@ class Merged:
         Kolla keeps [COMPUTE] apart from [compute], and Nova joins them in an order that depends
         on Kolla's release. So where two spellings have the key, the odd one may win.
         """
-        by_spelling: dict[str, list[Entry]] = {section: []}
+        by_spelling = {section: _UNSET}
         for file in self.files:
-            found: dict[str, list[Entry]] = {}
-            for entry in file.entries:
-                if entry.key in (key, None) and group_of(entry.section or section) == section:
-                    found.setdefault(entry.section or section, []).append(entry)
-            for spelling, entries in found.items():
-                replaces = any(entry.certain for entry in entries)
-                by_spelling[spelling] = [
-                    *([] if replaces else by_spelling.get(spelling, [])),
-                    *entries,
-                ]
-        first, *rivals = [entries for entries in by_spelling.values() if entries] or [[]]
-        unsure = (replace(entry, certain=False) for entries in rivals for entry in entries)
-        return Setting((*first, *unsure))
+            for spelling, lines in _lines_in(file, section, key).items():
+                by_spelling[spelling] = _merged(by_spelling.get(spelling, _UNSET), lines)
+        first, *rivals = [found for found in by_spelling.values() if found.entries] or [_UNSET]
+        unsure = [replace(entry, certain=False) for rival in rivals for entry in rival.entries]
+        return Setting((*first.entries, *unsure)) if unsure else first
+
+
+def _lines_in(file: Parsed, section: str, key: str) -> dict[str, Setting]:
+    """By the spelling of the section."""
+    if (section, key) not in file.settings:
+        found: dict[str, list[Entry]] = {}
+        for entry in file.entries:
+            if entry.key in (key, None) and group_of(entry.section or section) == section:
+                found.setdefault(entry.section or section, []).append(entry)
+        file.settings[section, key] = {name: Setting(tuple(lines)) for name, lines in found.items()}
+    settings: dict[str, Setting] = file.settings[section, key]
+    return settings
+
+
+@lru_cache(maxsize=256)
+def _merged(earlier: Setting, later: Setting) -> Setting:
+    return later if later.candidates[0].certain else Setting(earlier.entries + later.entries)
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from ...module_utils import parameters as table
@@ -38,12 +39,8 @@ class _Conf:
 
     def holds(self, option: Parameter, test: Test, *, named_only: bool = False) -> bool | None:
         """`named_only` passes over the lines that could be any option."""
-        candidates, answers = self.setting(option).candidates, set[bool | None]()
-        for entry in reversed(candidates):
-            if entry.key or not named_only:
-                answers.add(_answer(test, _parsed(option, entry.value)))
-            if None in answers or len(answers) > 1:
-                return None
+        setting = self.setting(option)
+        candidates, answers = setting.candidates, set(_answers(setting, option, test, named_only))
         if not candidates or not candidates[0].certain:
             answers.add(_answer(test, self._without_overlay(option)))
         return answers.pop() if len(answers) == 1 else None
@@ -69,6 +66,13 @@ class _Conf:
             return "as Kolla sets it" if by_kolla else self.setting(option).place
 
         return rule.fault.format(*(f"{row.name} ({place(row)})" for row in rule.tests), may=may)
+
+
+@lru_cache(maxsize=256)
+def _answers(setting: Setting, option: Parameter, test: Test, named_only: bool) -> set[bool | None]:
+    """Hosts share the lines of a branching overlay, so each is tried once."""
+    lines = (entry for entry in setting.candidates if entry.key or not named_only)
+    return {_answer(test, _parsed(option, entry.value)) for entry in lines}
 
 
 def _parsed(option: Parameter, text: str | None) -> Any:

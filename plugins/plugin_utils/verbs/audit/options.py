@@ -41,7 +41,7 @@ _LOOKALIKES = (
 
 
 def check_option_names(merged: Merged, service: str, findings: Findings) -> None:
-    for entry in (entry for file in merged.files for entry in file.entries):
+    for entry in (entry for file in merged.files for entry in reversed(file.first_lines.values())):
         if entry.key and entry.section:
             _check(entry, entry.key, group_of(entry.section), service, findings)
     for option, successor in DEPRECATED.items():
