@@ -21,6 +21,7 @@ from tests.support.guests import Domain
 from tests.support.hosts import FakeHost
 from tests.support.machines import GIB, Machine
 from tests.support.planning import HOST, OUR_FILE, SHARED_FILE, plan, section
+from tests.support.site import Site
 
 SMALL = Machine({0: 32, 1: 32}, 4)
 SETS = {"cpu_shared_set": "1-3,9-11", "cpu_dedicated_set": "5-7,13-15"}
@@ -149,3 +150,25 @@ def test_the_host_notices_sets_that_were_deployed_after_the_survey(tmp_path):
     fake.write({DEPLOYED: "[DEFAULT]\nvcpu_pin_set =\n"})
     set_kernel_args(fake.host(), ["nosmt"], surveyed_args=[], surveyed_empty=True)
     assert "nosmt" in fake.next_boot
+
+
+def test_a_staged_host_that_waits_is_not_sent_to_configure_which_writes_nothing():
+    machine = replace(SMALL, extra={DEPLOYED: BLOCK}, guests=(Domain(),))
+    planned = plan(machine, {OUR_FILE: BLOCK}, kernel_args=["nosmt"])
+    assert written_by(planned) == []
+    assert "Leave that argument out" in members(planned.fleet, {}, [HOST])[HOST].refusal
+
+
+def test_verify_does_not_ask_for_the_half_that_waits(tmp_path):
+    site = Site(tmp_path, SETS).finish()
+    site.survey()
+    site.intent = {"kernel_args": ["nosmt"]}
+    checks = site.checks()
+    assert checks["boot-entry"].remedy.startswith("The host is not tuned yet, because nosmt")
+    assert checks["nova-conf"].remedy.endswith("Run configure, and deploy Nova.")
+
+    site.finish()
+    site.write({"/proc/cmdline": SMALL.cmdline})
+    site.survey()
+    site.intent = SETS
+    assert "nosmt is still in its boot entry" in site.checks()["nova-conf"].remedy

@@ -7,7 +7,7 @@ from ..host.state import HostState
 
 
 def waiting_half(
-    running: HostState, written: HostState, planned: HostState, findings: Findings
+    running: HostState, written: HostState, planned: HostState, findings: Findings, *, empty: bool
 ) -> Half | None:
     """Call this within `findings.attempt()`, which it leaves if the whole change is unsound."""
     written, planned = (state.filled(running, written.unknown) for state in (written, planned))
@@ -21,11 +21,18 @@ def waiting_half(
                 "the host has neither, and survey again.",
             )
     elif was_sound and not all(_starts(planned.with_conf_of(old)) for old in (running, written)):
+        # Under guests the argument stages the host, and configure then writes nothing either.
+        remedy = (
+            "Run configure, deploy Nova, and run site."
+            if empty
+            else "Leave that argument out until the rest of the change is deployed, by rollout if "
+            "it is staged."
+        )
         findings.warning(
             "change-waits",
             f"The host is not tuned yet, because {_shrinking(planned)} would take away CPUs that "
             "its present nova.conf counts on, and nova-compute would not start after a reboot. "
-            "Run configure, deploy Nova, and run site.",
+            + remedy,
         )
         return "tune"
     elif _starts(written) and not _starts(written.with_conf_of(planned)):

@@ -45,7 +45,7 @@ def plan_host(host: InventoryHost, repository: Repository) -> HostPlan:
 
         planned = next_state(survey, editor.after(tuning.edit, files), tuning.kernel_args)
         running = running_state(survey, written.merged)
-        waits = waiting_half(running, written, planned, findings)
+        waits = waiting_half(running, written, planned, findings, empty=plan.census.empty)
         staged = is_staged(tuning, plan.census, running, written, planned, findings)
         plan = replace(plan, tuning=tuning, planned=planned, staged=staged, waits=waits)
         # Writing our block deploys nothing, so it must not move what the impact is measured from.
