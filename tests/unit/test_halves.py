@@ -172,3 +172,12 @@ def test_verify_does_not_ask_for_the_half_that_waits(tmp_path):
     site.survey()
     site.intent = SETS
     assert "nosmt is still in its boot entry" in site.checks()["nova-conf"].remedy
+
+
+def test_a_limit_on_memory_must_leave_the_reserve_that_nova_has():
+    reserve = section("reserved_host_memory_mb = 24576", name="DEFAULT")
+    machine = replace(SMALL, extra={DEPLOYED: reserve})
+    assert plan(machine, kernel_args=["mem=16G"]).host.waits == "tune"
+    refused = plan(machine, {SHARED_FILE: reserve}, kernel_args=["mem=16G"])
+    assert "mem=16G" in refused.message("error", "topology-changing")
+    assert plan(machine, {SHARED_FILE: reserve}, kernel_args=["mem=48G"]).host.approved

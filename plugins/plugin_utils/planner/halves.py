@@ -1,6 +1,7 @@
 """Hold back the half of a change with which Nova would not start until the other half follows."""
 
 from ...module_utils.boot import cmdline
+from ...module_utils.parameters import RESERVED_MEMORY
 from ..base.findings import Findings
 from ..host.outcome import Half
 from ..host.state import HostState
@@ -16,9 +17,9 @@ def waiting_half(
         if was_sound:
             findings.refuse(
                 "topology-changing",
-                f"{_shrinking(planned)} would take away CPUs that Nova's CPU sets or its reserve "
-                "may count on, so nova-compute would not start after a reboot. Boot with it while "
-                "the host has neither, and survey again.",
+                f"{_shrinking(planned)} would take away CPUs or memory that Nova's CPU sets or "
+                "reserves may count on, so nova-compute would not start after a reboot. Boot with "
+                "it while the host has neither, and survey again.",
             )
     elif was_sound and not all(_starts(planned.with_conf_of(old)) for old in (running, written)):
         # Under guests the argument stages the host, and configure then writes nothing either.
@@ -30,7 +31,7 @@ def waiting_half(
         )
         findings.warning(
             "change-waits",
-            f"The host is not tuned yet, because {_shrinking(planned)} would take away CPUs that "
+            f"The host is not tuned yet, because {_shrinking(planned)} would take away what "
             "its present nova.conf counts on, and nova-compute would not start after a reboot. "
             + remedy,
         )
@@ -39,7 +40,7 @@ def waiting_half(
         findings.warning(
             "change-waits",
             f"The host's overlay is not written yet, because {_shrinking(written)} is still in its "
-            "boot entry and would take away CPUs that the new options count on. Run site, which "
+            "boot entry and would take away what the new options count on. Run site, which "
             "removes that argument first.",
         )
         return "configure"
@@ -47,7 +48,10 @@ def waiting_half(
 
 
 def _starts(state: HostState) -> bool:
-    """Whether Nova still finds its CPUs, once the boot has changed the machine."""
+    """Whether Nova still finds its CPUs and its reserve, once the boot has changed the machine."""
+    for limit in filter(None, map(_memory_limit_mb, state.reshaping)):
+        if RESERVED_MEMORY in state.unknown or state.reserved_mb >= limit:
+            return False
     if not state.lost and not any(map(cmdline.changes_cpus, state.reshaping)):
         return True
     if state.shared or state.dedicated or state.legacy or not state.sets_known:
@@ -57,5 +61,9 @@ def _starts(state: HostState) -> bool:
 
 def _shrinking(state: HostState) -> str:
     kernel = state.survey.kernel
-    args = filter(cmdline.changes_cpus, (*kernel.foreign_boot_args, *state.own_args))
-    return " ".join(arg for arg in args if not kernel.runs_with(arg))
+    new = (arg for arg in (*kernel.foreign_boot_args, *state.own_args) if not kernel.runs_with(arg))
+    return " ".join(arg for arg in new if cmdline.changes_cpus(arg) or _memory_limit_mb(arg))
+
+
+def _memory_limit_mb(arg: str) -> int:
+    return (cmdline.size_bytes(cmdline.value(arg)) or 0) >> 20 if cmdline.key(arg) == "mem" else 0
