@@ -181,3 +181,9 @@ def test_a_limit_on_memory_must_leave_the_reserve_that_nova_has():
     refused = plan(machine, {SHARED_FILE: reserve}, kernel_args=["mem=16G"])
     assert "mem=16G" in refused.message("error", "topology-changing")
     assert plan(machine, {SHARED_FILE: reserve}, kernel_args=["mem=48G"]).host.approved
+
+
+def test_threads_that_were_switched_on_under_nosmt_go_again_at_the_next_boot():
+    machine = replace(SMALL, cmdline=f"{SMALL.cmdline} nosmt")
+    assert "nosmt would take away" in plan(machine, **SETS).message("error", "topology-changing")
+    assert plan(replace(machine, threads=1), dedicated_percent=50).host.approved

@@ -150,7 +150,8 @@ def next_boot(args, **changes):
 @pytest.mark.parametrize("arg", ["nosmt", "mem=64G", "numa=off"])
 def test_a_change_of_topology_that_waits_in_the_boot_entry(arg):
     assert plan(next_boot(arg), dedicated_percent=50).codes("error") == {"topology-changing"}
-    assert not plan(next_boot(arg, cmdline=arg), dedicated_percent=50).refused
+    booted = next_boot(arg, cmdline=arg, threads=1 if arg == "nosmt" else 2)
+    assert not plan(booted, dedicated_percent=50).refused
     assert not plan(next_boot(arg), nested=True).refused
 
 

@@ -175,8 +175,7 @@ def next_state(survey: Survey, merged: Merged, own_args: Sequence[str]) -> HostS
     values, unknown = nova_options.read_all(merged)
     state = HostState(survey, merged, values, unknown, own_args, survey.isolated_by(args), pages)
 
-    kernel = survey.kernel
-    new = {arg for arg in args if cmdline.changes_topology(arg) and not kernel.runs_with(arg)}
+    new = {arg for arg in args if cmdline.changes_topology(arg) and not survey.is_shaped_by(arg)}
     if not new:
         return state
     no_smt = set(filter(cmdline.disables_smt, new)) if survey.cores else set()

@@ -140,6 +140,11 @@ class Survey:
         with_cpus = [node for node in with_memory if self.nodes[node].cpus or not self.complete]
         return tuple(with_cpus or with_memory)
 
+    def is_shaped_by(self, arg: str) -> bool:
+        """SMT can be switched on again under a plain nosmt, which lasts until the next boot."""
+        undone = arg == "nosmt" and any(len(core & self.online) > 1 for core in self.cores or ())
+        return self.kernel.runs_with(arg) and not undone
+
     def isolated_by(self, args: Iterable[str]) -> CpuSet:
         return cmdline.isolated_cpus(args, max(self.present, default=0))
 

@@ -18,8 +18,8 @@ def waiting_half(
             findings.refuse(
                 "topology-changing",
                 f"{_shrinking(planned)} would take away CPUs or memory that Nova's CPU sets or "
-                "reserves may count on, so nova-compute would not start after a reboot. Boot with "
-                "it while the host has neither, and survey again.",
+                "reserves may count on, so nova-compute would not start after a reboot. Remove "
+                "it, or boot with it while the host has neither, and survey again.",
             )
     elif was_sound and not all(_starts(planned.with_conf_of(old)) for old in (running, written)):
         # Under guests the argument stages the host, and configure then writes nothing either.
@@ -60,8 +60,8 @@ def _starts(state: HostState) -> bool:
 
 
 def _shrinking(state: HostState) -> str:
-    kernel = state.survey.kernel
-    new = (arg for arg in (*kernel.foreign_boot_args, *state.own_args) if not kernel.runs_with(arg))
+    args = (*state.survey.kernel.foreign_boot_args, *state.own_args)
+    new = (arg for arg in args if not state.survey.is_shaped_by(arg))
     return " ".join(arg for arg in new if cmdline.changes_cpus(arg) or _memory_limit_mb(arg))
 
 
