@@ -11,6 +11,7 @@ import fcntl
 import hashlib
 import json
 import os
+import stat
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
@@ -57,7 +58,12 @@ def _open_shared(path: str) -> int:
     try:
         descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL)
     except FileExistsError:
-        return os.open(path, os.O_RDWR | os.O_NOFOLLOW)
+        descriptor = os.open(path, os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK)
+        found = os.fstat(descriptor)
+        if stat.S_ISREG(found.st_mode) and found.st_nlink == 1:
+            return descriptor
+        os.close(descriptor)
+        raise OSError(f"{path} is not a plain file with one name") from None
     os.fchmod(descriptor, 0o666)
     return descriptor
 
@@ -86,12 +92,16 @@ def claim(notes: dict[str, Any], request: Mapping[str, Any]) -> dict[str, str]:
 def outdated(notes: dict[str, Any], readings: Mapping[str, tuple[float, float]]) -> list[str]:
     """Note these readings, and name the hosts of which a later one has been saved.
 
-    Each is the host's clock, and the seconds since. If a saved one is further ahead than those,
-    that clock has been set back.
+    Each is the host's clock, and the seconds since. One that is further ahead than those, or that
+    was saved before them, only seems later: that clock has been set back.
     """
-    saved = notes.setdefault("read", {})
-    late = {h for h, (at, age) in readings.items() if at < saved.get(h, at) <= at + age + _SLACK}
-    saved.update((host, at) for host, (at, _) in readings.items() if host not in late)
+    saved, now, late = notes.setdefault("readings", {}), time.time(), []
+    for host, (at, age) in readings.items():
+        theirs, saved_at = saved.get(host, (at, now))
+        if at < theirs and max(theirs - at, now - saved_at) <= age + _SLACK:
+            late.append(host)
+        else:
+            saved[host] = (at, now)
     return sorted(late)
 
 
@@ -109,8 +119,9 @@ def on_host(files: Sysroot, run: str | None, patience: float = PATIENCE) -> Iter
                 )
             time.sleep(0.2)
         if intent:
-            theirs, _, since = (files.text(LAST_RUN) or "").partition(" ")
-            if not since or float(since) < began:
+            theirs, since = _last_run(files)
+            # One from the future is from before a boot, or from a clock that was set back.
+            if not began <= since <= time.monotonic():
                 files.put(LAST_RUN, f"{intent} {began}\n".encode())
             elif theirs != intent:
                 raise NotOurTurnError(
@@ -118,6 +129,14 @@ def on_host(files: Sysroot, run: str | None, patience: float = PATIENCE) -> Iter
                     "this host. Agree on the variables, and run again."
                 )
         yield
+
+
+def _last_run(files: Sysroot) -> tuple[str, float]:
+    intent, _, since = (files.text(LAST_RUN) or "").partition(" ")
+    try:
+        return intent, float(since)
+    except ValueError:
+        return intent, float("-inf")
 
 
 def _try_lock(descriptor: int) -> bool:

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import tempfile
+import time
 
 import pytest
 
@@ -48,7 +49,25 @@ def test_an_older_reading_is_outdated_unless_the_hosts_clock_was_set_back():
     notes = {}
     assert turns.outdated(notes, {"a": (5000, 1), "b": (5000, 1), "c": (5000, 1)}) == []
     assert turns.outdated(notes, {"a": (4900, 200), "b": (1400, 2), "c": (5001, 1)}) == ["a"]
-    assert notes["read"] == {"a": 5000, "b": 1400, "c": 5001}
+    assert [at for at, _ in notes["readings"].values()] == [5000, 1400, 5001]
+
+
+def test_a_reading_that_was_saved_before_we_asked_is_never_the_later_one(monkeypatch):
+    notes, now = {}, time.time()
+    turns.outdated(notes, {"a": (5000, 1)})
+    # It has taken ten minutes to reboot, and its clock has lost as much.
+    monkeypatch.setattr(time, "time", lambda: now + 600)
+    assert turns.outdated(notes, {"a": (4990, 5)}) == []
+
+
+@pytest.mark.parametrize("make", [lambda _, note: os.mkfifo(note), os.link, os.symlink])
+def test_only_a_plain_file_is_taken_for_the_notes(tmp_path, monkeypatch, make):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with turns.notes_on("config"):
+        [note] = tmp_path.iterdir()
+    make(note.rename(tmp_path / "other"), note)
+    with pytest.raises(OSError, match=note.name), turns.notes_on("config"):
+        pass
 
 
 def job(host, run, **options):
@@ -71,6 +90,14 @@ def test_a_host_refuses_an_earlier_run_with_other_intent(tmp_path):
     with pytest.raises(turns.NotOurTurnError, match="began after this one"):
         job(host, "a 100")
     job(host, "a 0")
+
+
+@pytest.mark.parametrize("note", ["a 1e12", "a ?", ""])
+def test_a_note_that_no_earlier_run_can_have_left_stops_nothing(tmp_path, note):
+    host = Sysroot(tmp_path)
+    host.put(turns.LAST_RUN, note.encode())
+    job(host, "b 1")
+    assert host.text(turns.LAST_RUN).startswith("b ")
 
 
 def test_a_run_is_dead_though_it_is_not_reaped_or_its_number_is_anothers():
