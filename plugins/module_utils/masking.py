@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 BLOT = "********"
@@ -27,8 +29,8 @@ class Mask:
         self._pattern: re.Pattern[str] | None = None
 
     def hide(self, text: str, shown: str = BLOT) -> None:
-        if text.lower() not in self._texts:
-            self._texts[text.lower()], self._pattern = shown, None
+        if _folded(text) not in self._texts:
+            self._texts[_folded(text)], self._pattern = shown, None
 
     def hide_word(self, word: str) -> None:
         """Of NAME=VALUE the name stays, and its other values go too, since one may be the last."""
@@ -58,19 +60,38 @@ class Mask:
 
     def _blotted(self, found: re.Match[str]) -> str:
         kept = found["name"] or found["user"]
-        return kept + BLOT if kept else self._texts.get(found[0].lower(), BLOT)
+        return kept + BLOT if kept else self._texts.get(_folded(found[0]), BLOT)
 
     def _compiled(self) -> re.Pattern[str]:
         if self._pattern is None:
-            names = [_NAMES, *(rf"(?<![\w.-]){re.escape(name)}" for name in sorted(self._names))]
+            names = rf"{_NAMES}|(?<![\w.-]){_any_of(self._names)}"
             # A plain word may also be a part of one of ours, such as a finding's code.
-            texts = (
-                rf"(?<![\w-]){text}(?![\w-])" if text.isalpha() else re.escape(text)
-                for text in sorted(self._texts, key=len, reverse=True)
-            )
-            choices = [*texts, f"(?P<name>(?:{'|'.join(names)})=){_VALUE}", _LOGIN]
+            whole = {text for text in self._texts if text.isalpha() or " " in text}
+            choices = [
+                _any_of(self._texts.keys() - whole),
+                rf"(?<![\w-]){_any_of(whole)}(?![\w-])",
+                f"(?P<name>(?:{names})=){_VALUE}",
+                _LOGIN,
+            ]
             self._pattern = re.compile("|".join(choices), re.IGNORECASE)
         return self._pattern
+
+
+def _folded(text: str) -> str:
+    """A message may have been wrapped at any space."""
+    return " ".join(text.lower().split())
+
+
+def _any_of(texts: Iterable[str]) -> str:
+    """Match the longest. As a tree, the pattern is as fast with a secret for each of many hosts."""
+    texts = sorted(texts)
+    if not texts:
+        return "(?!)"
+    stem = os.path.commonprefix(texts)  # noqa: RUF071
+    rests = [text[len(stem) :] for text in texts if text != stem]
+    branches = [_any_of(group) for _, group in itertools.groupby(rests, lambda rest: rest[0])]
+    ends = "|".join([*branches, ""] if stem in texts else branches)
+    return r"\s+".join(map(re.escape, stem.split(" "))) + f"(?:{ends})"
 
 
 betrays_secret = Mask().finds

@@ -1,10 +1,13 @@
 import json
+import textwrap
 
 import pytest
 
 from plugins.module_utils.masking import Mask
 from plugins.plugin_utils.glue import secrets
+from plugins.plugin_utils.report.text import summary
 from plugins.plugin_utils.variables.parser import Unreadable
+from tests.support.planning import HOST, plan
 
 
 @pytest.mark.parametrize(
@@ -50,3 +53,40 @@ def test_reports_are_masked_in_their_own_spelling(mask):
 def test_the_failure_of_a_template_with_a_vaulted_value_is_not_quoted():
     assert "hunter2" not in learn(Unreadable("dict has no attribute 'hunter2'")).reason
     assert "no vault secrets" in learn(Unreadable("no vault secrets were found")).reason
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "secret"),
+    [
+        ("kernel_args", '["a.b=Qx1hush", "c.d=Qx2hush"]', "Qx"),
+        ("kernel_args", [f"a.b{n}=Qx{n}hush$" for n in range(20)], "Qx"),
+        ("reserved_cpus", "Qx " * 70 + "Qx1hush", "Qx"),
+        ("reserved_cpus", "-3", "-3"),
+        ("cpu_shared_set", "0-3,Qx", "Qx"),
+        ("scheduler_filters", "Qx", "Qx"),
+        ("flavors", [{"name": "a", "vcpus": "Qx" * 50, "ram": 512}], "Qx"),
+        ("flavors", '[{name: a, vcpus: "-77", ram: 512}]', "77"),
+    ],
+)
+def test_no_spelling_cut_or_wrap_shows_a_vaulted_value(mask, name, value, secret):
+    shown = "\n".join(summary(plan(**{name: value}).fleet, [HOST]))
+    secrets.learn(f"novatune_{name}", value, {f"novatune_{name}": "{{ vault_x }}"}, [])
+    assert secret in shown
+    assert secret not in mask.text(shown)
+
+
+def test_the_longest_secret_is_masked_and_a_quote_only_whole(mask):
+    for value in ("hush-1", "hush-12", "hush-2", "4"):
+        learn(value)
+    text = "hush-12 hush-1 hush-2 hush-3 x is 40, x is 4."
+    assert mask.text(textwrap.fill(text, 36)).split() == (
+        ["********"] * 3 + ["hush-3", "x", "is", "40,", "x", "is", "********."]
+    )
+
+
+def test_only_what_this_run_has_sealed_is_opened(mask):
+    sealed = secrets.seal(["a.password=Qx1hush", "quiet"])
+    assert "Qx" not in str(sealed)
+    assert secrets.unseal(sealed) == ["a.password=Qx1hush", "quiet"]
+    titles = ["novatune-sealed:db", "novatune-sealed: web", sealed[0] + "00"]
+    assert secrets.unseal(titles) == titles

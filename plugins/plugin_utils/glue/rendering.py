@@ -25,7 +25,7 @@ def rendered_settings(
         settings, variables = {}, None
         for name in filter(is_setting, written):
             # What may differ in other ways is known for this host alone.
-            key = _all_that_decides(written[name], written) or ("", host, name)
+            key = (name, *(_all_that_decides(written[name], written) or ("", host)))
             if key not in known:
                 variables = hostvars[host] if variables is None else variables
                 known[key] = secrets.learn(name, _rendered(variables, name), written, public)

@@ -1,6 +1,8 @@
 """Learn what is secret as variables are rendered, and keep it out of all that leaves an action."""
 
+import contextlib
 import hashlib
+import hmac
 import html
 import json
 import os
@@ -11,17 +13,20 @@ from typing import Any
 from ...module_utils.masking import BLOT, Mask, betrays_secret
 from ..kolla.syntax import is_template
 from ..variables.parser import Unreadable
+from ..variables.values import unquoted
 from . import internals
 
 MASK = Mask()
 """Each task has a process of its own, and so a mask of its own."""
 
 _SEALED = "novatune-sealed:"
-_NONCE = 16
+_TAG = 16
+# Where messages cut a value that they quote.
+_CUTS = (80, 200)
 # Numbers, sizes and our own keywords are tuning. The plan shows what follows from them anyway.
 _TUNING = re.compile(
-    r"[\d,:^%.-]+[a-z]{0,3}|auto|true|false|yes|no|on|off|always|madvise|never|dedicated|shared?"
-    r"|mixed|isolate|prefer(red)?|required?|large|small|any|unlimited|localhost|xfs|ext4",
+    r"[\d,:^%.-]+([kmgt]i?b?|[hdw])?|auto|true|false|yes|no|on|off|always|madvise|never|dedicated"
+    r"|shared?|mixed|isolate|prefer(red)?|required?|large|small|any|unlimited|localhost|xfs|ext4",
     re.IGNORECASE,
 )
 _WHOLE_INVENTORY = ("groups", "hostvars", "vars")
@@ -39,12 +44,34 @@ def learn(name: str, value: object, written: Mapping[str, Any], public: Collecti
     plain = "\n".join(filter(None, sources))
     words = [w for w in _words(value) if (vaulted and w not in plain) or betrays_secret(w)]
     if vaulted or words:
-        MASK.hide(f"{name} is {value!r:.200}", f"{name} is {BLOT}")
+        _hide_quotes(name, value)
+        for key, item in _entries(value):
+            if not set(words).isdisjoint(_words(item)):
+                _hide_quotes(key, item)
     for word in words:
         if word not in public and not _TUNING.fullmatch(word):
             MASK.hide_word(word)
-            MASK.hide(repr(word))
+            for part in filter(None, (word, *word.split(","))):
+                MASK.hide(repr(part))
+            if "=" not in word:
+                MASK.hide(f"{name} has {word}", f"{name} has {BLOT}")
     return value
+
+
+def _hide_quotes(name: object, value: object) -> None:
+    """Beside its name even a number is hidden, and so is a word that the quote cuts in two."""
+    for quoted in (spelt[:cut] for spelt in (repr(value), str(value)) for cut in _CUTS):
+        if quoted.strip():
+            MASK.hide(f"{name} is {quoted}", f"{name} is {BLOT}")
+
+
+def _entries(value: object) -> Iterator[tuple[object, object]]:
+    value = unquoted(value)
+    if isinstance(value, dict):
+        yield from value.items()
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _entries(item)
 
 
 def betrayed(value: object) -> list[str]:
@@ -76,6 +103,9 @@ def _words(value: object) -> Iterator[str]:
             yield from _words(item)
     elif isinstance(value, str):
         yield from value.split()
+        # A list or a mapping that is vaulted as a whole comes as text.
+        if (inside := unquoted(value)) is not value:
+            yield from _words(inside)
 
 
 def masked_file(name: str, text: str) -> str:
@@ -100,8 +130,8 @@ def seal(value: Any) -> Any:
         return [seal(item) for item in value]
     if not isinstance(value, str) or not MASK.finds(value):
         return value
-    nonce = os.urandom(_NONCE)
-    return _SEALED + (nonce + _crypt(nonce, value.encode())).hex()
+    tag = _tag(value.encode())
+    return _SEALED + (tag + _crypt(tag, value.encode())).hex()
 
 
 def unseal(value: Any, opened: list[str] | None = None) -> Any:
@@ -110,17 +140,34 @@ def unseal(value: Any, opened: list[str] | None = None) -> Any:
         return {key: unseal(item, opened) for key, item in value.items()}
     if isinstance(value, list):
         return [unseal(item, opened) for item in value]
-    if not isinstance(value, str) or not value.startswith(_SEALED):
+    if not isinstance(value, str) or (text := _opened(value)) is None:
         return value
-    data = bytes.fromhex(value.removeprefix(_SEALED))
-    text = _crypt(data[:_NONCE], data[_NONCE:]).decode()
     MASK.hide_word(text)
     if opened is not None:
         opened.append(text)
     return text
 
 
-def _crypt(nonce: bytes, data: bytes) -> bytes:
-    key = internals.kept_for_run("key", os.urandom(32).hex()) or ""
-    stream = hashlib.shake_256(key.encode() + nonce).digest(len(data))
+def _opened(value: str) -> str | None:
+    """None unless this run has sealed it. A tenant may give a guest any name."""
+    if value.startswith(_SEALED):
+        with contextlib.suppress(ValueError):
+            data = bytes.fromhex(value.removeprefix(_SEALED))
+            plain = _crypt(data[:_TAG], data[_TAG:])
+            if hmac.compare_digest(data[:_TAG], _tag(plain)):
+                return plain.decode()
+    return None
+
+
+def _tag(plain: bytes) -> bytes:
+    """It is the nonce too, as in SIV."""
+    return hmac.digest(_key()[:32], plain, "sha256")[:_TAG]
+
+
+def _crypt(tag: bytes, data: bytes) -> bytes:
+    stream = hashlib.shake_256(_key()[32:] + tag).digest(len(data))
     return bytes(a ^ b for a, b in zip(data, stream, strict=True))
+
+
+def _key() -> bytes:
+    return bytes.fromhex(internals.kept_for_run("key", os.urandom(64).hex()) or "")
