@@ -21,6 +21,7 @@ from tests.support.site import Site
 EMPTY = Machine(cores_per_node=8)
 BUSY = replace(EMPTY, guests=(Domain(1, "web"),))
 OLD_KERNEL = replace(EMPTY, release="5.15.0-130-generic")
+TICKLESS = replace(EMPTY, extra={f"/boot/config-{EMPTY.release}": "CONFIG_NO_HZ_FULL=y"})
 SETS = {OUR_FILE: section("cpu_dedicated_set = 4,20", "cpu_shared_set = 1,17", name="compute")}
 
 
@@ -210,6 +211,9 @@ def test_new_sets_wait_for_the_boot_of_a_written_argument():
         (OLD_KERNEL, "nohz_full=2-3 isolcpus=managed_irq,domain,2,3", None),
         (EMPTY, "nohz_full=2-15,18-31 isolcpus=4-15,20-31", None),
         (EMPTY, "nosmap nosmep nomce kvm_amd.avic=1 nohlt rcu_nocbs pci=nomio iommu=on", None),
+        (EMPTY, "pci=nobfsort intel_iommu=on,forcedac", None),
+        (TICKLESS, "isolcpus=nohz,domain,managed_irq,2-3 nohz_full=2-3", None),
+        (TICKLESS, "isolcpus=nohz,domain,2-3 nohz_full=2-5", "drops after isolcpus=nohz"),
         (EMPTY, "hugetlb_free_vmemmap=on transparent_hugepage_shmem=never idle=poll", None),
     ],
 )
@@ -261,6 +265,7 @@ def test_a_survey_holds_no_secret():
         "modprobe.blacklist=nouveau,nvidiafb",
         "vfio-pci.ids=10de:1db6,10de:1eb8",
         "crashkernel=512M,high",
+        "pcie_acs_override=downstream,multifunction",
     ],
 )
 def test_an_argument_that_yaml_has_split(arg):
@@ -279,7 +284,14 @@ def test_a_piece_that_yaml_has_made_a_number():
 
 
 @pytest.mark.parametrize(
-    "entries", [["mitigations=auto nosmt"], ["iommu=pt", "panic=5"], ["tsc=reliable", "nowatchdog"]]
+    "entries",
+    [
+        ["mitigations=auto nosmt"],
+        ["iommu=pt", "panic=5"],
+        ["tsc=reliable", "nowatchdog"],
+        ["modprobe.blacklist=nouveau", "nofb"],
+        ["rd.driver.pre=vfio-pci", "nompath"],
+    ],
 )
 def test_neighbours_that_were_never_one_argument(entries):
     assert not effects.split_at_commas(entries)

@@ -111,7 +111,7 @@ _CHOICES = {
     "idle": "halt nomwait poll",
     "init_on_alloc": "0 1",
     "init_on_free": "0 1",
-    "intel_iommu": "on igfx_off | off intgpu_off sm_off sm_on sp_off strict tboot_noforce",
+    "intel_iommu": "on igfx_off | off forcedac intgpu_off sm_off sm_on sp_off strict tboot_noforce",
     "intel_pstate": "active disable force hwp_only no_hwp passive per_cpu_perf_limits",
     "iommu": "pt | off force noforce merge nomerge biomerge panic nopanic soft nopt nobypass",
     "iommu.passthrough": "1 | 0",
@@ -131,7 +131,8 @@ _CHOICES = {
     "numa_balancing": "disable enable",
     "pci": "noaer | assign-busses bfsort big_root_window noacpi noari noats nobar nocrs nommconf "
     "nomsi norom off pcie_bus_peer2peer pcie_bus_perf pcie_bus_safe pcie_bus_tune_off realloc rom "
-    "routeirq use_crs ecrc hpbussize hpiosize hpmemsize hpmmiosize hpmmioprefsize bios nobios",
+    "routeirq use_crs ecrc hpbussize hpiosize hpmemsize hpmmiosize hpmmioprefsize bios nobios "
+    "conf1 conf2 ioapicreroute no_e820 nobfsort nodomains noearly noioapicquirk nosort use_e820",
     "pcie_aspm": "off | force",
     "pcie_aspm.policy": "default performance | powersave powersupersave",
     "preempt": "full lazy none voluntary",
@@ -162,6 +163,7 @@ RESTS = {
     **CHOICES,
     "crashkernel": _words("high low"),
     "isolcpus": _words("domain managed_irq nohz"),
+    "pcie_acs_override": _words("downstream multifunction"),
 }
 # In these, any word can.
 LISTS = _words(
@@ -180,5 +182,7 @@ WORDS = _words(
     "nofsgsbase nohalt nohlt nohugeiomap nohugevmalloc noibpb noibrs noinvpcid noirqdebug nokaslr "
     "nolapic_timer nomce nopat nopcid nopku noplymouth nopv nopvspin norandmaps noreplace_smp "
     "nosgx nosmap nosmep novmcoredd noxsave noxsaveopt noxsaves reset_devices rootwait slub_debug "
-    "slub_nomerge text unknown_nmi_panic x2apic_phys"
+    "slub_nomerge text unknown_nmi_panic x2apic_phys "
+    # These are read by the initramfs or by a distribution, or are left from older kernels.
+    "iscsi_auto no_stf_barrier nodmraid nofb nogpumanager nohpet noht nompath nousb"
 )

@@ -68,7 +68,7 @@ def _cpu_list_problem(survey: Survey, arg: str) -> str:
         return "the kernel cannot read. Write a list of CPUs such as 2-15,18-31"
     if cpus - present:
         return f"the kernel would ignore. Name only CPUs that the host has: {to_text(present)}"
-    if "nohz" in flags:
+    if "nohz" in flags and not survey.kernel.nohz_full:
         return "a kernel without NO_HZ_FULL drops altogether. Use nohz_full= instead of that flag"
     return ""
 
