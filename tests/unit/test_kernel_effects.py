@@ -186,6 +186,12 @@ def test_an_upgrade_leaves_what_is_written(args, booted):
         assert (host.status, host.impact.takes) == ("ok", "nothing" if booted else "reboot")
 
 
+def test_a_survey_without_the_running_arguments_is_named():
+    unread = replace(EMPTY, extra={"/proc/cmdline": None})
+    assert "/proc/cmdline" in plan(unread, audited=True).message("note", "survey-unknown")
+    assert "survey-unknown" not in plan(EMPTY, audited=True).codes("note")
+
+
 def test_new_sets_wait_for_the_boot_of_a_written_argument():
     machine = entry("mds=full,nosmt", ours=True)
     assert plan(machine, kernel_args="mds=full,nosmt", dedicated_percent=50).refused

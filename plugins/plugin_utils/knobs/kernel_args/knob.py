@@ -105,6 +105,12 @@ class KernelArgs(Knob[tuple[str, ...]]):
         for first, arg in pairwise(sorted(theirs, key=key)):
             if key(first) == key(arg) in single and first != arg:
                 _warn(findings, _ENTRY, Problem(arg, "ignored", _competes(first)))
+        if kernel.running_args is None:
+            host.remarks.note(
+                "survey-unknown",
+                "The survey could not read /proc/cmdline, so no kernel argument counts as in "
+                "force. Survey again, as a user who can read it.",
+            )
         running = kernel.running_args or ()
         if not set(running) <= {*kernel.foreign_boot_args, *kernel.own_boot_args}:
             for problem in problems(survey, running):
