@@ -125,6 +125,13 @@ class TestUnknownIsNotAbsent:
         running = replace(HOST, extra={DEPLOYED: deployed})
         assert not under(text, running, reserved_memory_mb="auto").refused
 
+    def test_a_governor_is_doubted_only_where_a_line_names_it(self):
+        extra = {f"{CPU}/cpu{cpu}/cpufreq/scaling_governor": "schedutil" for cpu in HOST.cpus}
+        machine = replace(HOST, extra=extra)
+        assert not under("[DEFAULT]\n{{ more }}\n", machine, dedicated_percent=50).refused
+        text = GOVERNOR + "cpu_power_governor_low = {{ low }}\n"
+        assert under(text, machine, dedicated_percent=50).refused
+
     def test_the_sets_behind_a_header_are_seen(self):
         planned = under(f"#jinja2: trim_blocks: True\n{SETS}{{# why #}}", reserved_cpus=4)
         assert f"{SHARED_FILE}:4" in planned.message("error", "nova-options-clash")

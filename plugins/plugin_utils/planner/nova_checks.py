@@ -136,6 +136,10 @@ def check_risks(
     for rule in rules_for(survey):
         if then.is_safe_from(rule):
             continue
+        # Any unknown line could hold a slip that stops Nova, whatever we write.
+        is_named = any(entry.key for entry in then.setting(next(iter(rule.tests))).entries)
+        if rule.code == "nova-option-invalid" and not is_named:
+            continue
         unknown = [row for row, test in rule.tests.items() if then.holds(row, test) is None]
         doubts = [row for row in unknown if row not in ours and then.setting(row).entries]
         new = [row for row in rule.tests if row in ours and not now.holds(row, rule.tests[row])]
