@@ -21,7 +21,6 @@ from tests.support.site import Site
 EMPTY = Machine(cores_per_node=8)
 BUSY = replace(EMPTY, guests=(Domain(1, "web"),))
 OLD_KERNEL = replace(EMPTY, release="5.15.0-130-generic")
-TICKLESS = replace(EMPTY, extra={f"/boot/config-{EMPTY.release}": "CONFIG_NO_HZ_FULL=y"})
 SETS = {OUR_FILE: section("cpu_dedicated_set = 4,20", "cpu_shared_set = 1,17", name="compute")}
 
 
@@ -218,8 +217,6 @@ def test_new_sets_wait_for_the_boot_of_a_written_argument():
         (EMPTY, "nohz_full=2-15,18-31 isolcpus=4-15,20-31", None),
         (EMPTY, "nosmap nosmep nomce kvm_amd.avic=1 nohlt rcu_nocbs pci=nomio iommu=on", None),
         (EMPTY, "pci=nobfsort intel_iommu=on,forcedac", None),
-        (TICKLESS, "isolcpus=nohz,domain,managed_irq,2-3 nohz_full=2-3", None),
-        (TICKLESS, "isolcpus=nohz,domain,2-3 nohz_full=2-5", "drops after isolcpus=nohz"),
         (EMPTY, "hugetlb_free_vmemmap=on transparent_hugepage_shmem=never idle=poll", None),
     ],
 )
@@ -245,11 +242,20 @@ def test_a_finding_of_ours_hides_none_in_the_boot_entry():
     [
         ("transparent_hugepage=never transparent_hugepage=always", "competes with"),
         ("isolcpus=2 isolcpus=3", "drops after isolcpus=2"),
+        ("nohz_full=2 nohz_full=3", "drops after nohz_full=2"),
+        ("isolcpus=nohz,domain,2 nohz_full=2-5", "drops after isolcpus=nohz"),
         ("hugetlb_cma=4G hugepagesz=1G hugepages=4", "skip the 1G pages"),
     ],
 )
 def test_arguments_of_others_that_undo_each_other(args, words):
     assert words in plan(entry(args), audited=True).message("warning", "kernel-arg-ignored")
+
+
+def test_the_flag_nohz_of_others_is_right_on_a_kernel_that_has_it():
+    args = "isolcpus=nohz,domain,managed_irq,2-3 nohz_full=2-3"
+    assert not said(plan(entry(args), audited=True))
+    lacking = replace(EMPTY, extra={f"/boot/config-{EMPTY.release}": "CONFIG_NO_HZ_IDLE=y"})
+    assert "NO_HZ_FULL" in said(plan(entry(args, lacking), audited=True))[0]
 
 
 def test_a_survey_holds_no_secret():

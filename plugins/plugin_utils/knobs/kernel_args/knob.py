@@ -168,6 +168,8 @@ def _check_extra_args(context: Context) -> None:
             problem = "would escape the checks on memory. Use novatune_hugepages"
         elif consequence and not kernel.runs_with(arg):
             problem = f"{consequence}. Leave it to what installs the host"
+        elif kernel.nohz_full and key(arg) == "isolcpus" and "nohz," in arg:
+            problem = "a later kernel without NO_HZ_FULL would drop. Use nohz_full= for that flag"
         elif clashing:
             problem, written = _competes(clashing[0]), False
         else:

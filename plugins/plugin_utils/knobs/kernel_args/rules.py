@@ -84,6 +84,7 @@ def _isolation_problems(survey: Survey, args: Sequence[str]) -> Iterator[Problem
         if key(arg) not in ("isolcpus", "nohz_full") or _cpu_list_problem(survey, arg):
             continue
         flags, cpus = cmdline.cpu_list(arg, max(survey.present, default=0))
+        flags = flags or frozenset({"nohz"})
         rivals = [first for first, same, set_ in taken if set_ != cpus and same & flags]
         if key(arg) == "nohz_full" and kernel.nohz_full is False:
             yield Problem(arg, "ignored", "this kernel was built without. Remove it")
@@ -100,7 +101,7 @@ def _isolation_problems(survey: Survey, args: Sequence[str]) -> Iterator[Problem
                 "CPUs. Give both the same CPUs, or boot kernel 5.18 or later",
             )
         else:
-            taken.append((arg, flags or frozenset({"nohz"}), cpus))
+            taken.append((arg, flags, cpus))
 
 
 def _page_problems(survey: Survey, args: Sequence[str]) -> dict[str, str]:
