@@ -1,3 +1,4 @@
+import json
 import subprocess
 
 import pytest
@@ -28,6 +29,9 @@ def test_the_example_converges_and_comes_apart_again(cloud):
     for owner in ("compute", "plain", "pinned", "hyperconverged", "nova-scheduler"):
         (cloud.root / f"group_vars/{owner}.yml").unlink()
     (cloud.root / "host_vars/pin3.yml").unlink()
+    # As `flavors` saves it, once the intent is gone and no flavor needs the filters.
+    census = json.loads(cloud.files()["state/flavors.json"]) | {"stranded": {}}
+    cloud.write({"state/flavors.json": json.dumps(census)})
     cloud.run("configure")
     assert cloud.files("overlays") == original
 
@@ -151,7 +155,7 @@ def test_overlays_are_read_with_their_includes_and_the_hosts_variables(cloud):
     )
     output = cloud.run("plan", status=2)
     assert recap(output, "failed") == {"plain2"}
-    assert "nova/parts/inner:3 puts CPUs 64-999" in output
+    assert "CPUs 64-999 are in cpu_shared_set (nova/parts/inner:3)" in output
     assert cloud.plan["hosts"]["plain1"]["findings"][0]["code"] == "overlay-value-unknown"
     assert not (cloud.root / "ran").exists()
 

@@ -177,3 +177,8 @@ class TestAnOlderSurvey:
         site.tune()
         self.survey(site, table.TRANSPARENT_HUGEPAGE)
         assert impact(site) == ("reboot", ["kernel: transparent_hugepage"])
+
+
+def test_a_deployed_value_may_go_on_in_an_indented_line():
+    lines = section("cpu_shared_set = 1-3,", "    16-19", "cpu_dedicated_set = 8", name="compute")
+    assert plan(Machine(extra={PATH: lines}), {SHARED_FILE: lines}).host.impact.takes == "nothing"

@@ -42,10 +42,11 @@ def option_lines(
 ) -> Iterator[tuple[str, str, str]]:
     """Yield the section, key and value of each line that sets one of these options."""
     section = ""
-    for line in text.splitlines():
+    # An indented line goes on from the one before.
+    for line in re.split(r"\r?\n(?![ \t]+\S)", text):
         key, _, value = line.partition("=")
         if line.startswith("["):
-            name = line.strip()[1:-1]
+            name = line[1:].partition("]")[0]
             section = name if name == "DEFAULT" else name.lower()
         elif key.rstrip() in options.get(section, ()):
-            yield section, key.rstrip(), value.strip().strip("\"'")
+            yield section, key.rstrip(), re.sub(r"\s*\n\s*", "\n", value.strip().strip("\"'"))
