@@ -103,7 +103,7 @@ class KernelArgs(Knob[tuple[str, ...]]):
                 _warn(findings, _ENTRY, problem)
         single = names(KERNEL) - cmdline.HUGEPAGE_KEYS - {"isolcpus", "nohz_full"}
         for first, arg in pairwise(sorted(theirs, key=key)):
-            if key(first) == key(arg) in single and first != arg:
+            if key(first) == key(arg) and key(arg) in single and first != arg:
                 _warn(findings, _ENTRY, Problem(arg, "ignored", _competes(first)))
         if kernel.running_args is None:
             host.remarks.note(
