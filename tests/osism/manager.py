@@ -67,6 +67,8 @@ def plain(output):
 
 @contextlib.contextmanager
 def in_background(command, log):
+    # A shell makes its background jobs ignore Ctrl-C, and all that they start inherits that.
+    command = ["env", "--default-signal=INT", *command]
     with log.open("w") as file:
         streams = {"stdin": subprocess.DEVNULL, "stdout": file, "stderr": file}
         process = subprocess.Popen(command, cwd=log.parent, start_new_session=True, **streams)
