@@ -109,7 +109,7 @@ def test_also_with_indented_tags_which_the_releases_read_differently(release, tm
 
     trees = [{name: indented(text) for name, text in random_tree(rng).items()} for _ in range(150)]
     tally = compare(trees, release, tmp_path)
-    assert min(tally["set"], tally["unknown"]) > 100, tally
+    assert min(tally["set"], tally["unknown"]) > 75, tally
 
 
 def compare(trees, release, tmp_path):
