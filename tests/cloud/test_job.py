@@ -197,7 +197,8 @@ def test_flavors_makes_what_is_declared_once(api, repository, image, flavor):
 
     # The aggregates' filter has waited for that look at the flavors.
     repository.run("configure")
-    assert "AggregateInstanceExtraSpecs" in repository.files("overlays")["nova/nova-scheduler.conf"]
+    written = repository.files("overlays")["nova/nova-scheduler.conf"]
+    assert b"AggregateInstanceExtraSpecsFilter" in written
     deploy.deploy(CTL1, repository.overlays)
 
 
