@@ -1,1 +1,1 @@
-"""Measurements of `configure` and the scheduler plugin. docs/benchmarks.md has the method."""
+"""Measurements of the collection. docs/development/benchmarks.md has the method."""

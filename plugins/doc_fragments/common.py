@@ -9,7 +9,7 @@ options: {}
     JOB = r"""
 author: The novatune maintainers (!UNKNOWN)
 notes:
-  - A failure also returns C(code), which is one of those in C(docs/findings.md).
+  - A failure also returns C(code), which is one of those in C(docs/reference/findings.md).
 options: {}
 """
 

@@ -10,7 +10,7 @@ from tests.support import CHECKOUT
 
 def steps():
     """The text of the walk-through's steps, by their numbers."""
-    parts = re.split(r"(?m)^(\d+)\. ", (CHECKOUT / "docs/kolla-ansible.md").read_text())
+    parts = re.split(r"(?m)^(\d+)\. ", (CHECKOUT / "docs/guides/kolla-ansible.md").read_text())
     return dict(zip(map(int, parts[1::2]), parts[2::2], strict=True))
 
 
@@ -29,6 +29,6 @@ def files(step):
 
 
 def rollout_commands():
-    examples = blocks((CHECKOUT / "docs/rollout.md").read_text(), "yaml")
+    examples = blocks((CHECKOUT / "docs/guides/rollout.md").read_text(), "yaml")
     (example,) = (block for block in examples if block.startswith("# Kolla-Ansible"))
     return yaml.safe_load(example)

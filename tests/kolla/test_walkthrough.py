@@ -1,4 +1,4 @@
-"""The steps of docs/kolla-ansible.md, in order, on a cloud that Kolla-Ansible really deploys."""
+"""The steps of docs/guides/kolla-ansible.md, on a cloud that Kolla-Ansible really deploys."""
 
 import configparser
 import json

@@ -55,7 +55,7 @@ def login(manager):
 
 
 def put_password(manager):
-    secure = printed("osism.md", "secure.yml").replace("PASSWORD", "hunter2")
+    secure = printed("guides/osism.md", "secure.yml").replace("PASSWORD", "hunter2")
     manager.clone.write({"environments/openstack/secure.yml": secure})
 
 
@@ -103,7 +103,7 @@ class TestTheRolloutsCommands:
         action = Path(__file__).with_name("rollout_commands.py")
         manager.fetch(
             {
-                "inventory/group_vars/compute.yml": printed("rollout.md", "# OSISM"),
+                "inventory/group_vars/compute.yml": printed("guides/rollout.md", "# OSISM"),
                 "environments/custom/playbook-commands.yml": yaml.safe_dump([play]),
                 f"environments/custom/action_plugins/{action.name}": action.read_text(),
             }

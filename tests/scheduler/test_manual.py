@@ -1,4 +1,4 @@
-"""docs/scheduler.md has every option with its default, and its examples work."""
+"""docs/reference/scheduler.md has every option with its default, and its examples work."""
 
 import re
 import sys
@@ -12,7 +12,7 @@ from tests.scheduler.support.cloud import host
 # isort: split
 from novatune_scheduler.options import FILTER_OPTIONS, OPTIONS, WEIGHER_OPTIONS
 
-PAGE = (Path(__file__).parents[2] / "docs/scheduler.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/reference/scheduler.md").read_text()
 
 
 def example(language):

@@ -7,7 +7,7 @@ import yaml
 from tests.support import CHECKOUT, write_tree
 
 NOTICE = "Written by `make docs` from meta/argument_specs.yml."
-REFERENCE = "docs/variables.md"
+REFERENCE = "docs/reference/variables.md"
 
 
 def readme(role, spec):

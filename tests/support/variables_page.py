@@ -1,4 +1,4 @@
-"""Print docs/variables.md, from the roles' argument specs."""
+"""Print docs/reference/variables.md, from the roles' argument specs."""
 
 import re
 

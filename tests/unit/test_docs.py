@@ -42,7 +42,7 @@ def codes_in_source():
 
 
 def test_the_page_of_variables_is_current():
-    assert (CHECKOUT / "docs/variables.md").read_text() == page(), "run `make docs`"
+    assert (CHECKOUT / "docs/reference/variables.md").read_text() == page(), "run `make docs`"
 
 
 def test_each_role_has_a_current_readme_and_metadata():
@@ -53,7 +53,7 @@ def test_each_role_has_a_current_readme_and_metadata():
 
 
 def test_every_finding_code_is_documented_and_no_other():
-    text = (CHECKOUT / "docs/findings.md").read_text()
+    text = (CHECKOUT / "docs/reference/findings.md").read_text()
     assert set(re.findall(r"^\| `([a-z-]+)` \|", text, re.MULTILINE)) == codes_in_source()
 
 
@@ -74,7 +74,7 @@ def anchors(path):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("name", ["README.md", *(f"docs/{name}.md" for name in GUIDES)])
+@pytest.mark.parametrize("name", ["README.md", *(f"docs/guides/{name}.md" for name in GUIDES)])
 def test_the_examples_of_the_guides_give_a_plan(name):
     examples = re.findall(r"```yaml\n(.*?)```", (CHECKOUT / name).read_text(), re.DOTALL)
     assert examples
@@ -88,7 +88,9 @@ def test_the_examples_of_the_guides_give_a_plan(name):
 
 def test_the_knob_on_the_developers_page_is_the_real_one():
     row, module = re.findall(
-        r"```python\n(.*?)```", (CHECKOUT / "docs/adding-a-knob.md").read_text(), re.DOTALL
+        r"```python\n(.*?)```",
+        (CHECKOUT / "docs/development/adding-a-knob.md").read_text(),
+        re.DOTALL,
     )
     assert row in (CHECKOUT / "plugins/module_utils/parameters.py").read_text()
     assert (

@@ -1,4 +1,4 @@
-"""Add a knob to a copy of the source, as docs/adding-a-knob.md says, and see what follows."""
+"""Add a knob to a copy of the source, as the developers are told to, and see what follows."""
 
 import json
 import shutil

@@ -41,7 +41,7 @@ def test_the_spec_and_the_parser_agree(role, module, keys, defaults):
         ("novatune_nomda_node_class", "Did you mean novatune_nomad_node_class?"),
         ("Novatune_nomad_token", "Did you mean novatune_nomad_token?"),
         ("novatune_nomad_version", "Did you mean novatune_nomad_autoscaler_version?"),
-        ("novatune_nomad_skip_verify", "See docs/variables.md."),
+        ("novatune_nomad_skip_verify", "See docs/reference/variables.md."),
     ],
 )
 def test_an_unknown_name_is_an_error(name, remedy):
@@ -68,7 +68,9 @@ def test_the_manual_names_every_key():
     keys = {*policies.CLUSTER_KEYS, *policies.JOB_KEYS, *policies.CHECK_KEYS}
     for target in targets.TARGETS.values():
         keys |= {*target.agent_keys, *target.policy_keys}
-    assert keys <= set(re.findall(r"`(\w+)`", (CHECKOUT / "docs/autoscaling.md").read_text()))
+    assert keys <= set(
+        re.findall(r"`(\w+)`", (CHECKOUT / "docs/guides/autoscaling.md").read_text())
+    )
 
 
 def test_nothing_else_depends_on_them():

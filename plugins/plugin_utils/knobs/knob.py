@@ -1,4 +1,4 @@
-"""What a knob is: one thing that an operator tunes. docs/adding-a-knob.md walks through one."""
+"""A knob: one thing that an operator tunes. docs/development/adding-a-knob.md shows one."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Generic, TypeVar

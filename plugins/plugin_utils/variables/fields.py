@@ -77,7 +77,9 @@ def check_names(
         ours = name.lower().startswith(prefix)
         close = difflib.get_close_matches(stem, known, 1, 0.7 if ours else 0.85)
         if close or ours:
-            remedy = f"Did you mean {PREFIX}{close[0]}?" if close else "See docs/variables.md."
+            remedy = (
+                f"Did you mean {PREFIX}{close[0]}?" if close else "See docs/reference/variables.md."
+            )
             findings.error(
                 "variable-unknown", f"{name} is not a variable of this collection. {remedy}"
             )

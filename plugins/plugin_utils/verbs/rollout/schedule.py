@@ -161,7 +161,7 @@ def _check_consents(candidate: Candidate, findings: Findings) -> None:
         findings.error(
             "variable-invalid",
             f"{PREFIX}deploy_command is not set. Give the command that commits the repository and "
-            "deploys Nova on $NOVATUNE_HOST; docs/rollout.md has examples.",
+            "deploys Nova on $NOVATUNE_HOST; docs/guides/rollout.md has examples.",
         )
     for role in member.roles:
         if not getattr(settings, f"allow_{role}"):
