@@ -9,6 +9,7 @@ from ..host.audit import Audited
 from ..host.context import Context
 from ..host.outcome import Change, HostPlan, Tuning
 from ..host.surveys import Survey
+from ..host.today import LeftOut, Offer, Today
 from ..live.checks import Check
 from ..live.subject import Subject
 from ..variables.model import Intent, Variable
@@ -60,6 +61,14 @@ class Knob(Generic[P]):
 
     def audit(self, host: Audited) -> None:
         """Remark on what the host will have, managed or not."""
+
+    def adopt(self, host: Today) -> Iterable[Offer | LeftOut]:
+        """Offer the variables that reproduce what the operator has tuned by hand.
+
+        Say nothing of what is untuned. The caller skips an offer of which a variable is set, plans
+        with any other, and leaves it out with the reason if that would change the host.
+        """
+        return ()
 
     def verify(self, plan: P, host: Subject) -> Iterable[Check]:
         """Compare what its parameters should have brought about."""

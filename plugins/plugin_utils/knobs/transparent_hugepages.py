@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from ...module_utils.boot import cmdline
 from ...module_utils.parameters import TRANSPARENT_HUGEPAGE
 from ..host.context import Context
+from ..host.today import Offer, Today
 from ..live import boot
 from ..live.checks import Check, compared, drift, unknown
 from ..live.subject import Subject
@@ -27,6 +29,10 @@ class TransparentHugepages(Knob[str | None]):
         if mode := host.intent[MODE]:
             host.set(TRANSPARENT_HUGEPAGE, mode)
         return mode
+
+    def adopt(self, host: Today) -> Iterator[Offer]:
+        if args := host.args(TRANSPARENT_HUGEPAGE.name):
+            yield Offer("transparent hugepages", {MODE: cmdline.value(args[-1])})
 
     def verify(self, plan: str | None, host: Subject) -> Iterator[Check]:
         live = host.live.transparent_hugepages
