@@ -62,10 +62,11 @@ format: .venv/dev/.installed ## Let ruff fix and format
 	.venv/dev/bin/ruff check --fix-only --quiet
 	.venv/dev/bin/ruff format --quiet
 
-docs: .venv/dev/.installed ## Write the example's surveys, the spec of the role plan, docs/reference/variables.md, and each role's README and metadata
+docs: .venv/dev/.installed ## Write the example's surveys, the spec of the role plan, the generated pages of docs/reference, and each role's README and metadata
 	.venv/dev/bin/python -m tests.support.example_state
 	.venv/dev/bin/python -m tests.support.plan_spec > roles/plan/meta/argument_specs.yml
 	.venv/dev/bin/python -m tests.support.variables_page > docs/reference/variables.md
+	.venv/dev/bin/python -m tests.support.findings_page > docs/reference/findings.md
 	.venv/dev/bin/python -m tests.support.role_pages
 
 lock: $(addprefix lock-,$(ENVS) $(NEW_ENVS)) ## Pin requirements/*.in again; UPGRADE=1 moves to newer releases

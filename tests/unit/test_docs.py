@@ -1,4 +1,3 @@
-import ast
 import re
 import textwrap
 
@@ -13,32 +12,6 @@ from tests.support.role_pages import pages as role_pages
 from tests.support.variables_page import page
 
 GUIDES = ("kolla-ansible", "osism", "recipes")
-# The calls that take a finding's code, and where it stands among their arguments.
-CODE_POSITION = {
-    "error": 0,
-    "warning": 0,
-    "note": 0,
-    "refuse": 0,
-    "Rule": 3,
-    "HostError": 0,
-    "add": 1,
-}
-
-
-def codes_in_source():
-    codes = set()
-    for path in (CHECKOUT / "plugins").rglob("*.py"):
-        text = path.read_text()
-        codes.update(re.findall(r'(?:code="|"code": "| \[)([a-z]+(?:-[a-z]+)+)[\]"]', text))
-        for call in ast.walk(ast.parse(text)):
-            if isinstance(call, ast.Call):
-                position = CODE_POSITION.get(ast.unparse(call.func).rpartition(".")[2], 99)
-                codes.update(
-                    a.value
-                    for a in call.args[position : position + 1]
-                    if isinstance(a, ast.Constant)
-                )
-    return codes
 
 
 def test_the_page_of_variables_is_current():
@@ -50,11 +23,6 @@ def test_each_role_has_a_current_readme_and_metadata():
     paths = [role / name for role in CHECKOUT.glob("roles/*") for name in names]
     found = {str(path.relative_to(CHECKOUT)): path.read_text() for path in paths if path.exists()}
     assert (len(found), found) == (len(paths), role_pages()), "run `make docs`"
-
-
-def test_every_finding_code_is_documented_and_no_other():
-    text = (CHECKOUT / "docs/reference/findings.md").read_text()
-    assert set(re.findall(r"^\| `([a-z-]+)` \|", text, re.MULTILINE)) == codes_in_source()
 
 
 def test_every_link_leads_somewhere():

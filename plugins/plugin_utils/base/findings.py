@@ -7,8 +7,6 @@ from typing import Literal, NoReturn
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
-Effect = Literal["stops Nova", "hurts guests", "out of memory", "slow", "no effect", "deprecated"]
-"""What a finding would lead to, from the worst."""
 
 
 @dataclass(frozen=True)

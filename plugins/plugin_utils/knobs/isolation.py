@@ -35,7 +35,6 @@ _TUNED = "TuneD's cpu-partitioning"
 class Isolation(Knob[None]):
     variables = (ISOLATE,)
     checks = ("isolation",)
-    effects = (("isolated-cpus-shared", "slow"), ("isolation-partial", "slow"))
 
     def concerns_nova(self, intent: Intent) -> bool:
         return intent[ISOLATE]

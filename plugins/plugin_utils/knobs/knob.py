@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 
 from ...module_utils.parameters import Parameter, Step
-from ..base.findings import Effect
 from ..host.audit import Audited
 from ..host.context import Context
 from ..host.outcome import Change, HostPlan, Tuning
@@ -24,8 +23,6 @@ class Knob(Generic[P]):
     variables: ClassVar[tuple[Variable[Any], ...]]
     checks: ClassVar[tuple[str, ...]] = ()
     """The names of those that `verify` gives."""
-    effects: ClassVar[tuple[tuple[str, Effect], ...]] = ()
-    """Its findings' codes, with what each would lead to."""
     result: ClassVar[str | None] = None
     """The variable in which its role registers the outcome of its job."""
     stages: ClassVar[tuple[Parameter, ...]] = ()

@@ -32,11 +32,6 @@ _WORDS = {True: "on", False: "off", None: "unknown"}
 class Nesting(Knob[bool | None]):
     variables = (NESTED,)
     checks = ("nesting",)
-    effects = (
-        ("nested-option-invalid", "stops Nova"),
-        ("nesting-required", "stops Nova"),
-        ("nesting-hidden", "no effect"),
-    )
     result = "novatune_nested_kvm_result"
 
     def plan(self, host: Context) -> bool | None:

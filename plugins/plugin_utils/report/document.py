@@ -3,12 +3,12 @@
 import json
 from typing import Any
 
+from ..base import catalogue
 from ..base.findings import SEVERITIES, Findings
 from ..fleet.plan import FleetPlan
 from ..host.outcome import HostPlan, Impact
 from ..knobs.order import KNOBS
 from . import flavors
-from .effects import EFFECTS
 from .settings import effective_lines
 
 FORMAT = 1
@@ -74,7 +74,7 @@ def _describe_findings(findings: Findings) -> list[dict[str, str | None]]:
             "severity": finding.severity,
             "code": finding.code,
             "message": finding.message,
-            "effect": EFFECTS.get(finding.code),
+            "effect": catalogue.effect(finding.code),
         }
         for finding in sorted(findings.items, key=lambda item: SEVERITIES.index(item.severity))
     ]

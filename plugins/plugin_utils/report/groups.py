@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
+from ..base import catalogue
 from ..base.findings import SEVERITIES, Finding, Severity
 from ..host.outcome import HostPlan
-from . import effects
 
 _Key = TypeVar("_Key", bound=Hashable)
 
@@ -33,13 +33,13 @@ def group_findings(findings: Iterable[Finding]) -> list[FindingGroup]:
         FindingGroup(
             severity,
             code,
-            effects.EFFECTS.get(code),
+            catalogue.effect(code),
             [(with_host(text, hosts), hosts) for text, hosts in texts.items()],
         )
         for (severity, code), texts in found.items()
     ]
     return sorted(
-        groups, key=lambda g: (SEVERITIES.index(g.severity), effects.rank(g.code), g.code)
+        groups, key=lambda g: (SEVERITIES.index(g.severity), catalogue.rank(g.code), g.code)
     )
 
 

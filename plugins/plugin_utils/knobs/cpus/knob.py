@@ -15,13 +15,6 @@ from .variables import CEPH_OSDS, DEDICATED, PERCENT, RESERVED, SHARED, SPREAD, 
 
 class Cpus(Knob[CpuPlan]):
     variables = (RESERVED, SPREAD, CEPH_OSDS, PERCENT, DEDICATED, SHARED)
-    effects = (
-        ("reserved-cpus-too-many", "stops Nova"),
-        ("core-split", "slow"),
-        ("cpu-zero-taken", "slow"),
-        ("dedicated-cores-unlike", "slow"),
-        ("host-cpus-too-few", "slow"),
-    )
 
     def concerns_nova(self, intent: Intent) -> bool:
         return wants_sets(intent) or intent[RESERVED] is not None

@@ -64,7 +64,6 @@ class KernelArgs(Knob[tuple[str, ...]]):
     """Its plan is how the change of the command line could hurt guests."""
 
     variables = (EXTRA,)
-    effects = (("kernel-arg-fatal", "stops Nova"), ("kernel-arg-ignored", "no effect"))
     result = "novatune_kernel_cmdline_result"
 
     def concerns_nova(self, intent: Intent) -> bool:

@@ -29,15 +29,6 @@ from .verify import check_libvirt, check_pages, check_totals
 class Memory(Knob[MemoryPlan]):
     variables = (RESERVE, TYPICAL_GUEST, HUGEPAGES)
     checks = ("hugepages", "hugetlbfs", "memory", "available-memory", "libvirt")
-    effects = (
-        ("reserved-memory-too-large", "stops Nova"),
-        ("hugepages-not-mounted", "no effect"),
-        ("hugepages-do-not-fit", "out of memory"),
-        ("memory-overcommitted", "out of memory"),
-        ("ordinary-guests-on-hugepages", "out of memory"),
-        ("ordinary-memory-short", "out of memory"),
-        ("reserved-memory-too-small", "out of memory"),
-    )
 
     def concerns_nova(self, intent: Intent) -> bool:
         return intent[RESERVE] is not None or bool(intent[HUGEPAGES])

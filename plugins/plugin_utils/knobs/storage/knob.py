@@ -21,7 +21,6 @@ from .verify import check_storage
 class Storage(Knob[StoragePlan]):
     variables = (LOCAL_STORAGE, DEVICES, WIPE, FILESYSTEM, RAID_LEVEL)
     checks = ("mount", "raid", "nova-volume")
-    effects = (("rbd-download-incomplete", "slow"),)
     result = "novatune_local_ssd_result"
     stages = (IMAGES_TYPE,)
 

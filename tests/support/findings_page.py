@@ -1,0 +1,40 @@
+"""Print docs/reference/findings.md, from the catalogue of codes."""
+
+from itertools import groupby
+
+from plugins.plugin_utils.base import catalogue
+
+HEAD = """\
+# Findings
+
+<!-- Written by `make docs` from plugins/plugin_utils/base/catalogue.toml. -->
+
+A finding says what is wrong, what would happen, and what to do. Its code never changes.
+
+An error (E) refuses its host, or the scheduler's overlay. A warning (W) or a note (N) stops
+nothing. Where the [audit](../guides/audit.md) finds the same fault in what you have now, it gives
+the error's code as a warning. The effect is what the fault would lead to. Findings of one severity
+are listed by their effect, the worst first.
+"""
+INTRODUCTIONS = {
+    "Flavors, images and aggregates": "An error refuses that flavor or image alone. "
+    "Those marked * come from `flavors`, which reads the cloud.",
+    "Rollout": "An error stops the rollout. These are not in `plan.json`.",
+    "Failures at run time": "These fail a task, and are not in `plan.json`.",
+}
+
+
+def page():
+    text = HEAD
+    for section, rows in groupby(catalogue.entries().items(), lambda row: row[1].section):
+        text += f"\n## {section}\n\n"
+        if section in INTRODUCTIONS:
+            text += f"{INTRODUCTIONS[section]}\n\n"
+        text += "| Code | | Meaning | Effect |\n|---|---|---|---|\n"
+        for code, entry in rows:
+            text += f"| `{code}` | {entry.severities} | {entry.means} | {entry.effect or ''} |\n"
+    return text
+
+
+if __name__ == "__main__":
+    print(page(), end="")
