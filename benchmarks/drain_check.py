@@ -9,14 +9,14 @@ from benchmarks.api import Api
 from benchmarks.rollout import CHANGE, MACHINE, arguments, report, residents
 from plugins.plugin_utils.base.findings import Finding
 from plugins.plugin_utils.cloud.nova import Nova
+from plugins.plugin_utils.destinations.members import members
+from plugins.plugin_utils.destinations.room import Rooms
+from plugins.plugin_utils.destinations.roster import Fleet, take_roll
 from plugins.plugin_utils.fleet.plan import plan_fleet
 from plugins.plugin_utils.host.surveys import dump
 from plugins.plugin_utils.kolla.overlays import OverlayTree
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.verbs.rollout import drain
-from plugins.plugin_utils.verbs.rollout.members import members
-from plugins.plugin_utils.verbs.rollout.room import Rooms
-from plugins.plugin_utils.verbs.rollout.roster import Fleet, take_roll
 from plugins.plugin_utils.verbs.rollout.settings import Settings
 from tests.support.machines import Machine
 

@@ -12,11 +12,12 @@ from ..plugin_utils.flavors.cloud import Step
 from ..plugin_utils.flavors.present import take_census
 from ..plugin_utils.flavors.reconcile import reconcile
 from ..plugin_utils.flavors.wanted import Wanted
+from ..plugin_utils.fleet import work
 from ..plugin_utils.glue import internals
 from ..plugin_utils.glue.action import FleetAction, api_failure
 from ..plugin_utils.glue.openstack import COLLECTION, OpenStack
 from ..plugin_utils.glue.sdk import Sdk
-from ..plugin_utils.report import text, work
+from ..plugin_utils.report import text
 
 
 class ActionModule(FleetAction, internals.InWorkingFolder):

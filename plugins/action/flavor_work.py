@@ -7,8 +7,9 @@ from ..plugin_utils.base.words import some
 from ..plugin_utils.flavors.adapter import warn_of_pending_filter
 from ..plugin_utils.flavors.plan import is_wanted
 from ..plugin_utils.flavors.wanted import wanted
+from ..plugin_utils.fleet import work
 from ..plugin_utils.glue.action import FleetAction
-from ..plugin_utils.report import flavors, text, work
+from ..plugin_utils.report import flavors, text
 
 
 class ActionModule(FleetAction):

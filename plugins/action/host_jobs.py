@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from ..plugin_utils.fleet import work
 from ..plugin_utils.glue.action import FleetAction
-from ..plugin_utils.report import text, work
+from ..plugin_utils.report import text
 
 
 class ActionModule(FleetAction):

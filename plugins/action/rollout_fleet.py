@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from ..plugin_utils.base.findings import Finding, Findings
+from ..plugin_utils.destinations.members import Member
+from ..plugin_utils.destinations.room import Rooms
+from ..plugin_utils.destinations.roster import Fleet, namesakes, take_roll
 from ..plugin_utils.glue.config_host import STOP_FILE
 from ..plugin_utils.glue.rollout_action import RolloutAction
 from ..plugin_utils.verbs.rollout import drain, schedule, settings, steps
-from ..plugin_utils.verbs.rollout.members import Member
-from ..plugin_utils.verbs.rollout.room import Rooms
-from ..plugin_utils.verbs.rollout.roster import Fleet, namesakes, take_roll
 from ..plugin_utils.verbs.rollout.schedule import Candidate
 from ..plugin_utils.verbs.rollout.settings import CONSENT, Settings
 

@@ -7,9 +7,9 @@ from ansible.errors import AnsibleActionFail
 from ansible.utils.display import Display
 
 from ..plugin_utils.base.findings import Finding, Findings
+from ..plugin_utils.destinations import cpusets
 from ..plugin_utils.glue.rollout_action import RolloutAction
 from ..plugin_utils.glue.secrets import MASK
-from ..plugin_utils.verbs.rollout import cpusets
 from ..plugin_utils.verbs.rollout.steps import Passage, Ticket
 
 _WRITERS = ("__novatune_nova_compute", "__novatune_nova_scheduler", "__novatune_prometheus_rules")

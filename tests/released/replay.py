@@ -23,18 +23,17 @@ from plugins.module_utils.storage import disks, nova
 from plugins.module_utils.storage import job as storage
 from plugins.module_utils.storage.build import Layout
 from plugins.module_utils.sysroot import Sysroot
+from plugins.plugin_utils.destinations.members import members
 from plugins.plugin_utils.flavors.filters import AGGREGATE
-from plugins.plugin_utils.fleet import writes
+from plugins.plugin_utils.fleet import work, writes
 from plugins.plugin_utils.fleet.plan import plan_fleet
 from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE, OverlayTree
 from plugins.plugin_utils.kolla.variables import VariableFiles
 from plugins.plugin_utils.live import reading
 from plugins.plugin_utils.planner.inputs import ExternalInputs, InventoryHost, Repository
 from plugins.plugin_utils.planner.locations import Locations
-from plugins.plugin_utils.report import work
 from plugins.plugin_utils.report.document import plan_json
 from plugins.plugin_utils.verbs.audit.fleet import audit_fleet
-from plugins.plugin_utils.verbs.rollout.members import members
 from plugins.plugin_utils.verbs.verify import report
 from plugins.plugin_utils.verbs.verify.fleet import Verification, kernel_topics
 from tests.support.flavors import NONE_NEEDING, NONE_STRANDED

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from plugins.module_utils.host import Completed, HostError
 from plugins.plugin_utils.cloud.nova import Migration, Provider, Server, Service
+from plugins.plugin_utils.destinations.members import Member, Offer
+from plugins.plugin_utils.destinations.roster import Fleet, take_roll
 from plugins.plugin_utils.host.guests import Census, Guest, MemoryPart
 from plugins.plugin_utils.host.platform import HostCpu, InstanceStorage, Platform
 from plugins.plugin_utils.host.state import running_state
 from plugins.plugin_utils.host.surveys import from_document
 from plugins.plugin_utils.kolla.overlays import Merged
 from plugins.plugin_utils.verbs.rollout import steps
-from plugins.plugin_utils.verbs.rollout.members import Member, Offer
-from plugins.plugin_utils.verbs.rollout.roster import Fleet, take_roll
 from plugins.plugin_utils.verbs.rollout.settings import Settings
 from plugins.plugin_utils.verbs.rollout.world import World
 from tests.support import ceph

@@ -19,7 +19,7 @@ MAY_IMPORT = {
 # Each package of plugin_utils imports only those before it.
 LAYERS = (
     *("base", "variables", "kolla", "host", "live", "knobs", "planner", "flavors", "scheduler"),
-    *("fleet", "cloud", "report", "verbs", "glue"),
+    *("fleet", "cloud", "destinations", "report", "verbs", "glue"),
 )
 INPUT_AND_OUTPUT = {
     "io",

@@ -9,14 +9,13 @@ from plugins.module_utils.boot.job import set_kernel_args
 from plugins.module_utils.boot.record import PATH as RECORD
 from plugins.module_utils.hardware.deployed import PATH as DEPLOYED
 from plugins.module_utils.host import HostError
-from plugins.plugin_utils.fleet import writes
+from plugins.plugin_utils.destinations.members import members
+from plugins.plugin_utils.fleet import work, writes
 from plugins.plugin_utils.fleet.plan import plan_fleet
 from plugins.plugin_utils.host.surveys import dump
 from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE, OverlayTree, compute_file
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.planner.locations import Locations
-from plugins.plugin_utils.report import work
-from plugins.plugin_utils.verbs.rollout.members import members
 from tests.support.guests import Domain
 from tests.support.hosts import FakeHost
 from tests.support.machines import GIB, Machine

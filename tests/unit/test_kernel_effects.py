@@ -10,8 +10,8 @@ from plugins.module_utils.boot.job import set_kernel_args
 from plugins.module_utils.boot.record import PATH as RECORD
 from plugins.module_utils.host import HostError
 from plugins.module_utils.parameters import FIRST_LOOKED_FOR, KERNEL
+from plugins.plugin_utils.destinations.members import members
 from plugins.plugin_utils.variables.values import unquoted
-from plugins.plugin_utils.verbs.rollout.members import members
 from tests.support.guests import Domain, guest_files
 from tests.support.hosts import FakeHost
 from tests.support.machines import GIB, Machine

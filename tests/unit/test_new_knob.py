@@ -35,7 +35,7 @@ import json, pathlib
 from plugins.plugin_utils.report.document import plan_json
 from plugins.plugin_utils.report.page import report_html
 from plugins.plugin_utils.glue.templates import report_templates
-from plugins.plugin_utils.verbs.rollout.members import members
+from plugins.plugin_utils.destinations.members import members
 from tests.support import plan_spec
 from tests.support.planning import HOST, plan
 from tests.support.site import Site

@@ -1,8 +1,9 @@
+from plugins.plugin_utils.fleet import work
 from plugins.plugin_utils.fleet.plan import plan_fleet
 from plugins.plugin_utils.host.surveys import dump
 from plugins.plugin_utils.kolla.overlays import OverlayTree
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
-from plugins.plugin_utils.report import text, work
+from plugins.plugin_utils.report import text
 from tests.support.machines import Machine
 
 

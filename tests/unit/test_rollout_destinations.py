@@ -8,9 +8,9 @@ import pytest
 
 from plugins.module_utils.host import HostError
 from plugins.plugin_utils.cloud.nova import Nova
+from plugins.plugin_utils.destinations import members
 from plugins.plugin_utils.host import guests
 from plugins.plugin_utils.host.guests import Census, GuestCpu
-from plugins.plugin_utils.verbs.rollout import members
 from plugins.plugin_utils.verbs.rollout.drain import UnseenError
 from tests.support.guests import READ_AT, Domain
 from tests.support.machines import GIB, Machine

@@ -7,10 +7,10 @@ import pytest
 
 from plugins.module_utils import file_batch
 from plugins.plugin_utils.cloud.nova import NotFoundError, Nova
+from plugins.plugin_utils.destinations.members import Member
+from plugins.plugin_utils.destinations.roster import FIRST_LOOK, Fleet, namesakes, take_roll
 from plugins.plugin_utils.glue.inventory import Inventory
 from plugins.plugin_utils.verbs.rollout import schedule
-from plugins.plugin_utils.verbs.rollout.members import Member
-from plugins.plugin_utils.verbs.rollout.roster import FIRST_LOOK, Fleet, namesakes, take_roll
 from plugins.plugin_utils.verbs.rollout.schedule import Slot
 from tests.support import write_tree
 from tests.support.rollout import cloud, refusal

@@ -7,8 +7,8 @@ import pytest
 from plugins.module_utils.boot.record import PATH as RECORD
 from plugins.module_utils.hardware.deployed import PATH as DEPLOYED
 from plugins.module_utils.kvm import options as kvm
+from plugins.plugin_utils.fleet import work
 from plugins.plugin_utils.knobs.memory.knob import MEMORY
-from plugins.plugin_utils.report import work
 from tests.support.guests import READ_AT, Domain
 from tests.support.machines import GIB, Machine
 from tests.support.planning import HOST, plan

@@ -3,10 +3,10 @@
 import pytest
 
 from plugins.module_utils.hardware.deployed import PATH
+from plugins.plugin_utils.fleet import work
 from plugins.plugin_utils.host.outcome import Change
 from plugins.plugin_utils.knobs.storage.knob import STORAGE
 from plugins.plugin_utils.knobs.storage.kolla import DATA_DIR
-from plugins.plugin_utils.report import work
 from plugins.plugin_utils.report.document import plan_json
 from tests.support.guests import Domain
 from tests.support.machines import Machine

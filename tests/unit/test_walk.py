@@ -18,11 +18,10 @@ from plugins.module_utils.hardware.deployed import PATH
 from plugins.module_utils.host import HostError
 from plugins.module_utils.storage import job as storage
 from plugins.module_utils.storage.build import Layout
-from plugins.plugin_utils.fleet import writes
+from plugins.plugin_utils.fleet import work, writes
 from plugins.plugin_utils.host import guests as saved_guests
 from plugins.plugin_utils.planner.locations import Locations
 from plugins.plugin_utils.planner.staging import lasting_harms
-from plugins.plugin_utils.report import work
 from tests.support import live
 from tests.support.guests import READ_AT, Domain, guest_files
 from tests.support.machines import CPU, GIB

@@ -14,13 +14,13 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ...module_utils.api import ApiError
+from ..fleet import work
 from ..fleet.plan import FleetPlan, plan_fleet
 from ..host import guests, refresh
 from ..host.surveys import NewerSurveyError
 from ..planner.inputs import without_misread_numbers
 from ..planner.intent import LOCATIONS
 from ..planner.locations import LocationError, Locations, find_locations
-from ..report import work
 from ..verbs.audit.fleet import audit_fleet
 from . import runs, secrets
 from .bundle import Bundle, BundleError, gather

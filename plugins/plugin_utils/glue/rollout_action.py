@@ -14,10 +14,11 @@ from ...module_utils.host import Completed, HostError
 from ..base.findings import Finding, Findings
 from ..base.words import some
 from ..cloud.nova import Nova, Service
+from ..destinations import members
+from ..destinations.members import Member
+from ..destinations.roster import Entry, Fleet
 from ..report.groups import group_findings
-from ..verbs.rollout import members, settings
-from ..verbs.rollout.members import Member
-from ..verbs.rollout.roster import Entry, Fleet
+from ..verbs.rollout import settings
 from ..verbs.rollout.settings import Settings
 from ..verbs.rollout.world import World
 from . import runs

@@ -6,9 +6,9 @@ from typing import Any
 
 from ansible.errors import AnsibleActionFail
 
-from ..fleet import writes
+from ..fleet import work, writes
 from ..fleet.plan import FleetPlan
-from ..report import document, page, text, work
+from ..report import document, page, text
 from .action import FleetAction
 from .config_host import Change, ConfigHost, warn
 from .templates import report_templates

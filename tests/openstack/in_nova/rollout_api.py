@@ -11,11 +11,11 @@ from plugins.module_utils.guests.census import take_census
 from plugins.module_utils.hardware.survey import take_survey
 from plugins.module_utils.host import copied_host
 from plugins.plugin_utils.cloud.nova import Server
+from plugins.plugin_utils.destinations import numa
 from plugins.plugin_utils.host import surveys
 from plugins.plugin_utils.host.guests import load_guest
 from plugins.plugin_utils.host.state import running_state
 from plugins.plugin_utils.kolla.overlays import Merged
-from plugins.plugin_utils.verbs.rollout import numa
 from tests.openstack.in_nova.rolling import MACHINE, Rolling
 from tests.support.machines import GIB, Machine
 

@@ -10,12 +10,12 @@ from ....module_utils.host import HostError
 from ...base.findings import Finding, Findings
 from ...cloud.moves import Mover, in_transit, unconfirmed
 from ...cloud.nova import Nova, Server
+from ...destinations import cpusets
+from ...destinations.guests import GroupHosts, Need, read_needs
+from ...destinations.members import Member
+from ...destinations.room import Cloud, Room, Rooms
+from ...destinations.roster import Fleet
 from ...host.guests import Census
-from . import cpusets
-from .guests import GroupHosts, Need, read_needs
-from .members import Member
-from .room import Cloud, Room, Rooms
-from .roster import Fleet
 from .settings import PREFIX, Settings
 from .world import World
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from ...base.findings import Finding, Findings
 from ...base.words import aligned
 from ...cloud.nova import Service
+from ...destinations.members import Member
 from . import mark
-from .members import Member
 from .settings import CONSENT, PREFIX, Settings
 
 MOST_SHARED_WRITES = 100

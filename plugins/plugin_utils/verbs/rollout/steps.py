@@ -9,12 +9,12 @@ from ....module_utils.api import ApiError
 from ....module_utils.host import HostError
 from ...base.findings import Finding, Findings
 from ...cloud.nova import Service
+from ...destinations.members import Member
+from ...destinations.room import Rooms
+from ...destinations.roster import Fleet
 from . import commands, drain, mark, schedule
 from .ceph import Ceph
 from .mark import STEPS, Mark
-from .members import Member
-from .room import Rooms
-from .roster import Fleet
 from .settings import Settings
 from .world import World
 

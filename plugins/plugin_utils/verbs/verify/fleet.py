@@ -7,6 +7,7 @@ from typing import Any
 
 from ....module_utils.boot import cmdline
 from ...base import hostnames
+from ...fleet import work
 from ...fleet.plan import FleetPlan
 from ...knobs.order import KNOBS
 from ...kolla.overlays import compute_files
@@ -14,7 +15,6 @@ from ...live import boot, nova
 from ...live.checks import Check, unknown
 from ...live.reading import Reading
 from ...live.subject import Subject
-from ...report import work
 from . import guests, placement, scheduler, series
 from .settings import NAMES
 

@@ -1,6 +1,6 @@
 """What a destination must have in common with a guest's host. What is unknown is no destination."""
 
-from ...host.platform import Platform
+from ..host.platform import Platform
 from .guests import Need
 from .members import Member
 from .processors import Processors

@@ -5,13 +5,12 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ...cloud.nova import Nova, Server
-from ...flavors.rules import Request
-from ...host.guests import Census, Guest
-from ...variables.values import kibibytes
+from ..cloud.nova import Nova, Server
+from ..flavors.rules import Request
+from ..host.guests import Census, Guest
+from ..variables.values import kibibytes
 from . import numa
 from .members import Member
-from .settings import PREFIX
 
 GroupHosts = dict[str, Counter[str | None]]
 """How many members each server group has on each host."""
@@ -61,7 +60,7 @@ def obstacle(server: Server, census: Census, cold: bool) -> str | None:
     why = _not_live(server, domain)
     if why and server.status == "PAUSED":
         return f"is paused and {why}"
-    return f"{why}, and {PREFIX}cold_migration is off" if why and not cold else None
+    return f"{why}, and novatune_rollout_cold_migration is off" if why and not cold else None
 
 
 def page_kb(server: Server, census: Census) -> int | None:

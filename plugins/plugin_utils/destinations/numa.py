@@ -6,18 +6,18 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from ....module_utils import cpuset
-from ....module_utils.cpuset import CpuSet
-from ....module_utils.parameters import DEDICATED_SET, PIN_SET
-from ...cloud.nova import Nova, Server
-from ...flavors import keys, rules
-from ...flavors.adapter import shape_of
-from ...flavors.keys import UnbootableError
-from ...flavors.numa import SMALL_KB, Filling
-from ...flavors.rules import Cell, Request
-from ...flavors.shape import HostShape
-from ...host.guests import Guest
-from ...host.state import HostState
+from ...module_utils import cpuset
+from ...module_utils.cpuset import CpuSet
+from ...module_utils.parameters import DEDICATED_SET, PIN_SET
+from ..cloud.nova import Nova, Server
+from ..flavors import keys, rules
+from ..flavors.adapter import shape_of
+from ..flavors.keys import UnbootableError
+from ..flavors.numa import SMALL_KB, Filling
+from ..flavors.rules import Cell, Request
+from ..flavors.shape import HostShape
+from ..host.guests import Guest
+from ..host.state import HostState
 
 
 class _Part(NamedTuple):

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from functools import cache, cached_property
 
-from ...base.words import some
-from ...host.guests import Census, GuestCpu
-from ...host.platform import HostCpu
+from ..base.words import some
+from ..host.guests import Census, GuestCpu
+from ..host.platform import HostCpu
 
 # Flags that reach a guest only if its domain names them. Many differ by kernel or firmware setting.
 _HOSTS_OWN = re.compile(

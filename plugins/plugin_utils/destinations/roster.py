@@ -10,8 +10,8 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
 
-from ...base.hostnames import short
-from ...cloud.nova import Service
+from ..base.hostnames import short
+from ..cloud.nova import Service
 from .members import Member
 
 FIRST_LOOK = 4

@@ -1,4 +1,4 @@
-"""What a rollout needs to know of each compute host, from the plan and the inventory's groups."""
+"""What a move needs to know of each compute host, from the plan and the inventory's groups."""
 
 import hashlib
 import math
@@ -6,19 +6,19 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from ....module_utils.cpuset import CpuSet
-from ....module_utils.guests.platform import backend
-from ....module_utils.parameters import IMAGES_TYPE
-from ...base import hostnames
-from ...fleet.plan import FleetPlan
-from ...host.guests import Census
-from ...host.outcome import HostPlan
-from ...host.state import HostState, running_state
-from ...knobs.cpus.variables import CEPH_OSDS
-from ...knobs.storage.knob import STORAGE
-from ...knobs.storage.variables import DEVICES, LOCAL_STORAGE, WIPE
-from ...planner.intent import VARIABLES
-from ...report import work
+from ...module_utils.cpuset import CpuSet
+from ...module_utils.guests.platform import backend
+from ...module_utils.parameters import IMAGES_TYPE
+from ..base import hostnames
+from ..fleet import work
+from ..fleet.plan import FleetPlan
+from ..host.guests import Census
+from ..host.outcome import HostPlan
+from ..host.state import HostState, running_state
+from ..knobs.cpus.variables import CEPH_OSDS
+from ..knobs.storage.knob import STORAGE
+from ..knobs.storage.variables import DEVICES, LOCAL_STORAGE, WIPE
+from ..planner.intent import VARIABLES
 
 _TRUST = timedelta(minutes=15)
 _CEPH_DAEMONS = ("osd", "mon", "mgr", "mds", "rgw")

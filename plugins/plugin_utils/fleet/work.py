@@ -6,10 +6,10 @@ from typing import Any
 
 from ...module_utils.cpuset import to_text
 from ..base.findings import Findings
-from ..fleet.plan import FleetPlan
 from ..host.outcome import Tuning
 from ..knobs.memory.knob import MEMORY
 from ..knobs.order import KNOBS
+from .plan import FleetPlan
 
 
 def host_jobs(plan: FleetPlan, hosts: Sequence[str]) -> dict[str, Any]:

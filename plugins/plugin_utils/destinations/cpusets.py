@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
-from ....module_utils import cpuset
-from ...base.findings import Findings
-from ...base.words import some
-from ...host.guests import Census
+from ...module_utils import cpuset
+from ..base.findings import Findings
+from ..base.words import some
+from ..host.guests import Census
 from .guests import Need
 from .members import Offer
 from .room import Room, would_stray

@@ -8,9 +8,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from ...cloud.nova import Nova, Server, Service
-from ...flavors.numa import SMALL_KB
-from ...flavors.shape import HostShape
+from ..cloud.nova import Nova, Server, Service
+from ..flavors.numa import SMALL_KB
+from ..flavors.shape import HostShape
 from . import likeness, numa
 from .guests import GroupHosts, Need, page_kb
 from .members import Member, Offer
