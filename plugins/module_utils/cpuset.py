@@ -30,6 +30,7 @@ def parse(spec: str) -> CpuSet:
     return frozenset(included - excluded)
 
 
+@lru_cache(maxsize=4096)
 def parse_kernel_list(text: str) -> CpuSet:
     """Read a list from sysfs or the command line, where 0-15:2/4 is two of every four."""
     cpus: set[int] = set()
@@ -52,8 +53,13 @@ def parse_mask(text: str) -> CpuSet:
 
 def to_text(cpus: Iterable[int]) -> str:
     """Write ranges that both Nova and the kernel read."""
+    return _ranges(frozenset(cpus))
+
+
+@lru_cache(maxsize=4096)
+def _ranges(cpus: CpuSet) -> str:
     runs: list[list[int]] = []
-    for cpu in sorted(set(cpus)):
+    for cpu in sorted(cpus):
         if runs and runs[-1][1] == cpu - 1:
             runs[-1][1] = cpu
         else:

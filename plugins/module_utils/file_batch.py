@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import contextlib
 import fcntl
+import functools
 import hashlib
 import json
 import os
@@ -46,19 +47,24 @@ def read(names: Iterable[str]) -> dict[str, dict[str, Any]]:
     A name that ends in a slash is a folder. Its text is empty, and its files come with it.
     """
     files: dict[str, dict[str, Any]] = {}
+    real_folder = functools.cache(os.path.realpath)
     for name in names:
-        path = Path(os.path.realpath(os.path.expanduser(name)))
+        folder, last = os.path.split(os.path.expanduser(name))
+        path = os.path.normpath(os.path.join(real_folder(folder), last))
+        if os.path.islink(path):
+            path = os.path.realpath(path)
         if name.endswith("/"):
-            files[name] = {"text": "" if path.is_dir() else None, "target": None, "error": None}
-            inside = sorted(file for file in path.rglob("*") if file.is_file())
+            is_there = os.path.isdir(path)
+            files[name] = {"text": "" if is_there else None, "target": None, "error": None}
+            inside = sorted(filter(Path.is_file, Path(path).rglob("*"))) if is_there else []
             files.update(read(f"{name}{file.relative_to(path)}" for file in inside))
             continue
         try:
             text, error = _read_text(path), None
-            modified = None if text is None else path.stat().st_mtime
+            modified = None if text is None else os.path.getmtime(path)
         except OSError as problem:
             text, error, modified = None, problem.strerror or str(problem), None
-        files[name] = {"text": text, "target": str(path), "error": error, "modified": modified}
+        files[name] = {"text": text, "target": path, "error": error, "modified": modified}
     return files
 
 
@@ -147,9 +153,9 @@ def _locked(folder: Path) -> Iterator[None]:
         os.close(descriptor)
 
 
-def _read_text(path: Path, most_bytes: int = MAX_BYTES) -> str | None:
+def _read_text(path: Path | str, most_bytes: int = MAX_BYTES) -> str | None:
     try:
-        with path.open("rb") as file:
+        with open(path, "rb") as file:
             if os.fstat(file.fileno()).st_size > most_bytes:
                 raise OSError(f"it is larger than {most_bytes >> 20} MiB")
             return file.read().decode("utf-8", "surrogateescape")

@@ -1,5 +1,6 @@
 """The base of the actions that run once for the whole fleet."""
 
+import gc
 import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -55,6 +56,9 @@ class FleetAction(ActionBase):  # type: ignore[misc]
         raise NotImplementedError
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        # Nearly all that a task's process makes is needed to its end, so look for garbage seldom.
+        gc.freeze()
+        gc.set_threshold(100_000)
         result: dict[str, Any] = super().run(tmp, task_vars)
         _, arguments = self.validate_argument_spec(argument_spec=self.ARGUMENTS)
         self._variables = task_vars or {}

@@ -30,6 +30,7 @@ _TUNING = re.compile(
     re.IGNORECASE,
 )
 _WHOLE_INVENTORY = ("groups", "hostvars", "vars")
+_JSON_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 _DECRYPTION = re.compile(r"decrypt|vault secret", re.IGNORECASE)
 
 
@@ -111,9 +112,11 @@ def _words(value: object) -> Iterator[str]:
 def masked_file(name: str, text: str) -> str:
     """JSON and HTML each have their own spelling of a secret."""
     if name.endswith(".json"):
-        document = json.loads(text)
-        masked = MASK.within(document) if MASK.finds(text) or "\\" in text else document
-        return text if masked == document else json.dumps(masked, indent=2) + "\n"
+        # Like hosts have like lines, and the search is slow.
+        strings = set(_JSON_STRING.findall("\n".join(set(text.split("\n")))))
+        if not any(MASK.finds(json.loads(string)) for string in strings):
+            return text
+        return json.dumps(MASK.within(json.loads(text)), indent=2) + "\n"
 
     def between_marks(found: re.Match[str]) -> str:
         plain = html.unescape(found[0])

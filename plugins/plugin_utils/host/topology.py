@@ -1,6 +1,7 @@
 """Whether a survey's CPUs and nodes can be planned on."""
 
 from collections import Counter
+from functools import lru_cache
 
 from ...module_utils import cpuset
 from ...module_utils.cpuset import CpuSet
@@ -9,7 +10,8 @@ from .surveys import Survey
 
 
 def require_consistent_nodes(survey: Survey, findings: Findings) -> None:
-    contradiction = _contradiction(survey)
+    nodes = tuple(node.cpus for node in survey.nodes.values())
+    contradiction = _contradiction(nodes, tuple(survey.cores or ()), survey.online)
     if contradiction:
         findings.refuse(
             "numa-contradictory",
@@ -45,19 +47,19 @@ def cores_by_node(survey: Survey) -> dict[int, list[CpuSet]]:
     }
 
 
-def _contradiction(survey: Survey) -> str | None:
-    for kind, groups in (
-        ("node", [node.cpus for node in survey.nodes.values()]),
-        ("core", survey.cores or ()),
-    ):
+@lru_cache(maxsize=256)
+def _contradiction(
+    nodes: tuple[CpuSet, ...], cores: tuple[CpuSet, ...], online: CpuSet
+) -> str | None:
+    for kind, groups in (("node", nodes), ("core", cores)):
         claims = Counter(cpu for group in groups for cpu in group)
         repeated = [cpu for cpu, times in claims.items() if times > 1]
         if repeated:
             return f"CPUs {cpuset.to_text(repeated)} are in more than one {kind}"
-    homeless = survey.online - cpuset.union(node.cpus for node in survey.nodes.values())
+    homeless = online - cpuset.union(nodes)
     if homeless:
         return f"CPUs {cpuset.to_text(homeless)} are online but in no node"
-    for core in survey.cores or ():
-        if not any(core <= node.cpus for node in survey.nodes.values()):
+    for core in cores:
+        if not any(core <= node for node in nodes):
             return f"the core with CPUs {cpuset.to_text(core)} is in no single node"
     return None
