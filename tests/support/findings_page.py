@@ -15,6 +15,23 @@ An error (E) refuses its host, or the scheduler's overlay. A warning (W) or a no
 nothing. Where the [audit](../guides/audit.md) finds the same fault in what you have now, it gives
 the error's code as a warning. The effect is what the fault would lead to. Findings of one severity
 are listed by their effect, the worst first.
+
+## Accepting a finding
+
+You can accept a finding that only costs speed or margin. The tables mark those codes.
+
+```yaml
+novatune_accept: [cpu-zero-taken, core-split]
+```
+
+The finding then shows as a note, and no longer refuses its host. Set the list for a host or for a
+group. As with any Ansible variable, a host's list replaces its group's. A finding about the
+scheduler, a flavor or a stray file belongs to no one host. It is accepted once all compute hosts,
+or all scheduler hosts, have its code in their lists.
+
+A finding that stops Nova, a boot or a guest cannot be accepted. Such a code in the list is an
+error, and so is a code that does not exist. Accepting never lets a change through that would hurt
+a host's present guests: that change is still [staged](../guides/guests.md).
 """
 INTRODUCTIONS = {
     "Flavors, images and aggregates": "An error refuses that flavor or image alone. "
@@ -30,9 +47,10 @@ def page():
         text += f"\n## {section}\n\n"
         if section in INTRODUCTIONS:
             text += f"{INTRODUCTIONS[section]}\n\n"
-        text += "| Code | | Meaning | Effect |\n|---|---|---|---|\n"
+        text += "| Code | | Meaning | Effect | Can be accepted |\n|---|---|---|---|---|\n"
         for code, entry in rows:
-            text += f"| `{code}` | {entry.severities} | {entry.means} | {entry.effect or ''} |\n"
+            cells = entry.severities, entry.means, entry.effect or "", "yes" if entry.accept else ""
+            text += f"| `{code}` | {' | '.join(cells)} |\n"
     return text
 
 

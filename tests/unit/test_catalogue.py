@@ -59,5 +59,12 @@ def test_the_rows_are_well_formed():
         assert entry.effect in (*get_args(catalogue.Effect), None), code
 
 
+def test_nothing_that_stops_nova_or_hurts_guests_can_be_accepted():
+    for code, entry in catalogue.entries().items():
+        grave = entry.effect in ("stops Nova", "hurts guests")
+        at_run_time = entry.section in ("Rollout", "Failures at run time")
+        assert not (entry.accept and (grave or at_run_time)), code
+
+
 def test_the_page_is_current():
     assert (CHECKOUT / "docs/reference/findings.md").read_text() == page(), "run `make docs`"

@@ -32,6 +32,10 @@ def effect(code: str) -> Effect | None:
     return entry.effect if entry else None
 
 
+def can_be_accepted(code: str) -> bool:
+    return code in entries() and entries()[code].accept
+
+
 def rank(code: str) -> int:
     """Among findings of one severity, the lowest is the worst."""
     return [*get_args(Effect), None].index(effect(code))

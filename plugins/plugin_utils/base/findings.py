@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NoReturn
+
+from . import catalogue
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
@@ -21,6 +23,15 @@ class Finding:
     def message(self) -> str:
         return f"{self.subject}: {self.text}"
 
+    def weighed(self, accepted: frozenset[str]) -> "Finding":
+        """As the operator sees it, given the codes in novatune_accept."""
+        if self.code in accepted and self.severity != "note":
+            return replace(self, severity="note", text=f"Accepted in novatune_accept. {self.text}")
+        if self.severity == "error" and catalogue.can_be_accepted(self.code):
+            way_on = f"To keep it as it is, add {self.code} to novatune_accept."
+            return replace(self, text=f"{self.text} {way_on}")
+        return self
+
 
 class _CannotGoOnError(Exception):
     pass
@@ -30,9 +41,15 @@ class _CannotGoOnError(Exception):
 class Findings:
     subject: str
     items: list[Finding] = field(default_factory=list)
+    accepted: frozenset[str] = frozenset()
 
-    def add(self, severity: Severity, code: str, text: str) -> None:
+    def add(self, severity: Severity, code: str, text: str, *, firm: bool = False) -> None:
+        """`firm` marks the grave case of a code that can otherwise be accepted."""
         finding = Finding(severity, code, self.subject, text)
+        if not firm:
+            finding = finding.weighed(self.accepted)
+        elif code in self.accepted:
+            finding = replace(finding, text=f"{text} This case is too grave for novatune_accept.")
         if finding not in self.items:
             self.items.append(finding)
 
@@ -47,7 +64,7 @@ class Findings:
 
     def refuse(self, code: str, text: str) -> NoReturn:
         """Record an error that leaves nothing to plan with, and leave the `attempt`."""
-        self.error(code, text)
+        self.add("error", code, text, firm=True)
         raise _CannotGoOnError
 
     def stop_if_refused(self) -> None:

@@ -9,14 +9,15 @@ class Remarks(Findings):
     """Lets the planner's own checks run: their errors come out as warnings."""
 
     def __init__(self, planners: Findings) -> None:
-        super().__init__(planners.subject, planners.items)
+        super().__init__(planners.subject, planners.items, planners.accepted)
         self._said = {finding.code for finding in planners.items}
         self._origin = ""
 
-    def add(self, severity: Severity, code: str, text: str) -> None:
+    def add(self, severity: Severity, code: str, text: str, *, firm: bool = False) -> None:
         # The planner has judged the same state, and in the terms of the operator's intent.
         if code not in self._said:
-            super().add("warning" if severity == "error" else severity, code, self._origin + text)
+            severity = "warning" if severity == "error" else severity
+            super().add(severity, code, self._origin + text, firm=firm)
 
     def stop_if_refused(self) -> None:
         return

@@ -1,7 +1,7 @@
 """Plan the whole inventory, from its variables and the files of the configuration repository."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 from ..base.findings import Findings
@@ -12,6 +12,7 @@ from ..host.outcome import HostPlan
 from ..planner.host import plan_host
 from ..planner.inputs import InventoryHost, Repository, is_safe_name
 from ..scheduler.plan import SchedulerPlan, plan_scheduler
+from ..variables.accept import accepted_by_all
 
 SCHEDULER = "nova-scheduler"
 
@@ -33,11 +34,15 @@ def plan_fleet(
     schedulers = sorted((h for h in schedulers if is_safe_name(h.name)), key=attrgetter("name"))
     hosts = {host.name: plan_host(host, repository) for host in computes}
 
-    findings, scheduler = Findings(SCHEDULER), None
+    # What belongs to no one compute host is accepted by a whole group.
+    accepted = accepted_by_all(host.settings for host in computes)
+    accepted |= accepted_by_all(host.settings for host in schedulers)
+    findings, scheduler = Findings(SCHEDULER, accepted=accepted), None
     with findings.attempt():
         scheduler = plan_scheduler(computes, hosts, schedulers, repository, findings)
     flavors = plan_fleet_flavors(
         computes, schedulers, hosts, scheduler.choice if scheduler else Choice()
     )
+    flavors = replace(flavors, findings=tuple(f.weighed(accepted) for f in flavors.findings))
     findings.items += flavors.findings
     return FleetPlan(hosts, scheduler, findings, flavors)

@@ -63,6 +63,14 @@ def _isolate(context: Context, cpus: CpuPlan) -> None:
         )
         return
 
+    if context.survey.cpus <= cpus.dedicated:
+        findings.refuse(
+            "variables-conflict",
+            "novatune_isolate_cpus is true and every CPU is dedicated, so none would be left for "
+            "the host's own work. Take CPU 0's core out of the dedicated set, or unset "
+            "novatune_isolate_cpus.",
+        )
+
     dedicated = to_text(cpus.dedicated)
     # A flag that the kernel lacks makes it drop the whole argument, so none is used on a guess.
     flags = "managed_irq,domain," if (kernel.version or ()) >= MANAGED_IRQ_SINCE else ""

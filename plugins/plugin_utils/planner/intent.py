@@ -8,6 +8,7 @@ from typing import Any
 from ..base.findings import Findings
 from ..knobs.order import KNOBS
 from ..variables import fleet, values
+from ..variables.accept import ACCEPT
 from ..variables.model import Intent, Variable, optional
 from ..variables.parser import PREFIX, convert
 
@@ -28,6 +29,7 @@ VARIABLES: tuple[Variable[Any], ...] = (
     *(variable for knob in KNOBS for variable in knob.variables),
     SCHEDULER_FILTERS,
     GUESTS_MAX_AGE,
+    ACCEPT,
 )
 
 # These say where things are. They are no intent, so a play may set them.
@@ -65,8 +67,11 @@ _KNOWN = (*(variable.name for variable in (*VARIABLES, *fleet.VARIABLES)), *LOCA
 
 
 def parse_intent(settings: Mapping[str, object], findings: Findings) -> Intent:
+    """From here on, `findings` goes by what the intent accepts."""
     check_names(settings, findings)
-    return Intent(convert(settings, VARIABLES, findings))
+    intent = Intent(convert(settings, VARIABLES, findings))
+    findings.accepted = intent[ACCEPT]
+    return intent
 
 
 def check_names(names: Iterable[str], findings: Findings) -> None:

@@ -16,6 +16,7 @@ from ..host.state import HostState, running_state
 from ..kolla.editor import Edit
 from ..planner.inputs import InventoryHost, Repository, is_safe_name
 from ..planner.intent import SCHEDULER_FILTERS, parse_intent
+from ..variables.accept import ACCEPT
 from ..variables.fleet import FleetIntent, parse_fleet_intent
 from . import rules, volumes
 from .overlay import plan_overlay, standing
@@ -135,8 +136,8 @@ def installed_versions(survey_text: str | None) -> tuple[str, ...] | None:
 
 def _filters_of_scheduler(host: InventoryHost, findings: Findings) -> tuple[str, ...]:
     """What a scheduler inherits of the compute hosts' intent is none of its business."""
-    name = SCHEDULER_FILTERS.name
-    settings = dict.fromkeys(host.settings) | {name: host.settings.get(name)}
+    own = {name: host.settings.get(name) for name in (SCHEDULER_FILTERS.name, ACCEPT.name)}
+    settings = dict.fromkeys(host.settings) | own
     return parse_intent(settings, Findings(host.name, findings.items))[SCHEDULER_FILTERS]
 
 

@@ -96,6 +96,10 @@ argument_specs:
         default: 1h
         description: How long a survey's list of guests is trusted, such as C(30m) or C(2d), or C(unlimited).
           After that the guests count as unknown, and a change that could hurt any is staged.
+      novatune_accept:
+        type: raw
+        description: The codes of findings that you accept, such as C([cpu-zero-taken]). They then show as notes.
+          A finding that stops Nova, a boot or a guest cannot be accepted.
       novatune_external_scheduler:
         type: raw
         default: false

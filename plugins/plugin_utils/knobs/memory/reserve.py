@@ -56,7 +56,7 @@ def plan_reserve(context: Context, cpus: CpuPlan) -> MemoryPlan:
         theirs = nova_options.read_count(context.operators, RESERVED_MEMORY, findings)
         reserved = DEFAULTS[RESERVED_MEMORY] if theirs is None else theirs
         source, wanted = context.operators.of(RESERVED_MEMORY).place, max(reserved, estimate)
-        least = max(reserved, _fixed_mb(context))
+        least = max(reserved, fixed_mb(context))
     else:
         reserved = estimate if asked == "auto" else asked
         source, wanted = "novatune_reserved_memory_mb", reserved
@@ -115,19 +115,19 @@ def _measure(context: Context) -> tuple[PerNode, tuple[int, ...]]:
     return node_mb, counted
 
 
-def _fixed_mb(context: Context) -> int:
+def fixed_mb(context: Context) -> int:
     return SYSTEM_MB + osds(context) * MEMORY_PER_OSD_MB
 
 
 def _estimate(context: Context, cpus: CpuPlan, total_mb: int) -> tuple[int, str]:
     guest_mb = context.intent[TYPICAL_GUEST]
-    fixed_mb = _fixed_mb(context)
+    fixed = fixed_mb(context)
     shared = cpus.shared if cpus.shared or cpus.dedicated else context.survey.cpus
     guests = min(
-        max(total_mb - fixed_mb, 0) // (guest_mb + GUEST_OVERHEAD_MB),
+        max(total_mb - fixed, 0) // (guest_mb + GUEST_OVERHEAD_MB),
         len(cpus.dedicated) + len(shared) * _VCPUS_PER_SHARED_THREAD,
     )
-    estimate = fixed_mb + guests * GUEST_OVERHEAD_MB
+    estimate = fixed + guests * GUEST_OVERHEAD_MB
     return estimate, (
         f"{SYSTEM_MB} for the system + {osds(context)} OSDs x {MEMORY_PER_OSD_MB} + "
         f"{guests} guests of {guest_mb} MiB x {GUEST_OVERHEAD_MB} overhead = {estimate} MiB"

@@ -8,7 +8,7 @@ from ...host.context import Context
 from ...host.pools import Pool, foreign_pools
 from ..cpus.sets import CpuPlan
 from .hugepages import floor_mb
-from .reserve import MemoryPlan
+from .reserve import MemoryPlan, fixed_mb
 
 
 def check_memory(context: Context, cpus: CpuPlan, memory: MemoryPlan, pools: Sequence[Pool]) -> int:
@@ -32,13 +32,17 @@ def check_memory(context: Context, cpus: CpuPlan, memory: MemoryPlan, pools: Seq
     if every:
         context.explain(f"ordinary memory: {memory.total_mb} - {paged_mb} = {ordinary_mb} MiB")
     if ordinary_mb < memory.least_mb:
-        context.findings.refuse(
+        context.findings.add(
+            "error",
             "ordinary-memory-short",
             f"Hugepages take {paged_mb} of {memory.total_mb} MiB and leave {ordinary_mb}, less "
             f"than the {memory.least_mb} that the host must keep. Have "
             f"{memory.least_mb - ordinary_mb} MiB less in pages, or give "
             "novatune_reserved_memory_mb a lower number.",
+            # A reserve beyond this is margin. Without this much, the host itself runs out.
+            firm=ordinary_mb < fixed_mb(context),
         )
+        context.findings.stop_if_refused()
     if pools:
         _check_match(context, cpus, pools)
     if any(pool.pages for pool in every):
@@ -115,7 +119,8 @@ def _warn_of_ordinary_guests(
         "ordinary-guests-on-hugepages",
         f"Placement counts hugepages as memory, so it offers {offered_mb} "
         f"MiB to {'flavors' if takes_unpinned else 'pinned flavors'} without a page size, while "
-        f"only {ordinary_mb - memory.reserved_mb} MiB of ordinary memory is there for them. Give "
+        f"only {max(ordinary_mb - memory.reserved_mb, 0)} MiB of ordinary memory is there for "
+        "them. Give "
         "every flavor that can land here hw:mem_page_size (small, for ordinary memory), or keep "
         "the others away with an aggregate.",
     )

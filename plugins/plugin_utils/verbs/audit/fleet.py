@@ -28,7 +28,7 @@ def audit_fleet(
 
     seen = [repository.as_kolla_sees(host) for host in schedulers if is_safe_name(host.name)]
     audit_scheduler(plan, seen, repository.tree, Remarks(plan.findings))
-    findings = Findings(REPOSITORY, plan.findings.items)
+    findings = Findings(REPOSITORY, plan.findings.items, plan.findings.accepted)
     check_ignored_files(repository.listing, inventory, plan.hosts.keys(), findings)
     members = {host.name for host in (*computes, *schedulers)}
     check_departed(repository.surveyed, members, repository.listing, findings)

@@ -66,17 +66,20 @@ def _check_enabled(lists: ListWriter, numa_hosts: Sequence[str], findings: Findi
         return
     enabled = names_in(setting.value or "") if setting.entries else filters.DEFAULT
     if numa_hosts and filters.NUMA not in enabled:
-        findings.warning(
+        findings.add(
+            "warning",
             "filter-missing",
             f"enabled_filters ({setting.place}) lacks {filters.NUMA}, so pinned and hugepage "
             f"guests are sent to hosts that cannot hold them, such as {some(numa_hosts)}. Add it, "
             "or put it into novatune_scheduler_filters.",
+            firm=True,
         )
     if dropped := [name for name in filters.DEFAULT if name not in enabled]:
         findings.warning(
             "filter-missing",
             f"enabled_filters ({setting.place}) replaces Nova's defaults and leaves out "
-            f"{', '.join(dropped)}. Add those, unless you mean to do without.",
+            f"{', '.join(dropped)}. Add those. If you mean to do without them, add "
+            "filter-missing to novatune_accept.",
         )
 
 
