@@ -21,6 +21,22 @@ class Sysroot:
     def path(self, name: str) -> Path:
         return self._root / name.lstrip("/")
 
+    @property
+    def is_live(self) -> bool:
+        return self.path("/") == Path("/")
+
+    def link(self, name: str) -> str | None:
+        """What a symbolic link says. A copy of a host may lack what it leads to."""
+        try:
+            return os.readlink(self.path(name)) if self._is_inside(os.path.dirname(name)) else None
+        except OSError:
+            return None
+
+    def resolved(self, name: str) -> str:
+        """The name once all links are followed. Empty if they lead out of a copy."""
+        path = Path(os.path.realpath(self.path(name)))
+        return f"/{path.relative_to(self._root)}" if path.is_relative_to(self._root) else ""
+
     def exists(self, name: str) -> bool:
         return self._is_inside(name) and os.path.exists(self.path(name))
 

@@ -1,5 +1,6 @@
 """Made-up machines, as the files that their kernels would show."""
 
+import os
 import sys
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ from plugins.module_utils.sysroot import Sysroot
 from plugins.plugin_utils.host import guests
 from tests.support import write_tree
 from tests.support.guests import READ_AT, Domain, guest_files
+from tests.support.pci import Link, pci_files
 
 CPU = "/sys/devices/system/cpu"
 NODE = "/sys/devices/system/node"
@@ -50,6 +52,9 @@ class Machine:
     drift_kb: int = 0
     osds: int = 0
     guests: tuple = ()
+    cards: tuple | None = None
+    """The PCI devices beside those of the board. With None, sysfs shows none at all."""
+    iommu: bool = True
     extra: dict = field(default_factory=dict)
     """Further files. None takes one away, or a whole folder."""
 
@@ -108,14 +113,23 @@ class Machine:
         for osd in range(self.osds):
             files[f"/var/lib/ceph/osd/ceph-{osd}/type"] = "bluestore"
         files |= guest_files(*self.guests)
+        if self.cards is not None:
+            files |= pci_files(self.cards, self.iommu)
 
         gone = tuple(name for name, text in self.extra.items() if text is None)
         kept = {name: text for name, text in files.items() if not name.startswith(gone)}
         added = {name: text for name, text in self.extra.items() if text is not None}
-        return {name: f"{text}\n" for name, text in (kept | added).items()}
+        return {n: t if isinstance(t, Link) else f"{t}\n" for n, t in (kept | added).items()}
 
     def write(self, root):
-        write_tree(root, self.files())
+        files = self.files()
+        links = {name: files.pop(name) for name in list(files) if isinstance(files[name], Link)}
+        write_tree(root, files)
+        for name, target in links.items():
+            path = Path(f"{root}{name}")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.unlink(missing_ok=True)
+            path.symlink_to(os.path.relpath(target, os.path.dirname(name)))
         return Sysroot(root)
 
     def survey(self):
@@ -130,6 +144,7 @@ class InMemory(Sysroot):
 
     def __init__(self, files):
         self._files = files
+        self._links = {name: text for name, text in files.items() if isinstance(text, Link)}
         self._folders = defaultdict(set)
         for name in files:
             folder = name
@@ -140,17 +155,31 @@ class InMemory(Sysroot):
     def path(self, name):
         return Path(__file__)
 
+    def link(self, name):
+        folder, _, child = name.rpartition("/")
+        return self._links.get(f"{self.resolved(folder)}/{child}")
+
+    def resolved(self, name):
+        if not self._links:
+            return name
+        path = ""
+        for part in name.split("/")[1:]:
+            path = self._links.get(f"{path}/{part}", f"{path}/{part}")
+        return path
+
     def exists(self, name):
+        name = self.resolved(name)
         return name in self._files or name in self._folders
 
     def is_closed(self, folder):
         return False
 
     def read_bytes(self, name):
+        name = self.resolved(name)
         return self._files[name].encode() if name in self._files else None
 
     def entries(self, folder):
-        return sorted(self._folders.get(folder, ()))
+        return sorted(self._folders.get(self.resolved(folder), ()))
 
 
 _PINNED = Machine({0: 256, 1: 256}, 24, processor="amd")

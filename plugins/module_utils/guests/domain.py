@@ -35,6 +35,7 @@ def parse_domain(xml: bytes, default_page_kb: int) -> dict[str, Any]:
         "sees_nesting": _sees_nesting(domain) if root.tag == "domstatus" else None,
         "cpu": _cpu(domain) if root.tag == "domstatus" else None,
         "disks": _own_disks(domain),
+        "devices": _host_devices(domain),
         "ties": [tie for tie, path in _TIES.items() if domain.find(path) is not None],
     }
 
@@ -64,6 +65,17 @@ def _own_disks(domain: Element) -> list[str]:
             if (source := disk.find("source")) is not None and disk.find("serial") is None
         }
     )
+
+
+def _host_devices(domain: Element) -> list[str]:
+    """The addresses of the host's PCI devices that it has, as such or as network ports."""
+    sources = (
+        *domain.findall("devices/hostdev[@type='pci']/source/address"),
+        *domain.findall("devices/interface[@type='hostdev']/source/address"),
+    )
+    parts = ("domain", "bus", "slot", "function")
+    numbers = ([int(source.get(part, "0"), 0) for part in parts] for source in sources)
+    return sorted("{:04x}:{:02x}:{:02x}.{:x}".format(*address) for address in numbers)
 
 
 def _vcpu_sets(domain: Element) -> list[str | None]:

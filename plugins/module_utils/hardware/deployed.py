@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Collection, Iterator, Mapping
 
@@ -11,6 +12,16 @@ from ..sysroot import Sysroot
 PATH = "/etc/kolla/nova-compute/nova.conf"
 PLAIN = re.compile(r"[\w\s,.:/^+-]*")
 """The values that are fit to be saved."""
+
+
+def is_fit(section: str, value: str) -> bool:
+    """The options for devices hold JSON, which a line that has run into them would break."""
+    if section != "pci":
+        return bool(PLAIN.fullmatch(value))
+    try:
+        return isinstance(json.loads(value), (dict, list))
+    except (ValueError, RecursionError):
+        return False
 
 
 def read_compute(
@@ -33,7 +44,7 @@ def read_deployed(
     found: dict[str, dict[str, list[str | None]]] = {}
     for section, key, value in option_lines(text, options):
         lines = found.setdefault(section, {}).setdefault(key, [])
-        lines.append(value if PLAIN.fullmatch(value) else None)
+        lines.append(value if is_fit(section, value) else None)
     return found
 
 

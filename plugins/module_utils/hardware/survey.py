@@ -13,6 +13,7 @@ from . import deployed, topology
 from .ceph import count_osds
 from .kernel import read_kernel
 from .nesting import read_nesting
+from .pci import read_pci
 from .processor import read_processor
 
 FORMAT = 1
@@ -37,5 +38,6 @@ def take_survey(files: Sysroot) -> dict[str, Any]:
         "ceph_osds": count_osds(files),
         "scheduler_code": scheduler_code.installed(files),
         "storage": read_storage(files)._asdict(),
+        "pci": read_pci(files),
         "looked_for": {section: " ".join(sorted(names)) for section, names in looked_for.items()},
     }

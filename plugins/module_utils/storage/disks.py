@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import errno
 import json
 import os
@@ -134,9 +133,16 @@ def _mount_points(files: Sysroot, name: str) -> list[str]:
 def _openers(files: Sysroot, names: list[str]) -> Iterator[str]:
     """QEMU, for one, opens a disk without claiming it."""
     paths = {f"/dev/{name}" for name in names}
+    for path, program, pid in open_devices(files):
+        if path in paths:
+            yield f"{program} (process {pid})"
+
+
+def open_devices(files: Sysroot) -> Iterator[tuple[str, str, int]]:
+    """Yield each file under /dev that is open, with the program and its process."""
     for pid in files.numbered("/proc", r"(\d+)"):
-        program = files.text(f"/proc/{pid}/comm")
+        program = files.text(f"/proc/{pid}/comm") or "a program"
         for descriptor in files.entries(f"/proc/{pid}/fd") if program not in _PROBES else ():
-            with contextlib.suppress(OSError):
-                if os.readlink(files.path(f"/proc/{pid}/fd/{descriptor}")) in paths:
-                    yield f"{program} (process {pid})"
+            path = files.link(f"/proc/{pid}/fd/{descriptor}") or ""
+            if path.startswith("/dev/"):
+                yield path, program, pid

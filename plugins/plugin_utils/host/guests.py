@@ -50,6 +50,8 @@ class Guest:
     disks: tuple[str, ...] | None = None
     """The kinds of those that are not volumes. None is unknown."""
     ties: tuple[str, ...] = ()
+    devices: tuple[str, ...] | None = None
+    """The addresses of the host's PCI devices that it has. None is unknown."""
 
     def strays_from(self, storage: InstanceStorage) -> bool:
         return bool(self.disks) and ("rbd" in (self.disks or ())) != (storage.backend == "rbd")
@@ -134,6 +136,7 @@ def load_guest(about: dict[str, Any]) -> Guest:
         cpu=_cpu(about["cpu"]) if about.get("cpu") else None,
         disks=words(about["disks"]) if "disks" in about else None,
         ties=words(about.get("ties", [])),
+        devices=words(about["devices"]) if "devices" in about else None,
     )
 
 

@@ -15,6 +15,7 @@ from ...module_utils.hardware.survey import FORMAT
 from ...module_utils.hugetlbfs.mounts import Mounts
 from ...module_utils.parameters import FIRST_LOOKED_FOR, KERNEL, OPTIONS, Parameter
 from ...module_utils.storage.survey import Storage
+from .pci import Pci, load_pci
 from .saved import count, optional, optional_count, read_json, typed, words
 
 # More than a saved survey may overstate a node by. It also moves the steps of the rounding away
@@ -119,6 +120,8 @@ class Survey:
     scheduler_code: tuple[str, ...]
     """The versions that are installed."""
     storage: Storage
+    pci: Pci | None
+    """None if the survey did not look, or could not see."""
 
     @cached_property
     def cpus(self) -> CpuSet:
@@ -231,6 +234,7 @@ def from_document(document: dict[str, Any]) -> Survey:
         ceph_osds=optional_count(document["ceph_osds"]),
         scheduler_code=words(document["scheduler_code"]),
         storage=Storage(**document.get("storage", {})),
+        pci=load_pci(document["pci"]) if document.get("pci") else None,
     )
 
 
