@@ -133,6 +133,7 @@ def test_the_roles_work_alone_and_hand_their_results_to_the_play(cloud, hosts):
     }
     cloud.run([play])
     assert all(map(hosts["pin1"].files.exists, (DROP_IN, OUR_FILE)))
+    assert b"isolcpus=" in cloud.files("state")["survey/pin1.json"]
 
     cloud.set("group_vars/compute", novatune_nested=None)
     (cloud.root / "group_vars/pinned.yml").unlink()
