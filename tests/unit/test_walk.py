@@ -21,7 +21,7 @@ from plugins.module_utils.storage.build import Layout
 from plugins.plugin_utils.fleet import work, writes
 from plugins.plugin_utils.host import guests as saved_guests
 from plugins.plugin_utils.planner.locations import Locations
-from plugins.plugin_utils.planner.staging import lasting_harms
+from plugins.plugin_utils.planner.staging import hurts_newcomers, lasting_harms
 from tests.support import live
 from tests.support.guests import READ_AT, Domain, guest_files
 from tests.support.machines import CPU, GIB
@@ -103,7 +103,7 @@ class Nova:
 class Walk(Site):
     def __init__(self, root, seed):
         self.rng, self.parts, self.domains, self.seen = random.Random(seed), {}, {}, Counter()
-        self.folder = "nova_compute"
+        self.folder, self.is_disabled = "nova_compute", False
         super().__init__(root, {})
         self.write(
             {
@@ -130,10 +130,20 @@ class Walk(Site):
         super().survey()
         self.guests = saved_guests.dump(take_census(self.host()), READ_AT)
 
-    def tune(self):
-        """Like the playbook, this rests on the saved survey, and surveys what it has changed."""
+    def heeded_plan(self):
+        """The operator disables the host when told to."""
         plan = self.plan()
         self.seen[plan.hosts[HOST].waits or plan.hosts[HOST].status] += 1
+        self.is_disabled |= hurts_newcomers(plan.hosts[HOST])
+        return plan
+
+    def enable_once_done(self):
+        deployed, *pending = map(vars, self.novas())
+        self.is_disabled &= any(nova != deployed for nova in pending)
+
+    def tune(self):
+        """Like the playbook, this rests on the saved survey, and surveys what it has changed."""
+        plan = self.heeded_plan()
         for job in work.host_jobs(plan, [HOST])["jobs"]:
             state, changed = job.get("storage", {}).get("state"), False
             if state == "present":
@@ -152,8 +162,7 @@ class Walk(Site):
                 self.survey()
 
     def configure(self):
-        plan = self.plan()
-        self.seen[plan.hosts[HOST].waits or plan.hosts[HOST].status] += 1
+        plan = self.heeded_plan()
         for batch in writes.batches(writes.COMPUTE, plan, Locations("", "", "", ""), [HOST]):
             self.repository |= {edit.file: edit.after for _, edit in batch.values()}
         self.repository = {name: text for name, text in self.repository.items() if text}
@@ -168,6 +177,7 @@ class Walk(Site):
         live.deploy(self, "[DEFAULT]", conf)
         source = FOLDER if self.folder == FOLDER else "/var/lib/docker/volumes/nova_compute/_data"
         self.write({"/standins/docker-nova-folder": source, f"{source}/instances/locks": ""})
+        self.enable_once_done()
 
     def boot(self):
         self.reboot()
@@ -180,6 +190,7 @@ class Walk(Site):
         self.write({name: text for name, text in files.items() if name.startswith("/sys")})
         self.write({f"{CPU}/smt/control": "off" if off else "on"})
         live.settle(self)
+        self.enable_once_done()
 
     def novas(self):
         """The one that runs, and each that a deploy, a reboot or both would bring."""
@@ -212,7 +223,9 @@ class Walk(Site):
             self.seen["pinned" if guest.pins else "floating"] += 1
             self.seen["paged"] += bool(guest.page_kb)
             return
-        # It came between a write and its deploy or boot. That is named, and the operator moves it.
+        # It would come between a write and its deploy or boot, so the host was to be disabled.
+        assert self.is_disabled
+        # An operator who has not heeded that is told of the guest, and moves it.
         host = self.plan().hosts[HOST]
         assert not host.tuning or lasting_harms(host) or host.staged or self.can_take_back(with_it)
         self.seen["came too late"] += 1
@@ -256,4 +269,4 @@ def walk(root, seed, length=40):
 
 def test_no_order_of_steps_stops_nova_or_hurts_a_guest(tmp_path):
     seen = sum((walk(tmp_path / str(seed), seed) for seed in range(8)), Counter())
-    assert {"ok", "staged", "tune", "pinned", "floating", "paged"} <= set(seen)
+    assert {"ok", "staged", "tune", "pinned", "floating", "paged", "came too late"} <= set(seen)

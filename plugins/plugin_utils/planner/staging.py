@@ -108,6 +108,30 @@ def lasting_harms(host: HostPlan) -> list[str]:
     return [*harms, *(text for knob in KNOBS for text in knob.hazards(host))]
 
 
+def hurts_newcomers(host: HostPlan) -> bool:
+    """Whether Nova could still place a guest here that the next deploy or boot would hurt."""
+    tuning, written, then = host.tuning, host.written, host.effective
+    if not (tuning and written and then) or host.staged:
+        return False
+    if tuning.survey.deployed is None and host.census.empty:
+        return False
+    running = running_state(tuning.survey, written.merged)
+    steps = (step for k in KNOBS for step in k.changes(k.of(tuning), tuning.survey).values())
+    if "drain" in steps or any(_disruptions(tuning, running, running, then)):
+        return True
+    written, then = (state.filled(running, written.unknown) for state in (written, then))
+    # What was written before may have been deployed since the survey.
+    for now in (running, written):
+        demand = Demand([now], ())
+        demand.add_unseen()
+        short = demand.shortfall(now)
+        for later in (then, now.with_conf_of(then), then.with_conf_of(now)):
+            # A host that is over capacity in Placement loses no guest by that.
+            if (demand.shortfall(later) - short).keys() - {Need("vcpus"), Need("memory")}:
+                return True
+    return False
+
+
 def _describe(needs: Iterable[Need], demand: Demand, state: HostState, census: Census) -> list[str]:
     by_kind: dict[tuple[str, int], list[Need]] = defaultdict(list)
     for need in needs:
