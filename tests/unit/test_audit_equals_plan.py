@@ -8,8 +8,8 @@ from plugins.module_utils.cpuset import to_text
 from tests.support.machines import GIB, Machine
 from tests.support.planning import SHARED_FILE, plan
 
-# The planner adds the filter itself.
-ELSEWHERE = {"filter-missing"}
+# The planner adds the filter itself, and only the audit knows the guests and flavors.
+ELSEWHERE = {"filter-missing", "reserved-memory-too-small"}
 
 
 def random_layout(rng):
@@ -70,7 +70,6 @@ def test_the_same_layout_gives_the_same_codes():
         *("host-pages-exceed-pool", "hugepages-do-not-fit", "hugepages-mismatch", "node-missing"),
         *("node-without-memory", "ordinary-guests-on-hugepages", "ordinary-memory-short"),
         *("page-size-missing", "reserved-cpus-too-many", "reserved-memory-too-large"),
-        "reserved-memory-too-small",
     }
 
 

@@ -17,14 +17,12 @@ def gigantic(counts, **more):
     return [{"size": "1G", "pages": counts, **more}]
 
 
-def test_twelve_gigabytes_are_too_little_for_a_host_full_of_small_guests():
-    host = Machine({0: 64, 1: 64})
-    message = plan(host, reserved_memory_mb="12G").message("warning", "reserved-memory-too-small")
+def test_an_auto_reserve_is_for_a_host_full_of_typical_guests():
+    auto = plan(Machine({0: 64, 1: 64}), reserved_memory_mb="auto")
     assert (
         "4096 for the system + 0 OSDs x 5120 + 26 guests of 4096 MiB x 512 overhead = 17408"
-        in message
+        in "".join(auto.tuning.arithmetic)
     )
-    auto = plan(host, reserved_memory_mb="auto")
     assert auto.option("reserved_host_memory_mb") == ["17408"]
     assert not auto.findings
 

@@ -18,8 +18,11 @@ class Audited:
     """What a deploy and a boot would bring after this run, whoever has written it."""
     variables: Mapping[str, object]
     remarks: Remarks
+    flavor_counts: Mapping[str, int]
+    """How many guests of each declared flavor the empty host holds."""
 
     def context(self, *kept: Variable[Any]) -> Context:
         """For running the planner's own rules on this state, with no other intent than `kept`."""
         intent = Intent({variable: self.plan.intent[variable] for variable in kept})
-        return Context(intent, self.state.survey, self.state.merged, self.remarks)
+        survey, merged = self.state.survey, self.state.merged
+        return Context(intent, survey, merged, self.remarks, self.variables)

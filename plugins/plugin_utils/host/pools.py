@@ -29,15 +29,21 @@ def boot_pools(survey: Survey, own_args: Sequence[str]) -> list[Pool]:
 
 
 def asked_pools(survey: Survey, args: Sequence[str]) -> list[Pool]:
-    with_memory = {node: 1 for node, about in survey.nodes.items() if about.mem_kb} or {0: 1}
     pools = []
     for size, counts in sorted(_requested(args).items()):
         by_node = {node: count for node, count in counts.items() if node is not None}
-        pages = by_node or apportion(counts[None], with_memory)
+        pages = by_node or dealt(survey, counts[None])
         # One node that the host lacks makes the kernel drop the whole argument.
         if pages.keys() <= survey.nodes.keys():
             pools.append(Pool(size, {node: count for node, count in pages.items() if count}, {}))
     return pools
+
+
+def dealt(survey: Survey, total: int) -> PerNode:
+    """The kernel gives a plain total to the nodes with memory in turn, from the lowest."""
+    nodes = [node for node, about in survey.nodes.items() if about.mem_kb] or [0]
+    counts = {node: len(range(turn, total, len(nodes))) for turn, node in enumerate(nodes)}
+    return {node: count for node, count in counts.items() if count}
 
 
 def foreign_pools(survey: Survey, our_sizes: Sequence[int]) -> list[Pool]:

@@ -12,6 +12,7 @@ from .surveys import Survey
 # or added, is more than either.
 MEMORY_FALL_KB = 128 * 1024
 MEMORY_RISE = 0.02
+_GIB = 1 << 20
 
 
 def refreshed(fresh: dict[str, Any], saved_text: str | None) -> str:
@@ -36,7 +37,17 @@ def refreshed(fresh: dict[str, Any], saved_text: str | None) -> str:
             document["cpus"][name] = old["cpus"].get(name)
         for name, about in document["nodes"].items():
             about["cpus"] = old["nodes"][name]["cpus"]
+
+    had_kb = saved.former_memory_kb or saved.memory_kb
+    has_kb = surveys.from_document(document).memory_kb
+    if had_kb and (_is_loss(had_kb, has_kb) if has_kb else saved.former_memory_kb):
+        document["former_memory_kb"] = had_kb
     return surveys.dump(document)
+
+
+def _is_loss(had_kb: int, has_kb: int) -> bool:
+    """More than another kernel or its crash kernel takes, and less than one DIMM of 48."""
+    return had_kb - has_kb > max(_GIB, min(5 * _GIB, had_kb * 0.05), had_kb * 0.018)
 
 
 def _is_drift(old_kb: int, new_kb: int) -> bool:

@@ -120,6 +120,8 @@ class Survey:
     scheduler_code: tuple[str, ...]
     """The versions that are installed."""
     storage: Storage
+    former_memory_kb: int | None
+    """What an earlier survey found, for as long as the host has less."""
     pci: Pci | None
     """None if the survey did not look, or could not see."""
 
@@ -142,6 +144,13 @@ class Survey:
         # A node whose CPUs are all offline looks like one that has none.
         with_cpus = [node for node in with_memory if self.nodes[node].cpus or not self.complete]
         return tuple(with_cpus or with_memory)
+
+    @cached_property
+    def memory_kb(self) -> int | None:
+        """That of the home nodes. None if some of it could not be read."""
+        if any(node.mem_kb is None and node.cpus for node in self.nodes.values()):
+            return None
+        return sum(self.nodes[node].mem_kb or 0 for node in self.home_nodes) or None
 
     def is_shaped_by(self, arg: str) -> bool:
         """SMT can be switched on again under a plain nosmt, which lasts until the next boot."""
@@ -234,6 +243,7 @@ def from_document(document: dict[str, Any]) -> Survey:
         ceph_osds=optional_count(document["ceph_osds"]),
         scheduler_code=words(document["scheduler_code"]),
         storage=Storage(**document.get("storage", {})),
+        former_memory_kb=optional_count(document.get("former_memory_kb")),
         pci=load_pci(document["pci"]) if document.get("pci") else None,
     )
 

@@ -48,11 +48,19 @@ argument_specs:
       novatune_reserved_memory_mb:
         type: raw
         description: Memory kept for the host, in MiB or as a size such as C(32G). C(auto) adds up the system,
-          the OSDs and an overhead for each guest that the hardware could hold.
+          the OSDs, C(novatune_service_memory_mb) and an overhead for each guest that the hardware could hold.
+      novatune_service_memory_mb:
+        type: raw
+        description: What other services on the host need, such as control, network or monitoring. It is added
+          to an C(auto) reserve. C(auto) estimates it from the host's groups.
       novatune_typical_guest_memory_mb:
         type: raw
         default: 4096
         description: The guest size by which that number of guests is estimated.
+      novatune_expected_memory_mb:
+        type: raw
+        description: The memory that the host is meant to have, in MiB or as a size such as C(224G). Set it
+          where a host has less than it had, or than its twins, on purpose. A host with less is named.
       novatune_hugepages:
         type: raw
         description: 'A list of C({size: 1G, pages: P, host_pages: H}), whose first size is the default. P is

@@ -7,8 +7,11 @@ from ....module_utils.cpuset import CpuSet, to_text
 from ....module_utils.parameters import DEDICATED_SET, SHARED_SET, Parameter
 from ...base.findings import Findings
 from ...host.context import Context
+from ...host.services import services_of
 from ...host.surveys import Survey
 from .variables import RESERVED, THREADS_PER_OSD, osds
+
+_OWN_THREADS = 2
 
 
 def check_members(
@@ -47,7 +50,7 @@ def check_reserved_count(context: Context, count: int, legacy: CpuSet, source: s
 def check_division(context: Context, host: CpuSet, shared: CpuSet, dedicated: CpuSet) -> None:
     """The rules that Nova does not enforce."""
     _check_cpu_zero(context, shared, dedicated)
-    _check_host_share(context, host)
+    _check_host_share(context, host, shared)
     context.findings.stop_if_refused()
     _check_whole_cores(context, host, shared, dedicated)
     _check_dedicated_cores(context, dedicated)
@@ -75,7 +78,7 @@ def _check_cpu_zero(context: Context, shared: CpuSet, dedicated: CpuSet) -> None
         )
 
 
-def _check_host_share(context: Context, host: CpuSet) -> None:
+def _check_host_share(context: Context, host: CpuSet, shared: CpuSet) -> None:
     wanted = context.intent[RESERVED]
     if isinstance(wanted, int) and len(host) < wanted:
         context.findings.error(
@@ -91,6 +94,16 @@ def _check_host_share(context: Context, host: CpuSet) -> None:
             f"The CPU sets leave the host {len(host)} threads, and it needs a core of its own "
             f"besides {osd_threads} threads for OSDs. Shrink the sets.",
         )
+    elif not isinstance(wanted, int) and (services := services_of(context.variables)):
+        # Services also run on the shared CPUs.
+        need = _OWN_THREADS + osds(context) * THREADS_PER_OSD + sum(s.threads for s in services)
+        if len(host | shared) < need:
+            context.findings.warning(
+                "host-cpus-too-few",
+                f"It also runs {', '.join(s.name for s in services)}, which with the host need "
+                f"about {need} threads, and all but {len(host | shared)} are dedicated. Set "
+                f"novatune_reserved_cpus to {need}, or shrink the dedicated set.",
+            )
 
 
 def _check_whole_cores(context: Context, host: CpuSet, shared: CpuSet, dedicated: CpuSet) -> None:

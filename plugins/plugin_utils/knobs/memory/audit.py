@@ -19,9 +19,11 @@ from ...host.surveys import Survey
 from ..cpus.audit import sets_in
 from ..cpus.variables import CEPH_OSDS
 from .hugepages import check_offered, check_sysctls
+from .loss import check_loss
+from .need import check_need
 from .reserve import plan_reserve
 from .rules import check_kept, check_memory
-from .variables import TYPICAL_GUEST
+from .variables import SERVICE_MEMORY, TYPICAL_GUEST
 
 _SMALL_PAGES_KB = (4, 16, 64)
 
@@ -45,10 +47,13 @@ def audit_memory(host: Audited) -> None:
         )
     measured = all(node.mem_kb is not None for node in survey.nodes.values())
     if measured and state.capacity.ordinary_mb is not None:
-        context, cpus = host.context(CEPH_OSDS, TYPICAL_GUEST), sets_in(state)
+        context, cpus = host.context(CEPH_OSDS, SERVICE_MEMORY, TYPICAL_GUEST), sets_in(state)
         with remarks.attempt():
             memory = plan_reserve(context, cpus)
             check_memory(context, cpus, memory, pools)
+    if measured:
+        check_need(host)
+    check_loss(survey, host.plan.intent, remarks)
     _check_granted_pages(survey, remarks)
     args = [*survey.kernel.foreign_boot_args, *state.own_args]
     for pool in asked_pools(survey, args):
@@ -82,7 +87,7 @@ def _check_granted_pages(survey: Survey, findings: Findings) -> None:
             for node, count in pool.pages.items()
             if (granted[node] or 0) < count and granted[node] is not None
         ]
-        # The kernel deals a plain total out in an order of its own.
+        # A node that has no room for its turn of a plain total passes it on.
         by_node = ":" in " ".join(arg for arg in running if cmdline.key(arg) == "hugepages")
         if short and (by_node or sum(filter(None, granted.values())) < sum(pool.pages.values())):
             findings.warning(

@@ -6,15 +6,17 @@ from ....module_utils.boot.cmdline import size_text
 from ...base.findings import Findings
 from ...host import topology
 from ...host.context import Context
-from ...host.pools import Pool, apportion, foreign_pools
+from ...host.pools import Pool, apportion, dealt, foreign_pools
 from ...host.surveys import Survey
 from ...variables.model import PerNode
 from ..cpus.sets import CpuPlan
 from ..cpus.variables import wants_sets
 from .reserve import MemoryPlan
+from .totals import runs_as_total, takes_totals_only
 from .variables import HUGEPAGES, PageRequest
 
 GIGANTIC_KB = 1 << 20
+_NEARLY_ALL = 0.9
 
 
 def plan_hugepages(context: Context, cpus: CpuPlan, memory: MemoryPlan) -> list[Pool]:
@@ -33,7 +35,7 @@ def plan_hugepages(context: Context, cpus: CpuPlan, memory: MemoryPlan) -> list[
     for request in requests:
         if request.pages == "auto":
             pages = _derive_pages(context, cpus, memory, request, list(pools.values()))
-            pools[request.size_kb] = _pool(request, pages)
+            pools[request.size_kb] = _pool(request, _evened(context, request.size_kb, pages))
     return [pools[request.size_kb] for request in requests]
 
 
@@ -112,8 +114,37 @@ def _given_pages(
     if not any(weights.values()):
         weights, basis = dict.fromkeys(memory.home_nodes, 1), "evenly"
     total = int(request.pages)
+    pages, by_kernel = apportion(total, weights), dealt(context.survey, total)
+    usable = all(weights.get(node) for node in by_kernel)
+    if usable and _must_be_total(context.survey, request.size_kb, pages, by_kernel):
+        pages, basis = by_kernel, "by the kernel, which takes the nodes in turn"
     context.explain(f"{size_text(request.size_kb)} pages: {total}, divided {basis}")
-    return apportion(total, weights)
+    return pages
+
+
+def _must_be_total(survey: Survey, size_kb: int, wanted: PerNode, instead: PerNode) -> bool:
+    return takes_totals_only(survey, wanted) or runs_as_total(survey, size_kb, instead)
+
+
+def _evened(context: Context, size_kb: int, pages: PerNode) -> PerNode:
+    """Under a plain total, the node with the least room sets the number for all."""
+    survey = context.survey
+    nodes = [node for node, about in survey.nodes.items() if about.mem_kb]
+    each = min(pages.get(node, 0) for node in nodes)
+    even = dict.fromkeys(nodes, each)
+    if not each or even == pages or not _must_be_total(survey, size_kb, pages, even):
+        return pages
+    size, wanted, total = size_text(size_kb), sum(pages.values()), each * len(nodes)
+    context.explain(f"{size} pages: {each} on every node, since the kernel splits a total evenly")
+    if total < wanted * _NEARLY_ALL:
+        counts = ", ".join(f"{node}: {count}" for node, count in sorted(pages.items()))
+        context.findings.note(
+            "hugepages-evened",
+            f"It gets {total} pages of {size} and not {wanted}, because the kernel splits a total "
+            "evenly and one node has less room. Give the nodes like shares of dedicated CPUs, or "
+            f"on a kernel that takes pages per node set pages: {{{counts}}}.",
+        )
+    return even
 
 
 def _derive_pages(

@@ -18,16 +18,17 @@ from ..cpus.knob import CPUS
 from ..knob import Knob
 from .audit import audit_memory
 from .hugepages import plan_hugepages
+from .loss import check_loss
 from .mounts import audit_mounts, check_mounts, mount_changes, plan_mounts
 from .page_settings import set_page_arguments, set_reserved_pages
 from .reserve import MemoryPlan, plan_reserve
 from .rules import check_memory
-from .variables import HUGEPAGES, RESERVE, TYPICAL_GUEST
+from .variables import EXPECTED_MEMORY, HUGEPAGES, RESERVE, SERVICE_MEMORY, TYPICAL_GUEST
 from .verify import check_libvirt, check_pages, check_totals
 
 
 class Memory(Knob[MemoryPlan]):
-    variables = (RESERVE, TYPICAL_GUEST, HUGEPAGES)
+    variables = (RESERVE, SERVICE_MEMORY, TYPICAL_GUEST, EXPECTED_MEMORY, HUGEPAGES)
     checks = ("hugepages", "hugetlbfs", "memory", "available-memory", "libvirt")
 
     def concerns_nova(self, intent: Intent) -> bool:
@@ -36,6 +37,7 @@ class Memory(Knob[MemoryPlan]):
     def plan(self, host: Context) -> MemoryPlan:
         if not self.concerns_nova(host.intent):
             return MemoryPlan()
+        check_loss(host.survey, host.intent, host.findings)
         cpus = CPUS.of(host)
         reserve = plan_reserve(host, cpus)
         pools = plan_hugepages(host, cpus, reserve)

@@ -1,19 +1,15 @@
 """Ask the kernel for the planned pages, and tell Nova which of them the host keeps."""
 
-import re
 from collections.abc import Sequence
 
 from ....module_utils.boot.cmdline import size_text
 from ....module_utils.parameters import DEFAULT_PAGE_SIZE, PAGE_COUNT, PAGE_SIZE, RESERVED_PAGES
 from ...host import nova_options
 from ...host.context import Context
-from ...host.pools import Pool
+from ...host.pools import Pool, dealt
 from ...kolla.overlays import compute_file
 from .rules import check_kept
-
-PAGES_PER_NODE_SINCE = (5, 16)
-# Until then, the kernel took the number of nodes for the highest node id.
-SPARSE_NODES_SINCE = (5, 19)
+from .totals import is_too_old, kernel_needed, runs_as_total, takes_totals_only
 
 
 def set_page_arguments(context: Context, pools: Sequence[Pool]) -> None:
@@ -28,16 +24,17 @@ def _counts(context: Context, pool: Pool) -> str:
     survey, findings = context.survey, context.findings
     release, version = survey.kernel.release, survey.kernel.version
     per_node = ",".join(f"{node}:{count}" for node, count in pool.pages.items())
-    sparse = max(pool.pages) >= len(survey.nodes)
-    needed = SPARSE_NODES_SINCE if sparse else PAGES_PER_NODE_SINCE
-    needed_text = ".".join(map(str, needed))
-    on_power = survey.processor.family == "power"
-    too_old = version is not None and version < needed
+    needed_text = ".".join(map(str, kernel_needed(survey, pool.pages)))
+    on_power, too_old = survey.processor.family == "power", is_too_old(survey, pool.pages)
+    totals_only, total = takes_totals_only(survey, pool.pages), sum(pool.pages.values())
 
-    # Any kernel deals a plain total out evenly over the nodes that have memory.
-    counts = [pool.pages.get(node, 0) for node, about in survey.nodes.items() if about.mem_kb]
-    if len(survey.nodes) == 1 or ((too_old or on_power) and len(set(counts)) == 1):
-        return str(sum(pool.pages.values()))
+    # A kernel that may have a backport gets a total only for equal counts.
+    counts = {pool.pages.get(node, 0) for node, about in survey.nodes.items() if about.mem_kb}
+    as_total = totals_only or (too_old and len(counts) == 1)
+    if len(survey.nodes) == 1 or (as_total and pool.pages == dealt(survey, total)):
+        return str(total)
+    if runs_as_total(survey, pool.size_kb, pool.pages):
+        return str(total)
 
     even = f"give every node with memory the same number (now {per_node})"
     if on_power:
@@ -45,7 +42,7 @@ def _counts(context: Context, pool: Pool) -> str:
             "hugepages-per-node-unsupported",
             f"On POWER the kernel ignores hugepages per node. In novatune_hugepages, {even}.",
         )
-    elif too_old and not re.search(r"\.el9", release or ""):
+    elif totals_only:
         findings.error(
             "kernel-too-old",
             f"Kernel {release} cannot allocate hugepages per node, which needs {needed_text}. "

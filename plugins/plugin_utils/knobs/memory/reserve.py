@@ -7,10 +7,11 @@ from ...host import nova_options
 from ...host.context import Context
 from ...host.nova_options import DEFAULTS, FILE_BACKED
 from ...host.pools import Pool
-from ...variables.model import PerNode
+from ...host.services import services_of
+from ...variables.model import Auto, PerNode
 from ..cpus.sets import CpuPlan
 from ..cpus.variables import osds
-from .variables import HUGEPAGES, RESERVE, TYPICAL_GUEST
+from .variables import HUGEPAGES, RESERVE, SERVICE_MEMORY, TYPICAL_GUEST
 
 SYSTEM_MB = 4096
 # Ceph's osd_memory_target of 4 GiB, which an OSD overshoots in recovery.
@@ -79,13 +80,8 @@ def plan_reserve(context: Context, cpus: CpuPlan) -> MemoryPlan:
             f"The reserve of {reserved} MiB ({source}) leaves nothing of {total} MiB for guests. "
             "Give novatune_reserved_memory_mb a lower number.",
         )
-    if reserved < estimate and not backed:
-        findings.warning(
-            "reserved-memory-too-small",
-            f"The reserve of {reserved} MiB ({source}) is too little for a full host, whose guests "
-            f"risk being killed for lack of memory: {working}. Set novatune_reserved_memory_mb to "
-            "auto, or novatune_typical_guest_memory_mb if the guests here are larger.",
-        )
+    if asked == "auto" and not backed:
+        _warn_of_services(context, reserved)
     return MemoryPlan(node_mb, nodes, reserved, least, wanted, is_ours=asked is not None)
 
 
@@ -115,8 +111,26 @@ def _measure(context: Context) -> tuple[PerNode, tuple[int, ...]]:
     return node_mb, counted
 
 
+def _warn_of_services(context: Context, reserved_mb: int) -> None:
+    """`auto` takes them in only when asked, since that changes the pages of a tuned host."""
+    if context.intent[SERVICE_MEMORY] is None and (services := services_of(context.variables)):
+        context.findings.warning(
+            "services-unreserved",
+            f"It also runs {', '.join(service.name for service in services)}, and the `auto` "
+            f"reserve of {reserved_mb} MiB has no share for that, so guests risk being killed on "
+            "a full host. Set novatune_service_memory_mb to auto, which adds "
+            f"{sum(service.mb for service in services)} MiB, or to what you have measured.",
+        )
+
+
+def service_mb(context: Context, unset: Auto | int = 0) -> int:
+    given = context.intent[SERVICE_MEMORY]
+    asked = unset if given is None else given
+    return sum(s.mb for s in services_of(context.variables)) if asked == "auto" else asked
+
+
 def fixed_mb(context: Context) -> int:
-    return SYSTEM_MB + osds(context) * MEMORY_PER_OSD_MB
+    return SYSTEM_MB + osds(context) * MEMORY_PER_OSD_MB + service_mb(context)
 
 
 def _estimate(context: Context, cpus: CpuPlan, total_mb: int) -> tuple[int, str]:
@@ -128,7 +142,8 @@ def _estimate(context: Context, cpus: CpuPlan, total_mb: int) -> tuple[int, str]
         len(cpus.dedicated) + len(shared) * _VCPUS_PER_SHARED_THREAD,
     )
     estimate = fixed + guests * GUEST_OVERHEAD_MB
+    services = f"{mb} for other services + " if (mb := service_mb(context)) else ""
     return estimate, (
-        f"{SYSTEM_MB} for the system + {osds(context)} OSDs x {MEMORY_PER_OSD_MB} + "
+        f"{SYSTEM_MB} for the system + {osds(context)} OSDs x {MEMORY_PER_OSD_MB} + {services}"
         f"{guests} guests of {guest_mb} MiB x {GUEST_OVERHEAD_MB} overhead = {estimate} MiB"
     )

@@ -65,7 +65,20 @@ RESERVE = optional(
     "novatune_reserved_memory_mb",
     values.mebibytes_or_auto,
     "Memory kept for the host, in MiB or as a size such as C(32G). C(auto) adds up the system, "
-    "the OSDs and an overhead for each guest that the hardware could hold.",
+    "the OSDs, C(novatune_service_memory_mb) and an overhead for each guest that the hardware "
+    "could hold.",
+)
+SERVICE_MEMORY = optional(
+    "novatune_service_memory_mb",
+    values.mebibytes_or_auto,
+    "What other services on the host need, such as control, network or monitoring. It is added "
+    "to an C(auto) reserve. C(auto) estimates it from the host's groups.",
+)
+EXPECTED_MEMORY = optional(
+    "novatune_expected_memory_mb",
+    values.mebibytes,
+    "The memory that the host is meant to have, in MiB or as a size such as C(224G). Set it where "
+    "a host has less than it had, or than its twins, on purpose. A host with less is named.",
 )
 TYPICAL_GUEST = Variable(
     "novatune_typical_guest_memory_mb",

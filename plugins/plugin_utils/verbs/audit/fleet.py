@@ -23,7 +23,8 @@ def audit_fleet(
 ) -> None:
     """Add to the plan's findings. `inventory` names all hosts, in Kolla's groups or not."""
     for host in computes:
-        audit_host(plan.hosts[host.name], repository.as_kolla_sees(host).variables)
+        fits = plan.flavors.fits.get(host.name, ())
+        audit_host(plan.hosts[host.name], repository.as_kolla_sees(host).variables, fits)
     compare_with_likes(plan.hosts)
 
     seen = [repository.as_kolla_sees(host) for host in schedulers if is_safe_name(host.name)]

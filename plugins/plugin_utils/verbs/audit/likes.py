@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 
-from ...base.findings import Findings
 from ...host.outcome import HostPlan
 from ...host.surveys import Survey
+from ...knobs.memory.loss import how_to_expect, is_as_expected
 
 # Like hosts differ by less than the first share, and one DIMM of 32 is more. Beyond the second,
-# the host was most likely bought with less.
+# the host was most likely bought with less, unless its nodes are unlike.
 _LEAST_MISSING, _MOST_MISSING = 0.025, 0.3
 
 
@@ -19,19 +19,15 @@ def compare_with_likes(plans: Mapping[str, HostPlan]) -> None:
         if survey and survey.processor.model and survey.cores and survey.complete:
             groups[survey.processor.model, len(survey.cores)][name] = survey
     for surveys in groups.values():
-        traits = (
-            ({name: _threads_of(survey) for name, survey in surveys.items()}, _threads),
-            ({name: _nodes_of(survey) for name, survey in surveys.items()}, _nodes),
-            (_memory_sizes(surveys), _memory),
-        )
-        for values, word in traits:
-            _report(values, word, {name: plans[name].findings for name in surveys})
+        _report(plans, {name: _threads_of(s) for name, s in surveys.items()}, _threads)
+        _report(plans, {name: _nodes_of(s) for name, s in surveys.items()}, _nodes)
+        _report(plans, _memory_sizes(surveys), _memory)
 
 
 def _report(
+    plans: Mapping[str, HostPlan],
     values: Mapping[str, int],
-    word: Callable[[int, int], str | None],
-    findings: Mapping[str, Findings],
+    word: Callable[[HostPlan, int, int], str | None],
 ) -> None:
     counts = Counter(values.values())
     usual = max(counts, key=lambda value: (counts[value], value))
@@ -41,33 +37,45 @@ def _report(
     for name, value in values.items():
         likes = [k for k in kinds - {value} if counts[value] <= max(2, counts[k] // 4)]
         for like in sorted(likes, key=lambda k: (abs(k - value), k)) if value != usual else ():
-            if text := word(value, like):
-                findings[name].warning(
+            if text := word(plans[name], value, like):
+                plans[name].findings.warning(
                     "host-differs",
                     f"Unlike others with its processors, such as {examples[like]}, it {text}.",
                 )
                 break
 
 
-def _threads(own: int, usual: int) -> str:
+def _threads(_: HostPlan, own: int, usual: int) -> str:
     return (
         f"has SMT {'off' if own == 1 else 'on'}: {own} threads to a core, not {usual}. Check the "
         "firmware, and nosmt on the kernel command line"
     )
 
 
-def _nodes(own: int, usual: int) -> str:
+def _nodes(_: HostPlan, own: int, usual: int) -> str:
     return f"has {own} NUMA nodes, not {usual}. Check the firmware's NPS, SNC or interleaving"
 
 
-def _memory(own: int, usual: int) -> str | None:
-    if not _LEAST_MISSING < 1 - own / max(usual, 1) < _MOST_MISSING:
+def _memory(host: HostPlan, own: int, usual: int) -> str | None:
+    survey = host.written and host.written.survey
+    said = any(finding.code == "memory-lost" for finding in host.findings.items)
+    if not survey or not survey.memory_kb or said or is_as_expected(survey, host.intent):
         return None
-    return f"has {own} GiB of memory, not {usual}. Look for a missing or failed DIMM"
+    sizes = [node.mem_kb or 0 for node in survey.nodes.values() if node.cpus]
+    most = (
+        1 if min(sizes, default=0) < max(sizes, default=0) * (1 - _MOST_MISSING) else _MOST_MISSING
+    )
+    if not _LEAST_MISSING < 1 - own / max(usual, 1) < most:
+        return None
+    gib = _memory_gib(survey)
+    return (
+        f"has {gib} GiB of memory, not {usual}. Look for a missing or failed DIMM. "
+        f"{how_to_expect(gib)}"
+    )
 
 
 def _memory_gib(survey: Survey) -> int:
-    return round(sum(survey.nodes[node].mem_kb or 0 for node in survey.home_nodes) / 2**20)
+    return round((survey.memory_kb or 0) / 2**20)
 
 
 def _memory_sizes(surveys: Mapping[str, Survey]) -> dict[str, int]:
