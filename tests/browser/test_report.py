@@ -94,8 +94,9 @@ def test_the_age_of_the_guests_list_is_shown(seen):
 
 def test_each_flavor_has_its_count_or_why_none_fits(seen):
     shared, paged, _ = seen["fits"][:3]
-    assert shared[:2] == ["shared|4 vCPUs, 8 GiB", "27|limited by memory"]
-    assert "none|the host has no dedicated CPUs; set novatune_dedicated_percent" in paged
+    assert shared[0] == "shared|4 vCPUs, 8 GiB"
+    assert shared[1].startswith("27|limited by memory|now: ")
+    assert any("no dedicated CPUs; set novatune_dedicated_percent|now: " in cell for cell in paged)
     assert any(cell.startswith("none|needs 96 pages on one node, the best has") for cell in paged)
     assert "Not counted, being refused or unreadable: cmp0009" in seen["text"]
 

@@ -14,7 +14,8 @@ API = re.findall(
 
 
 @pytest.mark.parametrize(
-    "cases", ["flavor_rules", "flavor_keys", *(f"flavor_api.Flavors.{name}" for name in API)]
+    "cases",
+    ["flavor_rules", "flavor_keys", "ratios", *(f"flavor_api.Flavors.{name}" for name in API)],
 )
 def test_in_nova(cases):
     run_cases(cases, THREADS)

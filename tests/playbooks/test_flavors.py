@@ -23,6 +23,5 @@ def test_plan_counts_the_sound_flavors_and_fails_on_the_other(cloud):
     output = cloud.run("plan", status=2)
     assert "ERROR flavor-invalid: flavor maskless" in output
     assert recap(output, "failed") == {"ctl1"}
-    assert cloud.plan["hosts"]["plain1"]["flavors"] == [
-        {"flavor": "sound", "count": 27, "reason": "limited by memory", "ordinary_count": None}
-    ]
+    (fit,) = cloud.plan["hosts"]["plain1"]["flavors"]
+    assert (fit["flavor"], fit["count"], fit["reason"]) == ("sound", 27, "limited by memory")

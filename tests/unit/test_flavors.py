@@ -368,7 +368,7 @@ def test_ordinary_memory_is_shown_apart_where_nova_admits_more():
     assert "admits 8 to h, whose ordinary memory holds 4" in said(
         result, "flavor-exceeds-ordinary-memory"
     )
-    assert report.summary(result, ["h"])[2].split() == ["f", "8", "(4)"]
+    assert report.summary(result, ["h"])[2].split() == ["f", "8", "(4)", "/", "?"]
 
 
 def test_untagged_flavors_are_said_to_land_on_local_disks():
@@ -399,7 +399,7 @@ def test_like_hosts_are_counted_once_and_shown_once(monkeypatch):
     lines = report.summary(planned(pinned(), hosts=hosts), hosts)
     assert len(calls) == 2
     assert lines[0].split()[-4:] == ["h001", "+749", "h000", "+249"]
-    assert lines[2].split() == ["f", "4", "0"]
+    assert lines[2].split() == ["f", "4", "/", "?", "0", "/", "?"]
     assert "No f on h000: the host has no dedicated CPUs; set novatune_dedicated_percent" in lines
 
 

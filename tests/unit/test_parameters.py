@@ -8,6 +8,7 @@ from plugins.module_utils import parameters as table
 from plugins.module_utils.boot import cmdline
 from plugins.module_utils.hardware.deployed import PATH
 from plugins.module_utils.parameters import KERNEL, TABLE, Parameter
+from plugins.plugin_utils.knobs.ratios import Ratios
 from plugins.plugin_utils.knobs.transparent_hugepages import TransparentHugepages
 from tests.support.guests import Domain
 from tests.support.machines import Machine
@@ -42,6 +43,8 @@ def settings(monkeypatch):
             host.set(parameter, value)
 
     monkeypatch.setattr(TransparentHugepages, "plan", set_them)
+    # It would take the ratios in our block for its own, and reset them.
+    monkeypatch.setattr(Ratios, "plan", lambda *_: {})
     return values
 
 

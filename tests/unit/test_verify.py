@@ -463,6 +463,23 @@ def test_placement(site):
     assert check().status == "unknown"
 
 
+def test_placement_must_have_the_ratios_that_nova_is_given(tmp_path):
+    site = Site(tmp_path, {"cpu_allocation_ratio": 8, "reserved_memory_mb": 512}).finish()
+
+    def check(ratio):
+        inventories = {
+            "VCPU": {"total": 16, "reserved": 0, "allocation_ratio": ratio},
+            "MEMORY_MB": {"total": 64000, "reserved": 512, "allocation_ratio": 1.5},
+        }
+        return site.checks(skip=(), placement={HOST: {"inventories": inventories}})["placement"]
+
+    assert (check(8.0).status, check(4.0).status) == ("in-sync", "drifted")
+    assert check(4.0).live.endswith("cpu_allocation_ratio 4")
+    del site.intent["cpu_allocation_ratio"]
+    site.finish().survey()
+    assert (check(4.0).status, check(8.0).status) == ("in-sync", "drifted")
+
+
 def test_a_status_that_may_pass_hides_none_that_may_not():
     checks = [Check("hugepages", REBOOT, "8", "0"), Check("placement", "unknown", "8", "?")]
     assert status_of(checks) == REBOOT

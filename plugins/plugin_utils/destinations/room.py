@@ -10,6 +10,7 @@ from functools import cached_property
 
 from ..cloud.nova import Nova, Server, Service
 from ..flavors.numa import SMALL_KB
+from ..flavors.occupied import left_by
 from ..flavors.shape import HostShape
 from . import likeness, numa
 from .guests import GroupHosts, Need, page_kb
@@ -86,7 +87,7 @@ def _nodes_left(
     """Nova's list of `residents`, where it was asked for, is newer than the survey's."""
     state, domains = member.offer.state if member.offer else None, member.census.by_uuid
     known = [domains[server.id] for server in residents or () if server.id in domains]
-    left = state and numa.left_by(member.census.guests if residents is None else known, state)
+    left = state and left_by(member.census.guests if residents is None else known, state)
     if not left:
         return None
     # Nova keeps the ratios that a host began with, whatever today's defaults are.

@@ -1,23 +1,20 @@
 """Read the fleet's plan for the flavors. Nothing else here knows the planner's types."""
 
-import math
 from collections.abc import Mapping, Sequence
 
-from ...module_utils.cpuset import CpuSet
 from ..base.findings import Findings
 from ..host.outcome import HostPlan
-from ..host.state import HostState
+from ..host.state import running_state
 from ..knobs.storage.knob import STORAGE
 from ..kolla.editor import Edit
-from ..kolla.overlays import Merged
 from ..planner.inputs import InventoryHost
 from ..variables.fleet import parse_fleet_intent
 from .aggregates import FILTER
 from .filters import Choice
 from .landing import warn_of_other_flavors
-from .numa import SMALL_KB
+from .occupied import room_now, shape_of
 from .plan import FlavorPlan, is_wanted, plan_flavors
-from .shape import DEFAULT_CPU_RATIO, DEFAULT_RAM_RATIO, HostShape, Member, NodeShape
+from .shape import Member
 
 
 def plan_fleet_flavors(
@@ -64,54 +61,10 @@ def _member(name: str, plan: HostPlan) -> Member:
     local = storage.running or (storage.written if plan.staged else storage.local)
     shape, written = shape_of(plan.planned, storage.planned), shape_of(state, local)
     held = plan.staged and written is None
-    return Member(shape, names, held, meanwhile=None if written == shape else written)
-
-
-def shape_of(state: HostState, local_storage: bool = False) -> HostShape | None:
-    survey = state.survey
-    if (
-        survey.cores is None
-        or any(node.mem_kb is None and node.cpus for node in survey.nodes.values())
-        or state.merged.faults
-        or not state.sets_known
-    ):
-        return None
-    nodes = []
-    for number, node in survey.nodes.items():
-        memory_mb = node.usable_mb
-        sizes = sorted(size for at, size in state.pages if at == number)
-        nodes.append(
-            NodeShape(
-                memory_mb=memory_mb,
-                ordinary_mb=max(memory_mb - state.paged_mb(number), 0),
-                dedicated_cores=_threads_by_core(survey.cores, node.cpus & state.dedicated),
-                shared_cpus=len(node.cpus & state.floating),
-                pages=tuple((size, state.guest_pages(number, size)) for size in sizes),
-                ordinary_kept_mb=state.kept_pages.get((number, SMALL_KB), 0) * SMALL_KB // 1024,
-            )
-        )
-    return HostShape(
-        nodes=tuple(nodes),
-        smt=any(len(core) > 1 for core in survey.cores),
-        reserved_cpus=state.reserved_cpus,
-        reserved_mb=state.reserved_mb,
-        cpu_ratio=_ratio(state.merged, "cpu_allocation_ratio") or DEFAULT_CPU_RATIO,
-        ram_ratio=_ratio(state.merged, "ram_allocation_ratio") or DEFAULT_RAM_RATIO,
-        local_storage=local_storage,
-        shared_set=bool(state.shared),
+    return Member(
+        shape,
+        names,
+        held,
+        meanwhile=None if written == shape else written,
+        room_now=lambda: room_now(plan.census, running_state(state.survey, state.merged)),
     )
-
-
-def _threads_by_core(cores: tuple[CpuSet, ...], cpus: CpuSet) -> tuple[int, ...]:
-    return tuple(len(core & cpus) for core in cores if not core.isdisjoint(cpus))
-
-
-def _ratio(merged: Merged, key: str) -> float | None:
-    for name in (key, f"initial_{key}"):
-        try:
-            ratio = float(merged.get("DEFAULT", name).value or 0)
-        except ValueError:
-            continue
-        if 0 < ratio < math.inf:
-            return ratio
-    return None

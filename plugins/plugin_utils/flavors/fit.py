@@ -1,4 +1,4 @@
-"""How many guests of one kind Placement and Nova's NUMA rules admit to an empty host."""
+"""How many guests of one kind Placement and Nova's NUMA rules admit to a host."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -33,11 +33,15 @@ def fit(name: str, request: Request, host: HostShape) -> Fit:
         remedy = f"try hw:numa_nodes={nodes}" if nodes else limit.remedy
         return Fit(name, 0, f"{limit.reason}; {remedy}")
     backed = None
-    if request.page_size in (None, "small", SMALL_KB):
+    if request.page_size in (None, "small", SMALL_KB) and not host.file_backed_mb:
         ordinary_mb = sum(node.ordinary_mb for node in host.nodes) - host.reserved_mb
         backed = max(int(ordinary_mb * host.ram_ratio), 0) // request.memory_mb
     overfull = backed is not None and backed < limit.guests
     return Fit(name, limit.guests, limit.reason, backed if overfull else None)
+
+
+def how_many(request: Request, host: HostShape) -> int:
+    return _limit(request, host).guests
 
 
 def _limit(request: Request, host: HostShape) -> _Limit:
@@ -86,13 +90,27 @@ def _wrong_kind(request: Request, host: HostShape) -> _Limit | None:
 
 def _placement(request: Request, host: HostShape) -> Iterator[_Limit]:
     """Placement counts hugepages as memory, and gives no guest more than the host really has."""
-    memory_mb = sum(node.memory_mb for node in host.nodes)
-    for unit, needed, total, reserved, ratio in (
-        ("dedicated CPUs", request.pcpus, host.dedicated_cpus, 0, 1.0),
-        ("shared CPUs", request.vcpus, host.shared_cpus, host.reserved_cpus, host.cpu_ratio),
-        ("MiB of memory", request.memory_mb, memory_mb, host.reserved_mb, host.ram_ratio),
+    memory_mb = host.file_backed_mb or sum(node.memory_mb for node in host.nodes)
+    for unit, needed, total, reserved, ratio, used in (
+        ("dedicated CPUs", request.pcpus, host.dedicated_cpus, 0, 1.0, 0),
+        (
+            "shared CPUs",
+            request.vcpus,
+            host.shared_cpus,
+            host.reserved_cpus,
+            host.cpu_ratio,
+            host.used_vcpus,
+        ),
+        (
+            "MiB of memory",
+            request.memory_mb,
+            memory_mb,
+            host.reserved_mb,
+            host.ram_ratio,
+            host.used_mb,
+        ),
     ):
-        capacity = max(int((total - reserved) * ratio), 0)
+        capacity = max(int((total - reserved) * ratio) - used, 0)
         if needed > min(total, capacity):
             yield _Limit(0, f"needs {needed} {unit}, the host offers {min(total, capacity)}")
         elif needed:

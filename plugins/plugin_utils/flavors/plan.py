@@ -10,7 +10,7 @@ from ..variables.fleet import FleetIntent
 from . import aggregates, checks, landing, remarks, rules
 from .aggregates import AGGREGATES, needs_aggregate_filter, uses_aggregates
 from .filters import asks_for_numa
-from .fit import Fit, fit
+from .fit import Fit, fit, how_many
 from .rules import Request
 from .shape import HostShape, Member
 
@@ -27,10 +27,31 @@ class FlavorPlan:
     homeless: tuple[str, ...] = ()
     """The flavors that fit no host, where all hosts are known."""
     findings: tuple[Finding, ...] = ()
+    requests: Mapping[Flavor, Request] = field(default_factory=dict)
+    """Those of the flavors that are counted, in the order of the fits."""
+    _by_room: dict[HostShape, list[int]] = field(default_factory=dict, compare=False)
+    _by_host: dict[str, tuple[int, ...] | None] = field(default_factory=dict, compare=False)
 
     @property
     def errors(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "error"]
+
+    def counts_now(self, host: str) -> tuple[int, ...] | None:
+        """How many more of each flavor the host takes as it runs. None is unknown."""
+        if host not in self._by_host:
+            self._by_host[host] = self._count_now(self.members[host])
+        return self._by_host[host]
+
+    def _count_now(self, member: Member) -> tuple[int, ...] | None:
+        if not (self.requests and member.present and (room := member.room_now())):
+            return None
+        if room not in self._by_room:
+            self._by_room[room] = [how_many(asked, room) for asked in self.requests.values()]
+        homes = aggregates.homes(member.present) if uses_aggregates(self.intent) else AGGREGATES
+        return tuple(
+            count if all(name in homes for name in aggregates.asked_for(flavor.specs)) else 0
+            for flavor, count in zip(self.requests, self._by_room[room], strict=True)
+        )
 
     def aggregates_of(self, host: str) -> list[str] | None:
         """None where its membership is left as it is."""
@@ -124,6 +145,7 @@ def plan_flavors(
         fits={name: fits[member.shape] for name, member in members.items() if member.shape},
         homeless=tuple(homeless),
         findings=tuple(found),
+        requests=virtual,
     )
 
 

@@ -1,6 +1,7 @@
 """A host as Nova sees it. Like hosts are equal, so work is done once for them all."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 DEFAULT_CPU_RATIO = 4.0
 DEFAULT_RAM_RATIO = 1.0
@@ -34,6 +35,11 @@ class HostShape:
     local_storage: bool = False
     shared_set: bool = True
     """Whether cpu_shared_set is given. Guests float without it too."""
+    file_backed_mb: int = 0
+    """If not 0, Placement has this in place of the nodes' memory."""
+    used_vcpus: int = 0
+    used_mb: int = 0
+    """What guests hold in Placement, with or without a NUMA topology."""
 
     @property
     def dedicated_cpus(self) -> int:
@@ -60,6 +66,8 @@ class Member:
     """Whether it stays in the aggregates that it is in, whatever its shape."""
     meanwhile: HostShape | None = None
     """What it is instead while its plan waits, for a drain or a mount."""
+    room_now: Callable[[], HostShape | None] = field(default=lambda: None, compare=False)
+    """What its guests leave of it as it runs. Only a report asks, so it is worked out late."""
 
     @property
     def present(self) -> HostShape | None:

@@ -28,6 +28,8 @@ class Context:
     variable_files: VariableFiles = field(default_factory=VariableFiles)
     concerns_nova: bool = False
     """If not, a fault in the operator's overlays is no reason to refuse the host."""
+    old_block: str = ""
+    """The lines that our block has before this run."""
 
     plans: dict[object, Any] = field(default_factory=dict)
     options: dict[Parameter, list[str]] = field(default_factory=dict)

@@ -1,11 +1,12 @@
 """What a host's guests need of it, and what a state of the host would leave them short of."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from ...module_utils import cpuset
 from ...module_utils.cpuset import CpuSet
+from ...module_utils.parameters import CPU_RATIO, RAM_RATIO
 from .guests import Guest
 from .state import HostState
 
@@ -30,7 +31,7 @@ class Demand:
         self._shared_by_node = {
             past.shared & node.cpus for past in pasts for node in past.survey.nodes.values()
         }
-        self._pinned_vcpus = 0
+        self._pinned_vcpus = self._unseen_mb = 0
         self._has_pcpus = any(past.dedicated or not past.sets_known for past in pasts)
         self.amounts: Counter[Need] = Counter()
         self._guests: dict[Need, list[Guest]] = defaultdict(list)
@@ -84,6 +85,7 @@ class Demand:
             pinnable = past.dedicated | past.legacy if past.sets_known else past.survey.cpus
             floating = past.floating if past.sets_known else past.survey.cpus
             self._floats |= floating
+            self._unseen_mb = max(self._unseen_mb, past.placement_mb)
             needs = [
                 *(Need("pin", cpu) for cpu in pinnable),
                 *([Need("unpinned"), Need("vcpus")] if floating else []),
@@ -106,6 +108,28 @@ class Demand:
         short.update(Need("undedicated", cpu) for cpu in self._floats & state.dedicated)
         short.update(Need("unisolated", cpu) for cpu in self._floats & state.isolated)
         return short
+
+    def above_ratios(self, state: HostState) -> Iterator[str]:
+        """Word where a newly given ratio is below present use.
+
+        Where no ratio was given, Placement may hold any, so the shortfalls cannot be compared.
+        """
+        paged = (n for n in self.amounts if n.kind == "pages" and n.at is None)
+        used_mb = self.amounts[Need("memory")] + sum(
+            self.amounts[need] * need.size_kb // 1024 for need in paged
+        )
+        for option, unit, used, offered in (
+            (CPU_RATIO, "VCPUs", self.amounts[Need("vcpus")], self.offer(state, Need("vcpus"))),
+            (RAM_RATIO, "MiB", self._unseen_mb or used_mb, state.placement_mb),
+        ):
+            ratio, before = state.values[option], [past.values[option] for past in self._pasts]
+            lowers = ratio != before[-1] and any(not old or ratio < old for old in before)
+            if ratio and lowers and offered is not None and used > offered:
+                yield (
+                    f"at a {option.name} of {ratio:g} Placement would offer {offered} {unit} where "
+                    f"guests {'may use' if self._unseen_mb else 'use'} {used}, and could then "
+                    "refuse to migrate them"
+                )
 
     def offer(self, state: HostState, need: Need) -> int | None:
         """None where that is unlimited, or cannot be told."""

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple, NoReturn
 
 from ...module_utils import cpuset
+from ...module_utils import parameters as table
 from ...module_utils.boot.cmdline import size_text
 from ...module_utils.cpuset import CpuSet
 from ...module_utils.hardware.deployed import PLAIN
@@ -21,6 +22,11 @@ Pages = dict[tuple[int, int], int]
 
 FILE_BACKED = Parameter("libvirt", "file_backed_memory", "count", "restart", "0")
 """Only read, so it has no row in the table."""
+INITIAL_RATIOS = {
+    table.CPU_RATIO: table.INITIAL_CPU_RATIO,
+    table.RAM_RATIO: table.INITIAL_RAM_RATIO,
+}
+"""Nova reads the initial ones only while Placement has no inventory of the host."""
 
 _SWITCH = dict.fromkeys(("true", "yes", "on", "1"), "true") | dict.fromkeys(
     ("false", "no", "off", "0"), "false"

@@ -15,7 +15,7 @@ from ...module_utils.parameters import Parameter
 from ..kolla.ini import Entry, Parsed
 from ..kolla.overlays import Merged
 from . import nova_options
-from .nova_options import Pages
+from .nova_options import INITIAL_RATIOS, Pages
 from .pools import boot_pools
 from .surveys import Survey
 
@@ -76,6 +76,9 @@ class HostState:
                 return option in ours and not running.merged.of(option).entries
             if running.values[option] in option.by_kolla and not self.merged.of(option).entries:
                 return False
+            if option in INITIAL_RATIOS and running.values[option] and not self.values[option]:
+                # Placement keeps the ratio, so to drop the line that has reset it changes nothing.
+                return running.ratio(option) != self.ratio(option)
             return option in running.unknown or running.values[option] != self.values[option]
 
         return list(filter(differs, table.OPTIONS))
@@ -106,13 +109,14 @@ class HostState:
 
     @property
     def cpu_ratio(self) -> float:
-        return self._ratio(table.CPU_RATIO, table.INITIAL_CPU_RATIO)
+        return self.ratio(table.CPU_RATIO)
 
     @property
     def ram_ratio(self) -> float:
-        return self._ratio(table.RAM_RATIO, table.INITIAL_RAM_RATIO)
+        return self.ratio(table.RAM_RATIO)
 
-    def _ratio(self, *options: Parameter) -> float:
+    def ratio(self, explicit: Parameter) -> float:
+        options = explicit, INITIAL_RATIOS[explicit]
         for option in options:
             if option in self.unknown:
                 # Without overcommit, guests fit in the fewest cases, which errs towards staging.
@@ -148,6 +152,18 @@ class HostState:
     def ordinary_mb(self) -> int:
         """What the reserve leaves of it."""
         return max(sum(map(self.node_ordinary_mb, self.survey.home_nodes)) - self.reserved_mb, 0)
+
+    @property
+    def placement_mb(self) -> int:
+        """What Placement hands out in all. It takes hugepages for memory."""
+        total_mb = sum(node.mem_kb or 0 for node in self.survey.nodes.values()) // 1024
+        return max(int(((self.file_backed_mb or total_mb) - self.reserved_mb) * self.ram_ratio), 0)
+
+    @property
+    def file_backed_mb(self) -> int:
+        """If not 0, Nova reports this in place of the host's memory."""
+        text = self.merged.of(nova_options.FILE_BACKED).value or ""
+        return int(text) if text.isdecimal() else 0
 
     @property
     def capacity(self) -> Capacity:

@@ -8,11 +8,13 @@ from .kernel_args.knob import KERNEL_ARGS
 from .knob import Knob
 from .memory.knob import MEMORY
 from .nesting import NESTING
+from .ratios import RATIOS
 from .storage.knob import STORAGE
 from .transparent_hugepages import TRANSPARENT_HUGEPAGES
 
 KNOBS: tuple[Knob[Any], ...] = (
     CPUS,
+    RATIOS,
     MEMORY,
     TRANSPARENT_HUGEPAGES,
     ISOLATION,

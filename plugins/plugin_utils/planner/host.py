@@ -57,6 +57,7 @@ def plan_host(host: InventoryHost, repository: Repository) -> HostPlan:
 def _tune(context: Context, editor: BlockEditor) -> Tuning:
     concerns_nova = any(knob.concerns_nova(context.intent) for knob in KNOBS)
     context.concerns_nova = concerns_nova or bool(editor.old_body)
+    context.old_block = editor.old_body
     if context.concerns_nova:
         editor.require_readable(context.operators)
     for knob in KNOBS:

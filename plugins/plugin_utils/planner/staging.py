@@ -45,6 +45,7 @@ def is_staged(
         for order, states in _half_changes(running, written, planned)
         for harm in harms_of(*states)
     ]
+    harms = harms or list(demand.above_ratios(planned))
     harms = [*dict.fromkeys(harms), *(text + named(census.guests) for text in disruptions)]
     if not harms:
         return False

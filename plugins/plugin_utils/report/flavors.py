@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 from ..base.words import aligned, plural, some
@@ -25,9 +26,11 @@ class Column(NamedTuple):
 def describe_host(plan: FlavorPlan, host: str) -> dict[str, Any]:
     if host not in plan.members:
         return {}
+    fits = plan.fits.get(host, ())
+    now = plan.counts_now(host) if fits else None
     return {
         "aggregates": _aggregates(plan, host, _in_use(plan)),
-        "flavors": [dict(vars(fit)) for fit in plan.fits.get(host, ())],
+        "flavors": [vars(fit) | {"count_now": now and now[row]} for row, fit in enumerate(fits)],
     }
 
 
@@ -56,6 +59,7 @@ def describe_page(plan: FlavorPlan) -> dict[str, Any] | None:
     return {
         "rows": [(fit.flavor, _about(by_name[fit.flavor])) for fit in columns[0][0].fits],
         "tables": [columns[n : n + _MOST_KINDS] for n in range(0, len(columns), _MOST_KINDS)],
+        "now": partial(_now, plan),
         "uncounted": sorted(plan.members.keys() - plan.fits.keys()),
     }
 
@@ -85,15 +89,30 @@ def summary(plan: FlavorPlan, selected: Iterable[str]) -> list[str]:
         return []
     kinds = sorted(by_counts.items(), key=lambda kind: -len(kind[1]))
     fits = plan.fits[kinds[0][1][0]]
-    columns = [["Guests on an empty host", *(fit.flavor for fit in fits)]]
-    columns += [[_heading(hosts), *counts] for counts, hosts in kinds[:_MOST_KINDS]]
+    columns = [["Guests on an empty host / now", *(fit.flavor for fit in fits)]]
+    for counts, hosts in kinds[:_MOST_KINDS]:
+        cells = (f"{count} / {_now(plan, hosts, row, '?')}" for row, count in enumerate(counts))
+        columns.append([_heading(hosts), *cells])
     lines = aligned(list(zip(*columns, strict=True)))
 
+    unknown = any(plan.counts_now(h) is None for _, hosts in kinds[:_MOST_KINDS] for h in hosts)
+    lines.append(
+        "Now: how many more a host takes as it runs, beside its guests."
+        + (" ? is unknown until a survey lists them." if unknown else "")
+    )
     if any("(" in count for counts, _ in kinds[:_MOST_KINDS] for count in counts):
         lines.append("In brackets: how many the ordinary memory holds, where Nova admits more.")
     if len(kinds) > _MOST_KINDS:
         lines.append(f"plan.json has the other {len(kinds) - _MOST_KINDS} kinds of host.")
     return [*lines, "", *_reasons(plan, [hosts[0] for _, hosts in kinds[:_MOST_KINDS]])]
+
+
+def _now(plan: FlavorPlan, hosts: list[str], row: int, unknown: str = "unknown") -> str:
+    """From the fullest of these hosts to the emptiest."""
+    counts = [plan.counts_now(host) for host in hosts]
+    known = sorted({count[row] for count in counts if count})
+    ends = "-".join(map(str, dict.fromkeys(known[:1] + known[-1:])))
+    return " or ".join(filter(None, [ends, unknown if None in counts else ""]))
 
 
 def _count(fit: Fit) -> str:

@@ -57,6 +57,13 @@ def percent(value: object) -> Fraction:
     return Fraction(match[1])
 
 
+def ratio(value: object) -> float:
+    """Nova takes 0 for unset."""
+    if not re.fullmatch(r"\d*\.?\d+", lowered(value)) or not 0.01 <= float(lowered(value)) <= 1000:
+        raise ValueError("write a number from 0.01 to 1000, such as 4 or 1.5")
+    return float(lowered(value))
+
+
 def cpu_set(value: object) -> cpuset.CpuSet:
     """An empty list is the way to ask for no set."""
     entries = as_list(value)

@@ -45,6 +45,14 @@ argument_specs:
       novatune_cpu_shared_set:
         type: raw
         description: The shared CPUs, likewise.
+      novatune_cpu_allocation_ratio:
+        type: raw
+        description: How many VCPUs Placement hands out for each shared thread. Dedicated CPUs are never overcommitted.
+          Once it is taken away, the plan sets Placement back to Nova's initial ratio.
+      novatune_ram_allocation_ratio:
+        type: raw
+        description: How many times Placement hands out the memory beyond the reserve, likewise. Hugepages are
+          never overcommitted, so all that exceeds 1 falls on ordinary memory.
       novatune_reserved_memory_mb:
         type: raw
         description: Memory kept for the host, in MiB or as a size such as C(32G). C(auto) adds up the system,

@@ -12,6 +12,7 @@ from plugins.module_utils.hardware.survey import take_survey
 from plugins.module_utils.host import copied_host
 from plugins.plugin_utils.cloud.nova import Server
 from plugins.plugin_utils.destinations import numa
+from plugins.plugin_utils.flavors.occupied import left_by
 from plugins.plugin_utils.host import surveys
 from plugins.plugin_utils.host.guests import load_guest
 from plugins.plugin_utils.host.state import running_state
@@ -206,7 +207,7 @@ class Nodes(Rolling):
             vcpus, mb = rng.choice([2, 2, 4]), rng.choice([2048, 4096])
             domains = map(load_guest, take_census(copied_host(fake.files))["guests"])
             asked = numa.request(Server("", "", "", None, None, mb, specs, (), vcpus), None, None)
-            lacking = numa.lacks(numa.left_by(domains, state), asked, None)
+            lacking = numa.lacks(left_by(domains, state), asked, None)
 
             flavor = self._create_flavor(vcpu=vcpus, memory_mb=mb, disk=1, extra_spec=specs)
             request = self._build_server(flavor_id=flavor, networks="none")

@@ -4,12 +4,7 @@ from dataclasses import replace
 
 from ....module_utils.boot import cmdline
 from ....module_utils.boot.cmdline import size_text
-from ....module_utils.parameters import (
-    INITIAL_RAM_RATIO,
-    RAM_RATIO,
-    RESERVED_MEMORY,
-    RESERVED_PAGES,
-)
+from ....module_utils.parameters import RESERVED_MEMORY, RESERVED_PAGES
 from ...base.findings import Findings
 from ...base.remarks import Remarks
 from ...host.audit import Audited
@@ -30,14 +25,6 @@ _SMALL_PAGES_KB = (4, 16, 64)
 
 def audit_memory(host: Audited) -> None:
     state, survey, remarks = host.state, host.state.survey, host.remarks
-    if state.ram_ratio > 1:
-        places = map(state.merged.of, (RAM_RATIO, INITIAL_RAM_RATIO))
-        remarks.warning(
-            "memory-overcommitted",
-            f"{next(setting.place for setting in places if setting.value)} lets Nova promise "
-            f"{state.ram_ratio:g} times the memory, and guests are killed once they use it. "
-            "Set the ratio to 1.0, unless the host has that much swap.",
-        )
     pools = _pools_in(state, remarks)
     if (reserve := state.merged.of(RESERVED_MEMORY)).unknown and not state.merged.faults:
         remarks.note(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ....module_utils.parameters import RESERVED_MEMORY
+from ....module_utils.parameters import CPU_RATIO, RAM_RATIO, RESERVED_MEMORY
 from ...live import nova
 from ...live.checks import Check, compared, drift, unknown
 from ...live.subject import Subject
@@ -30,6 +30,12 @@ def check_placement(host: Subject, inventories: Mapping[str, Any] | str) -> Chec
     if RESERVED_MEMORY not in state.unknown:
         texts[0] += f", {state.reserved_mb} MiB reserved"
         texts[1] += f", {live['MEMORY_MB'][1]} MiB reserved"
+    for name, option in (("VCPU", CPU_RATIO), ("MEMORY_MB", RAM_RATIO)):
+        # A ratio that nova.conf does not give is Placement's own.
+        ratio = state.values[option] or host.running.values[option]
+        if ratio and option not in state.unknown and (name != "VCPU" or state.floating):
+            texts[0] += f", {option.name} {ratio:g}"
+            texts[1] += f", {option.name} {found.get(name, {}).get('allocation_ratio', 0):g}"
     if isinstance(inventories, str):
         return unknown("placement", texts[0], inventories, _NO_ANSWER)
     if state.capacity.vcpu is None:
