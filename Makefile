@@ -67,6 +67,7 @@ docs: .venv/dev/.installed ## Write the example's surveys, the spec of the role 
 	.venv/dev/bin/python -m tests.support.plan_spec > roles/plan/meta/argument_specs.yml
 	.venv/dev/bin/python -m tests.support.variables_page > docs/reference/variables.md
 	.venv/dev/bin/python -m tests.support.findings_page > docs/reference/findings.md
+	.venv/dev/bin/python -m tests.support.parameters_page > docs/reference/parameters.md
 	.venv/dev/bin/python -m tests.support.role_pages
 
 lock: $(addprefix lock-,$(ENVS) $(NEW_ENVS)) ## Pin requirements/*.in again; UPGRADE=1 moves to newer releases

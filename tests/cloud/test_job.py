@@ -110,7 +110,7 @@ def test_a_change_under_guests_is_staged(repository):
 def test_a_guest_on_a_local_disk_is_not_moved_to_ceph(api, repository, guests):
     output = repository.run("rollout", "--limit", "cmp3", status=2)
     assert "[guest-has-no-room]" in output
-    assert "another kind of instance storage: 2" in output
+    assert "another kind of guest storage: 2" in output
     assert (disabled(api), guests["scratch"].moves) == ({}, [])
 
 
@@ -119,7 +119,7 @@ def test_a_guest_on_ceph_is_not_moved_to_a_local_disk(api, repository, guests):
     try:
         output = repository.run("rollout", "--limit", "cmp1", status=2)
         assert "[guest-has-no-room]" in output
-        assert "another kind of instance storage: 1" in output
+        assert "another kind of guest storage: 1" in output
         assert (disabled(api), guests["web"].moves) == ({"cmp2": "repairs"}, [])
     finally:
         set_service(api, "cmp2")

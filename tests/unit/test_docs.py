@@ -6,7 +6,7 @@ import yaml
 
 from plugins.plugin_utils.planner.inputs import ExternalInputs
 from plugins.plugin_utils.planner.intent import ROLE_PREFIXES
-from tests.support import CHECKOUT
+from tests.support import CHECKOUT, parameters_page
 from tests.support.planning import plan
 from tests.support.role_pages import pages as role_pages
 from tests.support.variables_page import page
@@ -16,6 +16,11 @@ GUIDES = ("kolla-ansible", "osism", "recipes")
 
 def test_the_page_of_variables_is_current():
     assert (CHECKOUT / "docs/reference/variables.md").read_text() == page(), "run `make docs`"
+
+
+def test_the_page_of_parameters_is_current():
+    text = (CHECKOUT / "docs/reference/parameters.md").read_text()
+    assert text == parameters_page.page(), "run `make docs`"
 
 
 def test_each_role_has_a_current_readme_and_metadata():

@@ -365,7 +365,7 @@ def test_the_reason_says_when_one_node_has_the_cpus_and_another_the_pages():
 def test_ordinary_memory_is_shown_apart_where_nova_admits_more():
     result = planned(flavor(vcpus=1, ram="4G"))
     assert result.fits["h"] == (Fit("f", 8, "limited by memory", ordinary_count=4),)
-    assert "admits 8 to h, whose ordinary memory holds 4" in said(
+    assert "admits 8 guests of this flavor to h, whose ordinary memory holds 4" in said(
         result, "flavor-exceeds-ordinary-memory"
     )
     assert report.summary(result, ["h"])[2].split() == ["f", "8", "(4)", "/", "?"]

@@ -170,7 +170,7 @@ class TestVolumes:
         theirs = "---\nsecret: !vault |\n  $ANSIBLE_VAULT;1.1\n"
         missing = plan(installed=None, host_vars={FILE: theirs})
         assert (host_vars(missing).after, missing.scheduler_text) == (theirs, None)
-        assert "goes without" in missing.message("warning", "scheduler-code-missing")
+        assert "without the plugin" in missing.message("warning", "scheduler-code-missing")
 
         old = host_vars(plan(host_vars={FILE: theirs})).after.replace(NEW, OLD)
         waiting = plan(installed=[OLD], host_vars={FILE: old})

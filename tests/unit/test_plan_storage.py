@@ -51,7 +51,7 @@ def test_from_intent_to_its_removal(theirs, ours):
     storage = repo.configure(local_storage=True)
     assert storage.local
     assert storage.disruption == (
-        f"the instance folder moves from nova_compute to {NOVA} and images_type changes from rbd "
+        f"the guests' folder moves from nova_compute to {NOVA} and images_type changes from rbd "
         "to raw"
     )
     assert "images_type = raw\n" in repo.files[OUR_FILE]
@@ -196,7 +196,7 @@ def test_host_vars_must_be_known_and_the_hosts_own():
         ({"ssd_raid_level": 0}, "write 1 or 10"),
         ({"ssd_raid_level": 1}, "needs 2 disks"),
         ({"ssd_devices": "/dev/sdb /dev/sdc", "ssd_raid_level": "10"}, "needs 3 disks"),
-        ({"local_storage": False}, "implies it"),
+        ({"local_storage": False}, "asks for local storage"),
     ],
 )
 def test_bad_intent(intent, said):

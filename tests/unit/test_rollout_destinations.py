@@ -71,16 +71,16 @@ def expect(why, said):
     ("here", "disk", "there", "why"),
     [
         (RBD, ON_CEPH, machine(RBD), ""),
-        (RBD, ON_CEPH, machine(RAW), "another kind of instance storage"),
-        (RBD, ON_CEPH + VOLUME, machine(""), "another kind of instance storage"),
-        (RAW, IN_A_FILE, machine(RBD), "another kind of instance storage"),
-        (RAW, IN_A_FILE, machine(""), "another kind of instance storage"),
+        (RBD, ON_CEPH, machine(RAW), "another kind of guest storage"),
+        (RBD, ON_CEPH + VOLUME, machine(""), "another kind of guest storage"),
+        (RAW, IN_A_FILE, machine(RBD), "another kind of guest storage"),
+        (RAW, IN_A_FILE, machine(""), "another kind of guest storage"),
         (RAW, IN_A_FILE, machine("[libvirt]\nimages_type=flat"), ""),
         (RAW, IN_A_FILE, machine("[DEFAULT]\nuse_cow_images = False"), ""),
         ("", IN_A_FILE, machine(f"{RBD}\nimages_type = qcow2"), ""),
         (RBD, ON_CEPH, machine(RBD, fsid=FSID.replace("1", "a")), "another Ceph cluster or pool"),
         (RBD, ON_CEPH, machine(f"{RBD}\nimages_rbd_pool = fast"), "another Ceph cluster or pool"),
-        (RBD, ON_CEPH, machine(RBD, fsid=""), "unknown instance storage"),
+        (RBD, ON_CEPH, machine(RBD, fsid=""), "unknown guest storage"),
         (RBD, ON_CEPH, machine(None), "no deployed nova.conf"),
         (RBD, VOLUME + "<disk type='file' device='cdrom'/>", machine(RAW), ""),
         (RBD, ON_CEPH, machine(RBD, Domain(2, devices=IN_A_FILE)), "guests whose disks are not"),
@@ -97,7 +97,11 @@ def test_a_guest_stays_with_its_disks(here, disk, there, why, running):
 
 @pytest.mark.parametrize(
     ("running", "why"),
-    [(RAW, "unknown instance"), (RBD, ""), ("[DEFAULT]\ncompute_driver = ironic.IronicDriver", "")],
+    [
+        (RAW, "unknown guest storage"),
+        (RBD, ""),
+        ("[DEFAULT]\ncompute_driver = ironic.IronicDriver", ""),
+    ],
 )
 def test_a_file_that_is_ahead_of_the_running_nova_does_not_count(running, why):
     there = machine(RBD)
@@ -108,7 +112,7 @@ def test_a_file_that_is_ahead_of_the_running_nova_does_not_count(running, why):
 def test_a_guest_that_no_survey_has_seen_may_have_disks():
     sim = of(a=machine(RBD), b=machine(RAW))
     sim.guest("late")
-    assert "another kind of instance storage" in verdict(sim)
+    assert "another kind of guest storage" in verdict(sim)
 
 
 @pytest.mark.parametrize(("overlay", "pending"), [(RAW, True), (RBD, False), ("", False)])

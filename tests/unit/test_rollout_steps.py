@@ -312,7 +312,9 @@ def test_ceph_is_asked_before_the_drain_and_again_before_the_reboot(hci):
 
 def test_an_osd_that_stays_down_keeps_noout_and_stops_the_rollout(hci):
     hci.ceph["down"] = [0, 4]
-    assert str(hci.roll()).endswith(": osd.4 is down. Mend that.")
+    assert str(hci.roll()).endswith(
+        ": osd.4 is down. See `ceph status`, and run again once Ceph has recovered."
+    )
     assert (hci.ceph["noout"], mark.read(hci.hosts["a"].reason).noout) == (True, True)
     hci.ceph["down"] = [0]
     assert (hci.roll("two"), hci.ceph["noout"]) == (None, False)

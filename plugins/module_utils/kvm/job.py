@@ -37,7 +37,9 @@ def set_nested(host: Host, nested: bool | None) -> Outcome:
     if running == nested and not files.exists(RESTART_DUE):
         return outcome
     if any(setting.enables != nested for setting in options.forced_for_this_boot(files, module)):
-        outcome.pending = "The running kernel's command line says otherwise: drain and reboot."
+        outcome.pending = (
+            "The running kernel's command line sets nesting the other way: drain and reboot."
+        )
     elif running is None and not processor.can_virtualize:
         outcome.pending = "The processor offers neither VMX nor SVM: enable that in the firmware."
     elif libvirt.guests_are_running(files, module):

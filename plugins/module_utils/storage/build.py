@@ -121,9 +121,9 @@ def find(host: Host, layout: Layout, ours: Record) -> list[str]:
     if not found:
         raise HostError(
             "ssd-filesystem-missing",
-            f"Our file system {ours.uuid} is not on {', '.join(layout.devices)}, and no second one "
-            "is made unasked. Bring its disks back. If it is lost for good or no longer wanted, "
-            f"check novatune_ssd_wipe, delete {record.FILE} and run again.",
+            f"Our file system {ours.uuid} is not on {', '.join(layout.devices)}, and we do not "
+            "make a second one on our own. Bring its disks back. If it is lost for good or no "
+            f"longer wanted, check novatune_ssd_wipe, delete {record.FILE} and run again.",
         )
     return found
 

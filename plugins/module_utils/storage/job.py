@@ -140,8 +140,8 @@ def _waits_for_instances(host: Host, outcome: Outcome, folder: str | None) -> bo
     sign = nova.sign_of_instances(host.files, folder)
     if sign:
         outcome.pending = (
-            f"Local storage waits until the host has no instance, and {sign}: drain the host, "
-            "move away what deleted servers have left, and run tune again."
+            f"Local storage waits until the host has no guest, and {sign}: drain the host, move "
+            "away what deleted guests have left, and run tune again."
         )
     return sign is not None
 

@@ -23,8 +23,8 @@ def refuse_other_mounts(host: Host, mount: mounts.Mount | None, ours: Record | N
     if problem:
         raise HostError(
             "ssd-mount-point-taken",
-            f"{problem}. To use that, set novatune_local_storage in place of "
-            "novatune_ssd_devices. Or else take it away.",
+            f"{problem}. To use that mount, set novatune_local_storage in place of "
+            "novatune_ssd_devices. Otherwise remove the mount.",
         )
 
 

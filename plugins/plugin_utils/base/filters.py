@@ -46,6 +46,11 @@ REMOVED = (
     "RamFilter",
     "RetryFilter",
 )
+# A line for the operator's class alone would switch Nova's own filters off.
+HOW_TO_LOAD = (
+    "If it is a class of your own, [filter_scheduler] needs the lines "
+    f"`available_filters = MODULE.CLASS` and `available_filters = {ALL_FILTERS}`."
+)
 
 
 def class_name(path: str) -> str:

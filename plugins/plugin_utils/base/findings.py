@@ -1,5 +1,6 @@
 """Findings: what the planner has to say about a host or the fleet."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -9,6 +10,7 @@ from . import catalogue
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+_HOW_TO_ACCEPT = re.compile(r" [^.]* add \S+ to novatune_accept\.$")
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,9 @@ class Finding:
 
     def weighed(self, accepted: frozenset[str]) -> "Finding":
         """As the operator sees it, given the codes in novatune_accept."""
-        if self.code in accepted and self.severity != "note":
-            return replace(self, severity="note", text=f"Accepted in novatune_accept. {self.text}")
+        if self.severity == "note" or self.code in accepted:
+            start = "" if self.severity == "note" else "Accepted in novatune_accept. "
+            return replace(self, severity="note", text=start + _HOW_TO_ACCEPT.sub("", self.text))
         if self.severity == "error" and catalogue.can_be_accepted(self.code):
             way_on = f"To keep it as it is, add {self.code} to novatune_accept."
             return replace(self, text=f"{self.text} {way_on}")

@@ -325,7 +325,7 @@ def _service(about: Mapping[str, Any]) -> Service:
 
 def _server(about: Mapping[str, Any]) -> Server:
     if "OS-EXT-SRV-ATTR:host" not in about:
-        raise ApiError(f"Nova does not show the host of server {about['id']}")
+        raise ApiError(f"Nova does not show the host of guest {about['id']}")
     return Server(
         about["id"],
         about["name"],

@@ -85,7 +85,7 @@ def read_needs(
         for group in server.groups:
             policy, most, members = nova.group(group)
             if policy == "affinity" and len(members) > 1:
-                why = why or "shares an affinity group, whose members Nova does not part"
+                why = why or "shares an affinity group, whose members Nova keeps on one host"
             elif policy == "anti-affinity":
                 apart[group] = most
                 if group not in group_hosts:

@@ -32,13 +32,13 @@ def objection(need: Need, source: Member, host: Member, processors: Processors) 
 def _storage(need: Need, here: Platform, there: Platform, host: Member) -> str | None:
     """Nova does not refuse such a move. It leaves the disks behind, and then deletes them."""
     if host.storage_pending:
-        return "instance storage that the next deploy changes"
+        return "guest storage that the next deploy changes"
     if need.domain and need.domain.disks == ():
         return None
     if here.storage is None or there.storage is None:
-        return "unknown instance storage"
+        return "unknown guest storage"
     if here.storage.backend != there.storage.backend:
-        return "another kind of instance storage"
+        return "another kind of guest storage"
     if any(guest.strays_from(there.storage) for guest in host.census.guests):
         return "guests whose disks are not where its nova.conf says"
     return "another Ceph cluster or pool" if here.storage.pool != there.storage.pool else None

@@ -129,7 +129,10 @@ def choose(
     kept = tuple(name for name in leaving if unsure or census.needing.get(name))
     for name in kept:
         if names := census.needing.get(name):
-            why = f"for {some(names)}. Take those flavors, or their extra specs for it, away."
+            why = (
+                f"for {some(names)}. To be rid of it, delete those flavors, or remove their extra "
+                "specs that need it."
+            )
         else:
             why = f"since the cloud's flavors may need it, and {unseen}."
         findings.note("filter-kept-for-flavors", f"{name} stays in our block {why} {_LOOK}")

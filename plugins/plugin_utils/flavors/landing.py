@@ -29,25 +29,29 @@ def warn_of_landing(
     if request.pcpus and request.page_size is None:
         findings.warning(
             "flavor-page-size-unset",
-            "It is pinned and has no page size, so some releases of Nova count memory that is "
-            "locked in hugepages as free for it, and the kernel kills a guest whose node runs out. "
-            "Give it page_size: small, for ordinary memory.",
+            "The flavor is pinned and has no page size. Some releases of Nova then count a node's "
+            "hugepages as free memory for it, and the kernel kills a guest when that node runs "
+            "out. Give it page_size: small, for ordinary memory.",
         )
     overfull = [(hosts, fit) for _, hosts, fit in reached if fit.ordinary_count is not None]
     if overfull and request.page_size is None:
         hosts, worst = max(overfull, key=lambda item: item[1].count - (item[1].ordinary_count or 0))
         findings.warning(
             "flavor-exceeds-ordinary-memory",
-            f"Nova admits {worst.count} to {some(hosts)}, whose ordinary memory holds "
-            f"{worst.ordinary_count}. Give it page_size: small, or keep it away with the extra "
-            f"spec {aggregates.HUGEPAGES_SPEC}: false.",
+            f"Nova admits {worst.count} guests of this flavor to {some(hosts)}, whose ordinary "
+            f"memory holds {worst.ordinary_count}. Beyond that, the kernel kills guests. Give it "
+            f"page_size: small, or keep it away with the extra spec {aggregates.HUGEPAGES_SPEC}: "
+            "false.",
         )
     local = sorted(host for shape, hosts, _ in reached if shape.local_storage for host in hosts)
     if local and aggregates.LOCAL_STORAGE_SPEC not in flavor.specs:
+        choice = "true to confirm that, since no other host can hold it"
+        if not all(shape.local_storage for shape, _, _ in reached):
+            choice = "false to keep them away, or true if they belong there"
         findings.warning(
             "flavor-on-local-disks",
-            f"It can land on the local disks of {some(local)}, which an evacuation loses. Give it "
-            "local_storage: true or false.",
+            f"Its guests can land on the local disks of {some(local)}, where an evacuation loses "
+            f"their data. Give it local_storage: {choice}.",
         )
 
 
@@ -58,9 +62,10 @@ def warn_of_emulator_threads(specs: Specs, results: Results, findings: Findings)
     if hosts and numa and specs.get("hw:emulator_threads_policy") == "share":
         findings.warning(
             "flavor-key-ignored",
-            f"Nova ignores the emulator threads policy share on {some(hosts)}, for want of a "
-            "cpu_shared_set, so those threads run on the guest's own CPUs. Leave some shared CPUs "
-            "with a novatune_dedicated_percent below 100, or give a pinned flavor isolate.",
+            f"Nova ignores the emulator threads policy share on {some(hosts)}, where no "
+            "cpu_shared_set is set, so those threads run on the guest's own CPUs. Leave some "
+            "shared CPUs with a novatune_dedicated_percent below 100, or give a pinned flavor the "
+            "policy isolate.",
         )
 
 
@@ -72,8 +77,9 @@ def warn_of_other_flavors(intent: FleetIntent, local: Sequence[str], hosts: int)
         findings.warning(
             "flavor-on-local-disks",
             f"Flavors that lack {aggregates.LOCAL_STORAGE_SPEC} can land on the local disks of "
-            f"{some(local)}, which an evacuation loses. Declare them in novatune_flavors with "
-            f"local_storage: false{also}.",
+            f"{some(local)}, where an evacuation loses their guests' data. Declare them in "
+            f"novatune_flavors with local_storage: false{also}. The plan cannot see the cloud's "
+            "other flavors, so then add flavor-on-local-disks to novatune_accept.",
         )
     return findings.items
 

@@ -53,9 +53,10 @@ def plan_membership(wanted: Wanted, cloud: Cloud, found: list[Finding]) -> Membe
             else:
                 Findings(name, found).warning(
                     "nova-host-unknown",
-                    "No compute service, or more than one, has its host name or its inventory "
-                    "name, so it joins no aggregate. Deploy nova-compute on it, or survey it "
-                    "again, or set [DEFAULT] host in its overlay to Nova's name for it.",
+                    "Nova has no compute service with this host's hostname or inventory name, or "
+                    "has more than one, so the host joins no aggregate. Deploy nova-compute on "
+                    "it, or survey it again, or set [DEFAULT] host in its overlay to Nova's name "
+                    "for it.",
                 )
 
     after = {aggregate["name"]: aggregate for aggregate in cloud.aggregates}

@@ -84,7 +84,7 @@ def plan_flavors(
         Findings("aggregates", found).error(
             "variables-conflict",
             "novatune_tag_existing_flavors is true, but novatune_aggregates is false, so tagged "
-            "flavors would find no host. Unset one.",
+            "flavors would find no host. Unset one of the two.",
         )
     requests: dict[Flavor, Request] = {}
     for flavor in intent.flavors:
@@ -108,8 +108,9 @@ def plan_flavors(
         elif not (member.held or member.meanwhile):
             Findings(name, found).warning(
                 "host-capacity-unknown",
-                "Its cores, memory or CPU sets cannot be read, so no flavor is counted for it and "
-                "its aggregates stay as they are. Survey the live host, and write plain CPU sets.",
+                "The host's cores, memory or CPU sets cannot be read, so no flavor is counted for "
+                "it and its aggregates stay as they are. Survey the live host, and write plain "
+                "CPU sets in its overlays, without Jinja.",
             )
     fits = {
         shape: tuple(_fit(f, r, shape, uses_aggregates(intent)) for f, r in virtual.items())

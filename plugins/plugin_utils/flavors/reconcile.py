@@ -98,7 +98,7 @@ def _find(flavor: Flavor, cloud: Cloud, findings: Findings) -> Resource | None:
             findings.refuse(
                 "flavor-differs",
                 f"Its name or id is taken by the flavor {other['name']}, whose id is "
-                f"{other['id']}. Choose another.",
+                f"{other['id']}. Choose another name or id.",
             )
     return named[0] if named else None
 
@@ -112,14 +112,14 @@ def _require_same(flavor: Flavor, present: Resource, findings: Findings) -> None
     if differences:
         findings.refuse(
             "flavor-differs",
-            f"In Nova its {', '.join(differences)}. Only deleting it could change that, so it is "
-            "left as it is. Declare what it has, or use another name.",
+            f"In Nova its {', '.join(differences)}. Nova cannot change that in an existing "
+            "flavor, so it is left as it is. Declare the values that it has, or use another name.",
         )
     if flavor.description not in (None, present["description"]):
         findings.warning(
             "flavor-differs",
-            "Its description is another in Nova, and is set only when a flavor is created. Run "
-            "`openstack flavor set --description`.",
+            "Nova has another description for it, and we set one only when we create a flavor. "
+            "Run `openstack flavor set --description`.",
         )
 
 

@@ -104,7 +104,8 @@ def _name_value(key: str, value: str, table: Mapping[str, Values], findings: Fin
     if not values.allow(value):
         findings.warning(
             "flavor-value-invalid",
-            f"{key} is {value!r}, which Nova does not take for it. Write {values.wording}.",
+            f"{key} is {value!r}, which is not a value that Nova accepts for that key. Write "
+            f"{values.wording}.",
         )
     if key.startswith("hw") and (release := known.SINCE.get(key[3:])):
         findings.note(

@@ -67,7 +67,9 @@ class OpenStack:
                 self._take(step)
                 taken.append(step)
             except ApiError as error:
-                findings.error("api-failed", f"{error} Mend that; the next run finishes the work.")
+                findings.error(
+                    "api-failed", f"{error} Mend that, and run this again to finish the work."
+                )
                 aggregates_failed |= step.module == "host_aggregate"
         return taken
 

@@ -58,8 +58,8 @@ def _isolate(context: Context, cpus: CpuPlan) -> None:
     if not cpus.dedicated:
         findings.warning(
             "no-dedicated-cpus",
-            "novatune_isolate_cpus is true, but no dedicated set is known, so nothing is isolated. "
-            "Set novatune_dedicated_percent, or unset it.",
+            "novatune_isolate_cpus is true, but no dedicated set is known, so nothing is "
+            "isolated. Set novatune_dedicated_percent, or unset novatune_isolate_cpus.",
         )
         return
 
@@ -97,7 +97,8 @@ def _check_against_sets(context: Context, cpus: CpuPlan) -> None:
     if 0 in ours:
         findings.error(
             "cpu-zero-taken",
-            f"CPUs {to_text(ours)} would be isolated, but the host needs CPU 0. Leave it out.",
+            f"CPUs {to_text(ours)} would be isolated, but the kernel always does some of its own "
+            "work on CPU 0. Leave CPU 0's core out of the isolated CPUs.",
         )
     sources = {"the planned kernel arguments": ours}
     if ours or wants_sets(context.intent):
@@ -114,16 +115,20 @@ def _check_against_sets(context: Context, cpus: CpuPlan) -> None:
 
     floating = cpus.legacy or cpus.shared or (frozenset() if cpus.dedicated else survey.cpus)
     if ours & floating - cpus.shared:
+        first_core = next((core for core in survey.cores or () if 0 in core), frozenset({0}))
         findings.warning(
             "isolated-cpus-shared",
             f"CPUs {to_text(ours & floating)} would be isolated, and no CPU set keeps unpinned "
-            "guests off them. Set novatune_dedicated_percent or novatune_cpu_shared_set.",
+            "guests off them, so those guests could pile up on one CPU. Set "
+            f"novatune_cpu_shared_set to {to_text(floating - ours - first_core) or 'other CPUs'}, "
+            "or use novatune_isolate_cpus in place of that argument.",
         )
     elif lingering := (running - foreign - ours) & floating:
         findings.warning(
             "isolated-cpus-shared",
-            f"CPUs {to_text(lingering)} are for shared guests, and stay isolated until the next "
-            "boot. Reboot before Kolla deploys this host.",
+            f"CPUs {to_text(lingering)} are for unpinned guests, but stay isolated until the next "
+            "boot, so those guests could pile up on one CPU. Reboot before Kolla deploys this "
+            "host.",
         )
 
 
@@ -135,7 +140,8 @@ def _audit(state: HostState, findings: Findings) -> None:
     if 0 in isolated:
         findings.warning(
             "cpu-zero-taken",
-            f"isolcpus= in {where} has CPU 0, which the host needs. Leave its core out.",
+            f"isolcpus= in {where} has CPU 0, where the kernel always does some of its own work. "
+            "Leave CPU 0's core out of that list.",
         )
     if state.sets_known and isolated & state.floating:
         findings.warning(

@@ -49,8 +49,8 @@ class Nesting(Knob[bool | None]):
             host.findings.warning(
                 "nested-unsupported",
                 "Nesting can be set for Intel and AMD only, so novatune_nested is not applied to "
-                f"this {processor.family or processor.vendor} processor. Set it to null for this "
-                "host.",
+                f"this {processor.family or processor.vendor} processor. Set novatune_nested to "
+                "null for this host.",
             )
             return None
         if processor.can_virtualize is False:
@@ -109,8 +109,9 @@ class Nesting(Knob[bool | None]):
                 host.remarks.add(
                     "warning" if asked else "note",
                     "nesting-hidden",
-                    f"{module} nests, but {cause}, so guests cannot use that. Under [libvirt], put "
-                    f"+{flag} into cpu_model_extra_flags, with a cpu_mode other than none.",
+                    f"Nested virtualisation is on in {module}, but {cause}, so guests cannot use "
+                    f"it. Under [libvirt], put +{flag} into cpu_model_extra_flags, with a "
+                    "cpu_mode other than none.",
                 )
 
     def verify(self, plan: bool | None, host: Subject) -> Iterator[Check]:
@@ -147,14 +148,14 @@ def _refuse_required_flag(context: Context, flag: str, cause: str) -> None:
     flags = context.operators.of(CPU_FLAGS)
     deployed = (context.survey.deployed or {}).get(CPU_FLAGS, [None])[-1]
     for place, value, remedy in (
-        (flags.place, flags.value, "Take it out of cpu_model_extra_flags."),
+        (flags.place, flags.value, f"Take {flag} out of cpu_model_extra_flags."),
         ("the deployed nova.conf", deployed, "Deploy Nova without it first, and survey again."),
     ):
         if {flag, f"+{flag}"} & set(names_in((value or "").lower())):
             context.findings.error(
                 "nesting-required",
-                f"{cause}, but {place} demands {flag} for every guest, so none "
-                f"would start, nor nova-compute with cpu_mode = custom. {remedy}",
+                f"{cause}, but {place} demands {flag} for every guest, so no guest would start. "
+                f"With cpu_mode = custom, nova-compute would not start either. {remedy}",
             )
             return
 

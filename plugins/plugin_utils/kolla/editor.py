@@ -33,7 +33,9 @@ def split_or_refuse(file: str, text: str, findings: Findings) -> block.Split:
 def check_readable(merged: Merged, findings: Findings) -> None:
     for fault in merged.faults:
         findings.error(
-            "overlay-invalid", f"Kolla cannot merge {fault.place}: {fault.reason}. Mend that."
+            "overlay-invalid",
+            f"Kolla cannot merge {fault.place}: {fault.reason}. Its deploy would fail, so "
+            "correct that line.",
         )
 
 
@@ -78,7 +80,7 @@ class BlockEditor:
             self._findings.refuse(
                 "overlay-block-damaged",
                 f"The #jinja2: header of {self._file} changes the delimiters, and our block needs "
-                "the usual ones. Use those in that file.",
+                "the usual ones. Use Jinja's default delimiters in that file.",
             )
         text = block.join(self._split.outside, body)
         old, new = self._operators_entries(self._text or ""), self._operators_entries(text)

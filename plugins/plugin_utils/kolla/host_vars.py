@@ -73,6 +73,7 @@ class HostVars:
         ):
             self._findings.refuse(
                 "host-vars-unsupported",
-                f"Our block cannot be appended to {self.file}, which is encrypted, JSON, ended by "
-                f"`...` or not valid YAML. Move that file into a folder host_vars/{self._host}/.",
+                f"Our block cannot be appended to {self.file}, because that file is encrypted, is "
+                "JSON, ends in `...` or is not valid YAML. Move it into a folder "
+                f"host_vars/{self._host}/, where our block gets a file of its own.",
             )

@@ -91,8 +91,8 @@ class ListWriter:
         if written is None:
             self._findings.refuse(
                 "overlay-value-unknown",
-                f"The {key} in force depend on {entry.place}, which only Kolla can render, so ours "
-                f"cannot be added. {remedy}",
+                f"The value of {key} depends on {entry.place}, which only Kolla can render, so we "
+                f"cannot add to it. {remedy}",
             )
         return written
 

@@ -31,7 +31,9 @@ class Check(NamedTuple):
 
 REBOOT = Cause("waiting-for-reboot", "Drain the host and reboot it.")
 DEPLOY = Cause("waiting-for-deploy", "Deploy Nova.")
-NOT_CONFIGURED = Cause("drifted", "The overlays lack the plan. Run configure, and deploy Nova.")
+NOT_CONFIGURED = Cause(
+    "drifted", "The overlays do not have the planned values yet. Run configure, and deploy Nova."
+)
 NOT_TUNED = Cause("drifted", "The host is not set up for the plan. Run tune.")
 _STAGED = "The change is staged, since it would hurt guests. Run rollout."
 STAGED_REBOOT = Cause("waiting-for-reboot", _STAGED)

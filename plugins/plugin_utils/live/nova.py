@@ -45,7 +45,9 @@ def pending(host: Subject) -> Cause | None:
     written = host.plan.written or host.planned
     if all(_value(written, row) == _value(host.running, row) for row in differing):
         return _undeployed(host)
-    return drift(f"{PATH} is newer than the overlays, and departs from them. Deploy Nova.")
+    return drift(
+        f"{PATH} is newer than the overlays, and has other values than they do. Deploy Nova."
+    )
 
 
 def _undeployed(host: Subject) -> Cause:

@@ -37,8 +37,8 @@ def _report_overlooked(context: Context, options: Options) -> None:
     if lines and all(lines.get(option) == (None,) for option in (RESERVED_CPUS, PIN_SET)):
         context.findings.warning(
             "survey-unknown",
-            f"The survey could not read {PATH}, so any option may be deployed. Survey again, as a "
-            "user who can read it.",
+            f"The survey could not read {PATH}, so the plan cannot tell which options are "
+            "deployed. Survey again, as a user who can read it.",
         )
     for option in context.survey.overlooked if context.survey.deployed is not None else ():
         if option in options and not any(map(is_template, options[option])):
@@ -62,13 +62,14 @@ def _require_winning(context: Context, merged: Merged, edit: Edit, options: Opti
         if last and last[-1].why:
             context.findings.refuse(
                 "overlay-value-unknown",
-                f"Our block may not take effect: {setting.doubt(option.name)}. Simplify that file.",
+                f"Our block may not take effect: {setting.doubt(option.name)}. Rewrite that part "
+                "of the file as plain lines, without Jinja.",
             )
         if not in_block or not same:
             context.findings.error(
                 "overlay-overrides-ours",
-                f"Our {option.name} in {edit.file} could lose to {setting.place}. Remove that "
-                f"line, or spell its section [{option.section}].",
+                f"{setting.place} could override the {option.name} that we write into "
+                f"{edit.file}. Remove that line, or spell its section [{option.section}].",
             )
     context.findings.stop_if_refused()
 
@@ -85,11 +86,11 @@ def _report_overridden(context: Context, options: Options) -> None:
                 context.findings.note(
                     "overlay-neutralised",
                     f"{entry.place} has {theirs}, which clashes with CPU sets, so our block "
-                    "switches it off for this host. Remove it once no host needs it.",
+                    "switches it off for this host. Remove that line once no host needs it.",
                 )
             else:
                 context.findings.note(
                     "overlay-overridden",
-                    f"{entry.place} has {theirs}, and our block replaces it for this host. "
-                    "Remove it once no host needs it.",
+                    f"{entry.place} has {theirs}, and our block replaces it for this host. Remove "
+                    "that line once no host needs it.",
                 )

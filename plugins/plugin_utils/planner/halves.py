@@ -19,15 +19,16 @@ def waiting_half(
                 "topology-changing",
                 f"{_shrinking(planned)} would take away CPUs or memory that Nova's CPU sets or "
                 "reserves may count on, so nova-compute would not start after a reboot. Remove "
-                "it, or boot with it while the host has neither, and survey again.",
+                "the argument. To keep it, first boot the host with it while Nova has no CPU sets "
+                "or reserves, and then survey again.",
             )
     elif was_sound and not all(_starts(planned.with_conf_of(old)) for old in (running, written)):
         # Under guests the argument stages the host, and configure then writes nothing either.
         remedy = (
             "Run configure, deploy Nova, and run site."
             if empty
-            else "Leave that argument out until the rest of the change is deployed, by rollout if "
-            "it is staged."
+            else "Leave that argument out for now, and add it once the rest of the change is "
+            "deployed. If the rest is staged, rollout deploys it."
         )
         findings.warning(
             "change-waits",

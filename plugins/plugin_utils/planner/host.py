@@ -83,7 +83,8 @@ def _load_survey(name: str, repository: Repository, findings: Findings) -> surve
     if not is_safe_name(name):
         findings.refuse(
             "host-name-invalid",
-            "A name with a slash or a leading dot cannot name a folder. Rename the host.",
+            "The host's name has a slash or a leading dot, so it cannot be the name of its "
+            "overlay folder. Rename the host.",
         )
     if why := repository.unreadable.get(f"survey/{name}.json"):
         findings.refuse(

@@ -152,8 +152,9 @@ def check_risks(
             findings.error(
                 "overlay-value-unknown",
                 f"{then.setting(doubts[0]).doubt(doubts[0].name)}, and nova-compute might then "
-                f"not start with our {new[0].name}. Write {names or doubts[0].name} plainly after "
-                "that, or in a later overlay. An empty set or number counts as unset.",
+                f"not start with our {new[0].name}. Write {names or doubts[0].name} with a plain "
+                "value after that place, or in a later overlay. To leave a set or a number unset, "
+                "write it with an empty value.",
             )
 
 
@@ -167,8 +168,8 @@ def check_guests(
     if with_tpm and not (by_kolla or setting.unknown or setting.is_on):
         findings.warning(
             "nova-options-clash",
-            f"swtpm_enabled is off ({setting.place}), and nova-compute does not start with that "
-            f"under guests that have a TPM{named(with_tpm)}. Switch it on under [libvirt].",
+            f"swtpm_enabled is off ({setting.place}), but some guests have a "
+            f"TPM{named(with_tpm)}, so nova-compute would not start. Switch it on under [libvirt].",
         )
 
 
@@ -211,8 +212,8 @@ def _check_online(
     if (dedicated := sets[table.DEDICATED_SET] & offline) and not by_state:
         findings.error(
             "cpu-offline",
-            f"Dedicated CPUs {to_text(dedicated)} are offline, which nova-compute accepts only "
-            "with [libvirt] cpu_power_management = true and the strategy cpu_state, and the "
-            "overlays do not plainly say so. Bring them online and survey again, or set those "
-            "options.",
+            f"Dedicated CPUs {to_text(dedicated)} are offline, so nova-compute may not start. It "
+            "accepts that only with [libvirt] cpu_power_management = true and the strategy "
+            "cpu_state, and the overlays do not plainly set those. Bring them online and survey "
+            "again, or set those options.",
         )

@@ -47,8 +47,11 @@ CHECKED += (nova.FILE_BACKED,)
 OLD_NAMES = {table.CPU_MODELS: "cpu_model", USE_MULTIPATH: "iscsi_use_multipath"}
 
 _GOVERNORS = ("conservative", "ondemand", "performance", "powersave", "schedutil", "userspace")
-_REPLACE = "Remove one, or let novatune_dedicated_percent or the novatune_cpu_* sets replace both."
-_MODELS = "Name models with cpu_mode = custom, and only then."
+_REPLACE = (
+    "Remove one of them. Or set novatune_dedicated_percent or the novatune_cpu_* sets, and our "
+    "block replaces both."
+)
+_MODELS = "Set both cpu_mode = custom and cpu_models, or neither."
 _USE_KVM = "Set virt_type to kvm."
 
 
@@ -145,8 +148,8 @@ def rules_for(survey: Survey) -> tuple[Rule, ...]:
         Rule(
             {**_BY_GOVERNOR, table.DEDICATED_SET: lambda cpus: "" in governors(cpus)},
             "{1} is governor, but the survey found no cpufreq folder for CPUs in {2}",
-            "Let the firmware leave the frequency to the system and survey again, or switch "
-            "cpu_power_management off.",
+            "Set the firmware to let the operating system control the CPUs' frequency, and survey "
+            "again. Or switch cpu_power_management off.",
             "governor-missing",
         ),
         Rule(
@@ -156,7 +159,7 @@ def rules_for(survey: Survey) -> tuple[Rule, ...]:
                 table.DEDICATED_SET: lambda cpus: len(governors(cpus)) > 1,
             },
             "{0} is on, and the CPUs in {2} do not all run under one governor",
-            "Give them the same, and survey again.",
+            "Give them the same governor, and survey again.",
             "governors-differ",
         ),
     )

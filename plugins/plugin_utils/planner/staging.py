@@ -49,9 +49,13 @@ def is_staged(
     harms = [*dict.fromkeys(harms), *(text + named(census.guests) for text in disruptions)]
     if not harms:
         return False
-    remedy = "Drain the host, survey it and run again."
+    remedy = "Run novatune.compute.rollout, or drain the host yourself, survey it and run again."
     if census.gaps:
-        remedy = f"Its guests are unknown: {census.gaps[0]}. Mend that or drain it, and survey."
+        remedy = (
+            f"Its guests are unknown: {census.gaps[0]}. Survey the host again, and mend what the "
+            "survey cannot read. If it has guests, run novatune.compute.rollout, or drain the "
+            "host first."
+        )
     findings.warning(
         "host-staged", f"Nothing is written for this host, because {'; '.join(harms)}. {remedy}"
     )

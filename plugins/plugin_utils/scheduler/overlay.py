@@ -156,9 +156,7 @@ def _check_loadable(merged: Merged, ours: Sequence[str], findings: Findings) -> 
             findings.error(
                 "filter-unknown",
                 f"novatune_scheduler_filters has {name}, which nova-scheduler would not find. "
-                + (
-                    f"Did you mean {close[0]}?" if close else "Name its class in available_filters."
-                ),
+                + (f"Did you mean {close[0]}?" if close else filters.HOW_TO_LOAD),
             )
         elif filters.ALL_FILTERS not in (paths or ()):
             findings.error(

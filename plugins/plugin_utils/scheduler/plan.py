@@ -74,7 +74,7 @@ def plan_scheduler(
         findings.refuse(
             "variable-unknown",
             "A host has an unknown variable, which may be a misspelt novatune_external_scheduler, "
-            "so the plugin is not taken away. Mend that name.",
+            "so the scheduler's files are left as they are. Correct that variable's name.",
         )
 
     members = {host.name for host in (*computes, *schedulers)}
@@ -157,7 +157,7 @@ def _check_plugin(
         findings.error(
             "variables-conflict",
             "novatune_external_scheduler is true, and its volume goes into host_vars. Set "
-            "novatune_inventory_dir to the folder that has those, on novatune_config_host.",
+            "novatune_inventory_dir to the folder that has host_vars, on novatune_config_host.",
         )
     volumes.check_extra_vars(files, findings)
     rules.check_delivery(files, repository.tree.text(rules.OWN_CONFIGURATION), findings)

@@ -50,7 +50,9 @@ def plan_rules(
     ours = before is None or before.startswith(HEADER.rstrip())
     if not ours and intent.external_scheduler:
         findings.refuse(
-            "rules-file-foreign", f"{FILE} is not ours, and would be overwritten. Rename it."
+            "rules-file-foreign",
+            f"{FILE} was not written by this collection, and our rules would overwrite it. "
+            "Rename it.",
         )
     after = rules_text(intent, hosts) if intent.external_scheduler else None if ours else before
     return Edit(FILE, before, after, before or "", after or "")

@@ -65,8 +65,8 @@ def _choose_version(
     findings.warning(
         "scheduler-code-missing",
         f"The survey of {host} does not show version {inputs.version} of the scheduler's code, so "
-        f"its scheduler {'keeps the former one' if former else 'goes without'}. Run "
-        "novatune.compute.site on that host.",
+        f"its scheduler {'keeps the former version' if former else 'runs without the plugin'}. "
+        "Run novatune.compute.site on that host.",
     )
     return former[0] if former else None
 
@@ -112,8 +112,9 @@ def _operators_volumes(
     findings.note(
         "scheduler-volume-kept",
         f"{host_vars.file} keeps its copy of your {KOLLA_VOLUMES}, {copy}. No file in group_vars "
-        "has that variable, and in this flat inventory our block hides any other source. Set it in "
-        "group_vars, to [] if you need none.",
+        "sets that variable. This inventory is a single generated file, where our block hides any "
+        "other source, so the copy cannot follow your changes. Set it in group_vars, to [] if you "
+        "need none.",
     )
     return None, copy
 

@@ -101,8 +101,8 @@ def refuse_differences(
     for name, host in differing.items():
         findings.error(
             "variables-conflict",
-            f"{name} differs between {first} and {host}, but one run has one. Set it once, "
-            "for their group.",
+            f"{name} differs between {first} and {host}, but a run can use only one value. Set it "
+            "once, for their group.",
         )
 
 
@@ -118,7 +118,7 @@ def refuse_crossed_bounds(low: int, high: int | None, findings: Findings, *, pla
     if high is not None and low > high:
         findings.error(
             "variable-invalid",
-            f"{place}: min is {low}, above max, which is {high}. Mend one.",
+            f"{place}: min is {low}, above max, which is {high}. Lower min, or raise max.",
         )
 
 

@@ -107,7 +107,7 @@ def parse_fleet_intent(
                 own.error(
                     "variables-conflict",
                     f"{variable.name} is {value!s:.200}, but {found[name]!s:.200} for "
-                    f"{said_by[name]}, and it holds for the whole cloud. Set it once, in "
-                    "group_vars/all.",
+                    f"{said_by[name]}, and the whole cloud can have only one value. Set it once, "
+                    "in group_vars/all.",
                 )
     return FleetIntent(**found)

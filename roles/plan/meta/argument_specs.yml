@@ -90,7 +90,8 @@ argument_specs:
         description: C(true) or C(false), for nested virtualisation on Intel and AMD.
       novatune_local_storage:
         type: raw
-        description: Keep instances on the file system that is mounted on C(/var/lib/nova). Implied by C(novatune_ssd_devices).
+        description: Keep the guests' disks on the file system that is mounted on C(/var/lib/nova). Implied
+          by C(novatune_ssd_devices).
       novatune_ssd_devices:
         type: raw
         description: Whole disks to make that file system from, best as C(/dev/disk/by-id/) paths.

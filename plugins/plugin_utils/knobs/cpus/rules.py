@@ -23,15 +23,16 @@ def check_members(
     if both := sets[SHARED_SET] & sets[DEDICATED_SET]:
         findings.error(
             "cpu-sets-overlap",
-            f"CPUs {to_text(both)} are in both {label(SHARED_SET)} and {label(DEDICATED_SET)}, "
-            "with which nova-compute does not start. Take them out of one.",
+            f"CPUs {to_text(both)} are in both {label(SHARED_SET)} and {label(DEDICATED_SET)}, so "
+            "nova-compute would not start. Take them out of one of the two sets.",
         )
     for option, cpus in sets.items():
         if cpus - survey.cpus:
             findings.error(
                 "cpu-missing",
                 f"CPUs {to_text(cpus - survey.cpus)} are in {label(option)}, but the host has "
-                f"{to_text(survey.cpus)}, so nova-compute would not start. Take them out.",
+                f"{to_text(survey.cpus)}, so nova-compute would not start. Take them out of that "
+                "set.",
             )
 
 
@@ -58,7 +59,8 @@ def check_division(context: Context, host: CpuSet, shared: CpuSet, dedicated: Cp
         context.findings.note(
             "dedicated-only",
             "There is no shared set, so only flavors with hw:cpu_policy=dedicated fit, and "
-            "nova-compute will not start while an unpinned guest is here. Move those away first.",
+            "nova-compute will not start while an unpinned guest is here. Move such guests away "
+            "first, or give the host a shared set.",
         )
 
 
@@ -67,14 +69,15 @@ def _check_cpu_zero(context: Context, shared: CpuSet, dedicated: CpuSet) -> None
     if 0 in dedicated:
         findings.error(
             "cpu-zero-taken",
-            f"The dedicated set {to_text(dedicated)} has CPU 0, which the kernel keeps working on "
-            f"whatever it is told. Use {to_text(dedicated - _core_of(context, 0)) or 'others'}.",
+            f"The dedicated set {to_text(dedicated)} has CPU 0, where the kernel always does some "
+            "of its own work, so a guest that is pinned there would be interrupted. Take CPUs "
+            f"{to_text(dedicated & _core_of(context, 0))} out of the set.",
         )
     elif 0 in shared:
         findings.warning(
             "cpu-zero-taken",
             f"The shared set {to_text(shared)} has CPU 0, so guests compete with the host's own "
-            f"work there. Leave {to_text(_core_of(context, 0))} to the host.",
+            f"work there. Take CPUs {to_text(shared & _core_of(context, 0))} out of the set.",
         )
 
 
@@ -83,16 +86,18 @@ def _check_host_share(context: Context, host: CpuSet, shared: CpuSet) -> None:
     if isinstance(wanted, int) and len(host) < wanted:
         context.findings.error(
             "host-cpus-too-few",
-            f"novatune_reserved_cpus is {wanted}, but the CPU sets leave the host {len(host)} "
-            "threads. Lower it, or shrink the sets.",
+            f"novatune_reserved_cpus is {wanted}, but the CPU sets leave the host only "
+            f"{len(host)} threads. Lower novatune_reserved_cpus to {len(host)}, or take "
+            f"{wanted - len(host)} more threads out of the sets.",
         )
     elif not isinstance(wanted, int) and len(host) <= (
         osd_threads := osds(context) * THREADS_PER_OSD
     ):
         context.findings.warning(
             "host-cpus-too-few",
-            f"The CPU sets leave the host {len(host)} threads, and it needs a core of its own "
-            f"besides {osd_threads} threads for OSDs. Shrink the sets.",
+            f"The CPU sets leave the host {len(host)} threads, so its own work competes with "
+            f"guests. It needs a core for itself, and {osd_threads} threads for Ceph's OSDs. Take "
+            f"at least {osd_threads + 1 - len(host)} more threads out of the sets, in whole cores.",
         )
     elif not isinstance(wanted, int) and (services := services_of(context.variables)):
         # Services also run on the shared CPUs.
@@ -124,7 +129,7 @@ def _check_whole_cores(context: Context, host: CpuSet, shared: CpuSet, dedicated
         context.findings.warning(
             "core-split",
             f"The sets split {len(split)} of {len(cores)} cores, whose threads slow each other "
-            f"down: {example}. In whole cores they are "
+            f"down: {example}. Use sets of whole cores: "
             f"{' and '.join(f'{name} {cpus}' for name, cpus in whole.items())}.",
         )
     if not context.survey.complete or not cores:
@@ -141,15 +146,16 @@ def _check_dedicated_cores(context: Context, dedicated: CpuSet) -> None:
         if node.mem_kb == 0 and node.cpus & dedicated:
             context.findings.warning(
                 "node-without-memory",
-                f"Dedicated CPUs {to_text(node.cpus & dedicated)} are on node {node_id}, which has "
-                "no memory, so no pinned guest can use them. Make them shared.",
+                f"Dedicated CPUs {to_text(node.cpus & dedicated)} are on node {node_id}, which "
+                "has no memory, so no pinned guest can use them. Move them to the shared set.",
             )
     widths = sorted({len(core) for core in survey.cores or () if core <= dedicated})
     if len(widths) > 1 and survey.complete:
         context.findings.warning(
             "dedicated-cores-unlike",
             f"The dedicated set has cores with {' and with '.join(map(str, widths))} threads, and "
-            "Nova takes them for equals. Dedicate one kind with novatune_cpu_dedicated_set.",
+            "Nova treats them as equally fast. Dedicate one kind only, with "
+            "novatune_cpu_dedicated_set.",
         )
 
 

@@ -164,9 +164,11 @@ def _check_extra_args(context: Context) -> None:
         # What an earlier release has written is not refused. If it has booted, it does boot.
         written = kernel.has_written(arg)
         if key(arg) in cmdline.HUGEPAGE_KEYS or key(arg).replace("/", ".") in _POOL_SYSCTLS:
-            problem = "would escape the checks on memory. Use novatune_hugepages"
+            problem = "would bypass the checks on memory. Use novatune_hugepages instead"
         elif consequence and not kernel.runs_with(arg):
-            problem = f"{consequence}. Leave it to what installs the host"
+            problem = (
+                f"{consequence}. Remove it here, and set it with the tool that installs the host"
+            )
         elif kernel.nohz_full and key(arg) == "isolcpus" and "nohz," in arg:
             problem = "a later kernel without NO_HZ_FULL would drop. Use nohz_full= for that flag"
         elif clashing:
@@ -232,8 +234,9 @@ def _report_topology(findings: Findings, severity: Severity, source: str, arg: s
         severity,
         "topology-changing",
         f"{source} has {arg}, which will change the CPUs or memory that the host is tuned for. "
-        "Remove it, or boot with it while the host has no CPU sets, hugepages or reserve of ours, "
-        "and survey again.",
+        "The planned CPU sets, hugepages or reserves might then not fit. Remove the argument. To "
+        "keep it, first boot the host with it while those variables are unset, and then survey "
+        "again and set them.",
     )
 
 

@@ -60,8 +60,9 @@ def check_kept(pool: Pool, source: str, findings: Findings, severity: Severity =
             findings.add(
                 severity,
                 "host-pages-exceed-pool",
-                f"{source} keeps {kept} pages of {size_text(pool.size_kb)} on node {node}, which "
-                f"gets {pool.pages.get(node, 0)}. They are part of those, so keep fewer.",
+                f"{source} keeps {kept} pages of {size_text(pool.size_kb)} for the host on node "
+                f"{node}, which gets {pool.pages.get(node, 0)} in all. The host's pages are taken "
+                f"from those, so keep at most {pool.pages.get(node, 0)}, or give the node more.",
             )
 
 
@@ -88,7 +89,7 @@ def _check_match(context: Context, cpus: CpuPlan, pools: Sequence[Pool]) -> None
         context.findings.warning(
             "hugepages-mismatch",
             "novatune_hugepages comes to no page at all on this host. Dedicate more CPUs, choose "
-            "a smaller size, or unset it.",
+            "a smaller size, or unset novatune_hugepages.",
         )
         return
     guest_cpus = cpus.shared | cpus.dedicated or context.survey.cpus
@@ -117,10 +118,10 @@ def _warn_of_ordinary_guests(
     context.findings.add(
         "warning" if takes_unpinned else "note",
         "ordinary-guests-on-hugepages",
-        f"Placement counts hugepages as memory, so it offers {offered_mb} "
-        f"MiB to {'flavors' if takes_unpinned else 'pinned flavors'} without a page size, while "
-        f"only {max(ordinary_mb - memory.reserved_mb, 0)} MiB of ordinary memory is there for "
-        "them. Give "
-        "every flavor that can land here hw:mem_page_size (small, for ordinary memory), or keep "
-        "the others away with an aggregate.",
+        f"Placement counts hugepages as memory, so it offers {offered_mb} MiB to "
+        f"{'flavors' if takes_unpinned else 'pinned flavors'} without a page size, while only "
+        f"{max(ordinary_mb - memory.reserved_mb, 0)} MiB of ordinary memory is there for them. "
+        "Give every flavor that can land here hw:mem_page_size (small, for ordinary memory), or "
+        "keep the others away with an aggregate. The plan cannot see that you have, so then add "
+        "ordinary-guests-on-hugepages to novatune_accept.",
     )

@@ -56,7 +56,8 @@ def check_download(context: Context, kolla: Mapping[str, object]) -> None:
         context.findings.warning(
             "rbd-download-unavailable",
             f"{slow}, since Glance does not tell where they are. Set show_image_direct_url = true "
-            f"in {GLANCE_FILES[-1]}, which shows the locations to Glance's other users too.",
+            f"under [DEFAULT] in {GLANCE_FILES[-1]}. That shows the locations to Glance's other "
+            "users too.",
         )
     file, backend = context.variable_files.extra_var("nova_backend") or (None, None)
     if file and backend != "rbd":
@@ -68,8 +69,9 @@ def check_download(context: Context, kolla: Mapping[str, object]) -> None:
     elif not is_true(kolla.get("nova_backend_ceph")):
         context.findings.note(
             "rbd-download-unavailable",
-            f"{slow} unless Nova is on Ceph, or else Cinder is and the overlay folder nova/ has "
-            "ceph.conf and the keyring of ceph_nova_user.",
+            f"{slow} unless Kolla gives nova-compute access to Ceph. Kolla does that if Nova is "
+            "on Ceph. If only Cinder is, put ceph.conf and the keyring of ceph_nova_user into the "
+            "overlay folder nova/.",
         )
 
 

@@ -90,15 +90,16 @@ def our_variables(context: Context, host_vars: HostVars) -> dict[str, str]:
         if name == DATA_DIR and masking and folder_of(masking[1]) != FOLDER:
             findings.refuse(
                 "storage-variable-masked",
-                f"{masking[0]} sets {name}, which would mask ours, so raw disks would fill "
-                "another folder. Take it out there, and set it in group_vars for the other hosts.",
+                f"{masking[0]} sets {name}, which would mask our value, so the guests' disks "
+                "would not go to the local storage. Take it out there, and set it in group_vars "
+                "for the other hosts.",
             )
         if file == our_file and folder_of(value) == values[name]:
             del values[name]
         elif file == our_file or (later and name == BACKEND):
             findings.note(
                 "storage-variable-repeated",
-                f"{file} sets {name}, and so does our block, of which the later wins. Remove "
-                "yours once our block is written.",
+                f"{file} sets {name}, and so does our block. The later one wins. Remove yours "
+                "once our block is written.",
             )
     return values

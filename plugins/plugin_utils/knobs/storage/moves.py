@@ -82,6 +82,6 @@ def hazard(written: Place, deployed: Deployed) -> str | None:
 
 def _halves(deployed: Deployed) -> tuple[_Half, _Half]:
     return (
-        _Half("the instance folder moves", LOCAL.folder, deployed.folder),
+        _Half("the guests' folder moves", LOCAL.folder, deployed.folder),
         _Half("images_type changes", LOCAL.images_type, deployed.raw),
     )

@@ -51,8 +51,9 @@ def plan_storage(context: Context) -> StoragePlan:
     if context.variable_files.host_vars is None and (wanted or written):
         findings.refuse(
             "variables-conflict",
-            "Local storage needs Kolla variables in host_vars. Set novatune_inventory_dir to the "
-            "folder that has those, on novatune_config_host.",
+            "Local storage needs Kolla variables in host_vars, and it is not known where those "
+            "are. Set novatune_inventory_dir to the folder that has host_vars, on "
+            "novatune_config_host.",
         )
 
     theirs = Operators(context, host_vars)
@@ -94,14 +95,15 @@ def _check_intent(context: Context) -> bool:
     if devices and intent[LOCAL_STORAGE] is False:
         findings.error(
             "variables-conflict",
-            "novatune_local_storage is false, and novatune_ssd_devices implies it. Unset one.",
+            "novatune_local_storage is false, but novatune_ssd_devices asks for local storage. "
+            "Unset one of them.",
         )
     strays = [path for path in intent[WIPE] if devices and path not in devices]
     if strays:
         findings.error(
             "variables-conflict",
-            f"novatune_ssd_wipe has {strays[0]}, and novatune_ssd_devices has not. Name a disk "
-            "the same way in both.",
+            f"novatune_ssd_wipe has {strays[0]}, which is not in novatune_ssd_devices. Name a "
+            "disk the same way in both.",
         )
     fewest = {1: 2, 10: 3}.get(intent[RAID_LEVEL] or 0, 0)
     if 0 < len(devices) < fewest:
@@ -142,7 +144,7 @@ def _check_mount(context: Context, *, written: bool, moves: bool) -> bool:
         )
         findings.warning(
             "storage-unguarded",
-            f"`tune` has not taken on the mount on {FOLDER}, so {effect}. Run "
+            f"The playbook tune has not yet prepared the mount on {FOLDER}, so {effect}. Run "
             "novatune.compute.site on this host.",
         )
     if not storage.at_boot:
@@ -154,8 +156,8 @@ def _check_mount(context: Context, *, written: bool, moves: bool) -> bool:
     if intent[WIPE] and intent[DEVICES] and storage.managed:
         findings.warning(
             "ssd-wipe-left",
-            "The file system exists, and novatune_ssd_wipe would let a run erase it once the host "
-            "is installed anew. Unset it.",
+            "The file system has been made, but novatune_ssd_wipe is still set. If the host is "
+            "ever reinstalled, the next run would erase those disks. Unset novatune_ssd_wipe.",
         )
     return not waits
 

@@ -33,7 +33,7 @@ def _raid_level(value: object) -> int:
 LOCAL_STORAGE = optional(
     "novatune_local_storage",
     values.boolean,
-    "Keep instances on the file system that is mounted on C(/var/lib/nova). Implied by "
+    "Keep the guests' disks on the file system that is mounted on C(/var/lib/nova). Implied by "
     "C(novatune_ssd_devices).",
 )
 DEVICES = Variable(

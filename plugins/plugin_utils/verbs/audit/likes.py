@@ -40,7 +40,8 @@ def _report(
             if text := word(plans[name], value, like):
                 plans[name].findings.warning(
                     "host-differs",
-                    f"Unlike others with its processors, such as {examples[like]}, it {text}.",
+                    f"Unlike other hosts with the same processors, such as {examples[like]}, it "
+                    f"{text}. If that is intended, add host-differs to novatune_accept.",
                 )
                 break
 

@@ -60,7 +60,11 @@ def _check(entry: Entry, key: str, section: str, service: str, findings: Finding
         findings.warning(
             "option-removed",
             f"{entry.place} sets {key}, which Nova no longer has and ignores. "
-            + (f"Use [{_SECTIONS[successor]}] {successor}." if successor else "Remove it."),
+            + (
+                f"Use [{_SECTIONS[successor]}] {successor} in nova/{SCHEDULER}.conf."
+                if successor
+                else "Remove it."
+            ),
         )
     elif key in TUNING[service] and section != _SECTIONS[key]:
         findings.warning(
@@ -73,7 +77,7 @@ def _check(entry: Entry, key: str, section: str, service: str, findings: Finding
             findings.warning(
                 "option-misplaced",
                 f"{entry.place} sets {key}, which {service} does not use. Move it to "
-                f"nova/{SCHEDULER if service == COMPUTE else COMPUTE}.conf.",
+                f"[{_SECTIONS[key]}] in nova/{SCHEDULER if service == COMPUTE else COMPUTE}.conf.",
             )
     elif (meant := _likely_meant(key)) in TUNING[service]:
         findings.warning(

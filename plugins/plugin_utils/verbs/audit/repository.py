@@ -41,8 +41,8 @@ def check_ignored_files(
         reason = None
         if folders[:1] != ["nova"]:
             reason = _outside_nova(folders, name, meant)
-        elif len(folders) == 1 and name == _ALL:
-            reason = f"The overlay for all Nova services is {_ALL}, one folder up"
+        elif len(folders) == 1 and meant == _ALL:
+            reason = f"Move it to {_ALL}, one folder up, which all Nova services read"
         elif len(folders) == 2 and folders[1] not in hosts:
             alike = by_short_name.get(folders[1].lower().partition(".")[0])
             reason = f"No host of the inventory is called {folders[1]}. " + (
@@ -51,7 +51,10 @@ def check_ignored_files(
         elif name != meant:
             reason = f"Rename it to {meant}"
         elif len(folders) == 2 and name == _SCHEDULER:
-            reason = f"It has no {name} for one host. Use nova/{name} or nova/{folders[1]}/{_ALL}"
+            reason = (
+                f"Kolla reads no {name} for a single host. Use nova/{name} or "
+                f"nova/{folders[1]}/{_ALL}"
+            )
         elif len(folders) == 2 and name == _COMPUTE and folders[1] not in computes:
             reason = f"{folders[1]} is not in the group compute. Remove the file"
         if reason:
@@ -68,9 +71,9 @@ def check_departed(
             files = [f"survey/{host}.json", *overlays.intersection([compute_file(host)])]
             Findings(host, findings.items).warning(
                 "host-departed",
-                "It was surveyed, but is no longer in the group compute or nova-scheduler, so "
-                f"its tuning stays and is not checked. If it is gone for good, remove "
-                f"{' and '.join(files)}.",
+                "The host has a saved survey, but is no longer in the group compute or "
+                "nova-scheduler, so its tuning stays and is not checked. If it is gone for good, "
+                f"remove {' and '.join(files)}.",
             )
 
 

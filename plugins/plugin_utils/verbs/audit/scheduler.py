@@ -52,8 +52,8 @@ def _check_classes(merged: Merged, findings: Findings) -> None:
     if weighers.value and not any(n.startswith("nova.") for n in names_in(weighers.value)):
         findings.warning(
             "weighers-dropped",
-            f"weight_classes ({weighers.place}) has none of Nova's own, which switches them all "
-            f"off without a word. Add {ALL_WEIGHERS}, on the same line.",
+            f"weight_classes ({weighers.place}) names none of Nova's own weighers, so the "
+            f"scheduler silently uses none of them. Add {ALL_WEIGHERS}, on the same line.",
         )
 
 
@@ -93,7 +93,8 @@ def _check_names(entry: Entry, names: Sequence[str], merged: Merged, findings: F
         shown = shown_value(name)
         if times > 1:
             findings.note(
-                "filter-repeated", f"{entry.place} lists {shown} twice, so it runs twice. Drop one."
+                "filter-repeated",
+                f"{entry.place} lists {shown} twice, so it runs twice. Drop one of them.",
             )
         if name in classes:
             continue
@@ -115,7 +116,7 @@ def _check_names(entry: Entry, names: Sequence[str], merged: Merged, findings: F
                 "filter-unknown",
                 f"{entry.place} enables `{shown}`, which is none of Nova's own, so nova-scheduler "
                 "starts only if its image has that class. "
-                + (f"Did you mean {close[0]}?" if close else "Name it in available_filters."),
+                + (f"Did you mean {close[0]}?" if close else filters.HOW_TO_LOAD),
             )
 
 

@@ -104,7 +104,8 @@ class Ceph:
             self.world.stop_if_asked()
         raise HostError(
             "ceph-not-ready",
-            f"Ceph is not ready after {self.settings.ceph_timeout}: {problem}. Mend that.",
+            f"Ceph is not ready after {self.settings.ceph_timeout}: {problem}. See `ceph status`, "
+            "and run again once Ceph has recovered.",
         )
 
     @cached_property

@@ -49,7 +49,7 @@ def check(
         host, findings = member.service or "", Findings(member.name, found)
         needs, obstacles = read_needs(nova, member, settings.cold_migration, cloud.group_hosts)
         for waiting in unconfirmed(nova, host):
-            obstacles.append(f"server {waiting.server} awaits the confirmation of a move")
+            obstacles.append(f"guest {waiting.server} awaits the confirmation of a move")
         obstacles += _strangers(member.census, nova.servers(host))
         try:
             moves = _moves(cloud, host, needs, obstacles, now, best=False)
@@ -82,11 +82,15 @@ def confirm_empty(nova: Nova, host: str, census: Census | None = None) -> None:
     servers = nova.servers(host)
     remains = [
         *(f"Nova has {server.label} there" for server in servers),
-        *(f"server {uuid} is on its way" for uuid in in_transit(nova, host)),
+        *(f"guest {uuid} is still migrating" for uuid in in_transit(nova, host)),
         *(_strangers(census, servers) if census else ()),
     ]
     if remains:
-        raise HostError("host-not-empty", f"It is not empty: {'; '.join(remains)}. Mend that.")
+        raise HostError(
+            "host-not-empty",
+            f"The host is not empty after its drain: {'; '.join(remains)}. Move or remove what is "
+            "left.",
+        )
 
 
 @dataclass
@@ -143,8 +147,8 @@ class Drain:
                 if waiting.kind != "migration" or not self.settings.cold_migration:
                     raise HostError(
                         "guest-cannot-move",
-                        f"Server {waiting.server} awaits the confirmation of a move from here. "
-                        "Have that confirmed or reverted.",
+                        f"Guest {waiting.server} awaits the confirmation of a move from here. Run "
+                        "`openstack server resize confirm` or `revert` for it.",
                     )
                 self._mover.confirm(waiting)
             busy = in_transit(nova, self._host)
@@ -221,13 +225,15 @@ def _moves(
     if obstacles:
         raise HostError(
             "guest-cannot-move",
-            f"It cannot be emptied: {'; '.join(obstacles)}. Mend or move those.",
+            f"The host cannot be emptied: {'; '.join(obstacles)}. Mend those guests, or move them "
+            "yourself.",
         )
     if needs and not (host in cloud.rooms and cloud.rooms[host].service.up):
         raise HostError(
             "guest-cannot-move",
-            "Its guests cannot leave, since its nova-compute is down, or its resources cannot be "
-            "read from Placement and the survey. Mend that.",
+            "The host's guests cannot leave. Either its nova-compute is down, or its resources "
+            "cannot be read from Placement and the survey. Check `openstack compute service "
+            "list`, and survey the host again.",
         )
     moves, homeless = cloud.pack(needs, best=best)
     if homeless:
@@ -237,8 +243,8 @@ def _moves(
         _require_seen((room for room in others if few or not room.member.census.platform), now)
         raise HostError(
             "guest-has-no-room",
-            f"No host has room for {'; '.join(homeless)}. Make room on a like host, or survey "
-            "the others again.",
+            f"No host has room for {'; '.join(homeless)}. Make room on a host of the same kind, "
+            "or survey the others again.",
         )
     _require_seen((room for _, room in moves), now)
     return moves
@@ -254,7 +260,7 @@ def _strangers(census: Census, servers: Sequence[Server]) -> list[str]:
     known = {server.id for server in servers}
     return [
         *(
-            f"libvirt has {g.label}, which Nova has not"
+            f"libvirt has {g.label}, which Nova does not list on this host"
             for g in census.guests
             if g.uuid not in known
         ),

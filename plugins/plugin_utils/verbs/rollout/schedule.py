@@ -90,14 +90,16 @@ def check_lock(
         if left and left.failure is None and not is_over(left.run):
             findings.error(
                 "rollout-running",
-                f"Run {left.run} has it at the step {left.step}. Wait for that rollout. If it has "
-                f"died, run again with -e {PREFIX}take_over={left.run}.",
+                f"The rollout {left.run} is working on this host, at the step {left.step}. Wait "
+                "for that rollout. If it has died, run again with -e "
+                f"{PREFIX}take_over={left.run}.",
             )
         elif left and service.host not in taken:
             findings.error(
                 "rollout-unfinished",
-                f"A rollout left it disabled ({service.reason}), and this run does not take it. "
-                "Include it, or disable it with a reason of your own to go on without it.",
+                f"An earlier rollout left this host disabled ({service.reason}), and this run "
+                "does not include it. Include it, so that its rollout is finished. To go on "
+                "without it, disable it with a reason of your own.",
             )
 
 
@@ -131,13 +133,17 @@ def _is_taken(
         )
         return False
     if member.refusal:
-        findings.error("rollout-host-refused", f"Mend its plan, or leave it out. {member.refusal}")
+        findings.error(
+            "rollout-host-refused",
+            "The host's plan is refused. Mend the error that follows, or leave the host out with "
+            f"--limit. {member.refusal}",
+        )
         return ours
     if not service:
         findings.error(
             "nova-host-unknown",
-            "No one compute service has its name, so it cannot be drained. Leave it out, and use "
-            "novatune.compute.site on it.",
+            "Nova has no compute service with this host's name, or has more than one, so the host "
+            "cannot be drained. Leave it out, and use novatune.compute.site on it.",
         )
         return False
     if not service.enabled and not ours:
@@ -176,6 +182,7 @@ def _check_consents(candidate: Candidate, findings: Findings) -> None:
 
 def without_trial(reason: str) -> str:
     return (
-        f"Its boot cannot be a trial: {reason.rstrip('.')}. If the new arguments do not boot, it "
-        f"will need its console. Set {PREFIX}allow_no_trial for it to accept that."
+        f"The host cannot try the new kernel arguments for one boot only: {reason.rstrip('.')}. "
+        f"If they do not boot, you will need its console. Set {PREFIX}allow_no_trial for it to "
+        "accept that."
     )

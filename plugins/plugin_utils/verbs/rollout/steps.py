@@ -108,7 +108,11 @@ def _first_mark(
     if not service or not (service.enabled or left):
         findings.error("rollout-host-taken", _taken(service))
     if member.refusal:
-        findings.error("rollout-host-refused", f"Mend its plan, or leave it out. {member.refusal}")
+        findings.error(
+            "rollout-host-refused",
+            "The host's plan is refused. Mend the error that follows, or leave the host out with "
+            f"--limit. {member.refusal}",
+        )
     if not left:
         return Mark(STEPS[0], world.run, member.digest)
     return Mark(left.resumes_at(member.digest), world.run, member.digest, left.noout)
@@ -153,9 +157,15 @@ def _ticket(member: Member, steps: Sequence[str]) -> Ticket:
 
 def _taken(service: Service | None) -> str:
     if not service:
-        return "Nova no longer lists its compute service. Find out why."
+        return (
+            "Nova no longer lists its compute service. Check with `openstack compute service "
+            "list` whether it was deleted or renamed."
+        )
     state = "enabled" if service.enabled else f"disabled ({service.reason or 'no reason'})"
-    return f"Someone else has changed its service, which is now {state} and is left so. Ask them."
+    return (
+        f"Someone else has changed the host's compute service, which is now {state}. The rollout "
+        "leaves it so. Ask them before you run it again."
+    )
 
 
 @dataclass

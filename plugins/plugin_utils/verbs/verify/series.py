@@ -23,7 +23,7 @@ QUERIES = {
 
 _PLANNED = f"the rules' series, from a sample at most {MAX_AGE} s old"
 _DEPLOY = Cause("waiting-for-deploy", "Deploy Prometheus.")
-_NOT_WRITTEN = drift("The rules lack the plan. Run configure, and deploy Prometheus.")
+_NOT_WRITTEN = drift("Prometheus's rules are not as planned. Run configure, and deploy Prometheus.")
 _SILENT = drift("Check the host's node exporter, and that Prometheus scrapes it.")
 # Prometheus prints an expression anew, but leaves its strings as they were written.
 _TERM = re.compile(r'cpu=~"(\d+(?:\|\d+)*)".*?nodename=~"([^"]*)"', re.DOTALL)
