@@ -25,7 +25,8 @@ def test_each_code_of_the_plan_and_the_audit_has_a_case():
         if entry.section not in AT_RUN_TIME and code not in OF_THE_API
         if not all(severity.endswith("*") for severity in entry.severities.split(", "))
     }
-    assert not codes - cases, "give each of these a case in a file test_advice_*.py"
+    lacking = sorted(codes - cases)
+    assert not lacking, f"a file test_advice_*.py needs a case for {lacking}"
 
 
 def test_the_cloud_of_the_cases_has_no_finding():

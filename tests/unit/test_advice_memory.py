@@ -1,10 +1,13 @@
 """The remedies for the memory reserve and for hugepages."""
 
 import pytest
+import yaml
 
+from plugins.module_utils.hardware.deployed import PATH as DEPLOYED
 from plugins.module_utils.hugetlbfs.mounts import QEMU_CONF
 from tests.support.advice import Cloud
 from tests.support.machines import GIB, NODE
+from tests.support.planning import section
 
 # Every host with pages gets this, whatever else is wrong.
 PAGES = ["ordinary-guests-on-hugepages"]
@@ -82,6 +85,20 @@ def test_pages_that_leave_less_than_the_reserve(cloud):
         cloud.set(hugepages=pages(48 + -int(mb) // 1024))
 
 
+def test_a_reserve_that_the_pages_do_not_leave(cloud):
+    cloud.set(hugepages=pages(48), reserved_memory_mb=20000)
+    remedy = r"or set novatune_(\w+) to (\d+)"
+    with cloud.advised("ordinary-memory-short", remedy, then=PAGES) as (name, mb):
+        cloud.set(**{name: mb})
+
+
+def test_pages_that_fit_neither_their_nodes_nor_beside_the_reserve(cloud):
+    cloud.set(hugepages=pages({0: 40, 1: 40}))
+    remedy = r"at most (\d+) pages.*at most (\d+) MiB"
+    with cloud.advised("hugepages-do-not-fit", remedy, then=PAGES) as (first, mb):
+        cloud.set(hugepages=pages({0: first, 1: int(mb) // 1024 - int(first)}))
+
+
 def test_more_pages_for_the_host_than_there_are(cloud):
     cloud.set(hugepages=pages({0: 4, 1: 4}, host_pages={0: 6}))
     with cloud.advised("host-pages-exceed-pool", r"at most (\d+)", then=PAGES) as most:
@@ -142,3 +159,46 @@ def test_pages_by_node_on_power(cloud):
     cloud.set(hugepages=pages({0: 4, 1: 6}))
     with cloud.advised("hugepages-per-node-unsupported", "the same number"):
         cloud.set(hugepages=pages({0: 4, 1: 4}))
+
+
+def test_a_reserve_without_a_share_for_other_services(cloud):
+    cloud.variables["group_names"] = ["compute", "network"]
+    cloud.set(reserved_memory_mb="auto")
+    with cloud.advised("services-unreserved", r"Set novatune_(\w+) to (\w+)") as (name, value):
+        cloud.set(**{name: value})
+
+
+def test_a_host_with_less_memory_than_expected(cloud):
+    cloud.set(expected_memory_mb="96G")
+    with cloud.advised("memory-lost", r"et novatune_(\w+) to (\w+)") as (name, value):
+        cloud.set(**{name: value})
+
+
+def test_pages_that_an_old_kernel_evens_out(cloud):
+    cloud.machine(node_gib={0: 32, 1: 64}, release="5.15.0-91-generic")
+    cloud.set(dedicated_percent=100, reserved_memory_mb="auto", hugepages=pages("auto"))
+    with cloud.advised("hugepages-evened", r"per node set pages: (\{.*\})") as counts:
+        cloud.machine(release="6.8.0-51-generic")
+        cloud.set(hugepages=pages(yaml.safe_load(counts)))
+
+
+def test_a_ratio_that_strands_pages(cloud):
+    cloud.set(hugepages=pages(40), ram_allocation_ratio=0.5)
+    with cloud.advised("hugepages-stranded", r"Set the ratio to ([\d.]*\d)") as ratio:
+        cloud.set(ram_allocation_ratio=ratio)
+
+
+def test_a_ratio_whose_variable_is_taken_away(cloud):
+    cloud.set(cpu_allocation_ratio=8)
+    cloud.configure()
+    cloud.deploy()
+    cloud.set(cpu_allocation_ratio=None)
+    with cloud.advised("ratio-reset", "Deploy Nova and survey"):
+        cloud.configure()
+        cloud.deploy()
+
+
+def test_a_ratio_that_has_left_the_overlays(cloud):
+    cloud.machine(extra={DEPLOYED: section("cpu_allocation_ratio = 16", name="DEFAULT")})
+    with cloud.advised("ratio-stays", r"Set novatune_(\w+) to (\d+)") as (name, ratio):
+        cloud.set(**{name: ratio})

@@ -142,7 +142,8 @@ def _audit_memory(host: Audited) -> None:
         host.remarks.warning(
             "memory-overcommitted",
             f"{source} lets Nova promise {ratio:g} times the memory, and guests are killed once "
-            f"they use it.{on_ordinary} Set the ratio to 1.0, unless the host has that much swap.",
+            f"they use it.{on_ordinary} Set the ratio to 1.0. If the host has that much swap, add "
+            "memory-overcommitted to novatune_accept.",
         )
     elif ordinary_mb is not None and state.placement_mb < paged_mb:
         host.remarks.warning(

@@ -6,6 +6,7 @@ from ....module_utils.boot.cmdline import size_text
 from ...base.findings import Findings, Severity
 from ...host.context import Context
 from ...host.pools import Pool, foreign_pools
+from ...variables.model import PerNode
 from ..cpus.sets import CpuPlan
 from .hugepages import floor_mb
 from .reserve import MemoryPlan, fixed_mb
@@ -24,7 +25,7 @@ def check_memory(context: Context, cpus: CpuPlan, memory: MemoryPlan, pools: Seq
     every = [*pools, *foreign]
     paged = {node: sum(pool.mb(node) for pool in every) for node in memory.node_mb}
     for node in sorted({node for pool in pools for node in pool.pages}):
-        _check_fit(context, memory, node, paged[node], pools)
+        _check_fit(context, memory, node, paged, pools)
     context.findings.stop_if_refused()
 
     paged_mb = sum(paged[node] for node in memory.home_nodes)
@@ -32,15 +33,16 @@ def check_memory(context: Context, cpus: CpuPlan, memory: MemoryPlan, pools: Seq
     if every:
         context.explain(f"ordinary memory: {memory.total_mb} - {paged_mb} = {ordinary_mb} MiB")
     if ordinary_mb < memory.least_mb:
+        # A reserve beyond the fixed need is margin. Below that, the host itself runs out.
+        starved = ordinary_mb < fixed_mb(context)
+        other_way = "" if starved else f", or set novatune_reserved_memory_mb to {ordinary_mb}"
         context.findings.add(
             "error",
             "ordinary-memory-short",
             f"Hugepages take {paged_mb} of {memory.total_mb} MiB and leave {ordinary_mb}, less "
             f"than the {memory.least_mb} that the host must keep. Have "
-            f"{memory.least_mb - ordinary_mb} MiB less in pages, or give "
-            "novatune_reserved_memory_mb a lower number.",
-            # A reserve beyond this is margin. Without this much, the host itself runs out.
-            firm=ordinary_mb < fixed_mb(context),
+            f"{memory.least_mb - ordinary_mb} MiB less in pages{other_way}.",
+            firm=starved,
         )
         context.findings.stop_if_refused()
     if pools:
@@ -67,19 +69,23 @@ def check_kept(pool: Pool, source: str, findings: Findings, severity: Severity =
 
 
 def _check_fit(
-    context: Context, memory: MemoryPlan, node: int, paged_mb: int, pools: Sequence[Pool]
+    context: Context, memory: MemoryPlan, node: int, paged: PerNode, pools: Sequence[Pool]
 ) -> None:
+    paged_mb = paged[node]
     here = [pool for pool in pools if node in pool.pages]
     floor = floor_mb(context, memory, node, [pool.size_kb for pool in here])
     excess_mb = paged_mb + floor - memory.node_mb[node]
     if excess_mb > 0:
         largest = max(here, key=lambda pool: pool.mb(node))
         most = max(largest.pages[node] + -excess_mb * 1024 // largest.size_kb, 0)
+        room_mb, in_all = memory.total_mb - memory.least_mb, ""
+        if sum(paged[home] for home in memory.home_nodes) > room_mb:
+            in_all = f" The reserve leaves at most {room_mb} MiB for the pages of all nodes."
         context.findings.error(
             "hugepages-do-not-fit",
-            f"Node {node} has {memory.node_mb[node]} MiB and must keep {floor} as ordinary memory, "
-            f"so {paged_mb} MiB of hugepages do not fit. Ask for at most {most} pages of "
-            f"{size_text(largest.size_kb)} there, not {largest.pages[node]}.",
+            f"Node {node} has {memory.node_mb[node]} MiB and must keep {floor} as ordinary "
+            f"memory, so {paged_mb} MiB of hugepages do not fit. Ask for at most {most} pages of "
+            f"{size_text(largest.size_kb)} there, not {largest.pages[node]}.{in_all}",
         )
 
 
