@@ -170,7 +170,7 @@ def test_a_reserve_without_a_share_for_other_services(cloud):
 
 def test_a_host_with_less_memory_than_expected(cloud):
     cloud.set(expected_memory_mb="96G")
-    with cloud.advised("memory-lost", r"et novatune_(\w+) to (\w+)") as (name, value):
+    with cloud.advised("memory-lost", r"set novatune_(\w+): (\w+)") as (name, value):
         cloud.set(**{name: value})
 
 
