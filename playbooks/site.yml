@@ -13,6 +13,8 @@
       ansible.builtin.import_role:
         name: novatune.compute.plan
         tasks_from: tune
+      vars:
+        __novatune_plan_follows: true
 
     - name: Survey what changed
       ansible.builtin.import_role:

@@ -1,19 +1,20 @@
 """Do what the roles plan, nova_scheduler, prometheus_rules and nova_compute do, from one plan."""
 
-from collections.abc import Mapping
 from typing import Any
 
+from ..plugin_utils.fleet.held_back import held_back, outdated_records
 from ..plugin_utils.fleet.plan import SCHEDULER, FleetPlan
-from ..plugin_utils.fleet.writes import COMPUTE, SERVICES
-from ..plugin_utils.glue.writing_action import Changes, WritingAction
-from ..plugin_utils.report.next_steps import Written, next_steps
+from ..plugin_utils.fleet.writes import SERVICES
+from ..plugin_utils.glue.config_host import Change, ConfigHost
+from ..plugin_utils.glue.writing_action import WritingAction
 
 
 class ActionModule(WritingAction):
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         config_host = self.connect()
-        plan = self.plan(config_host, audited=True)
-        total = self.publish(config_host, plan)
+        audited = plan = self.plan(config_host, audited=True)
+        records = self._records(config_host, plan)
+        total = self.publish(config_host, plan, records)
         by_service = {}
         for service in SERVICES:
             due = {path for batch in self.batches(service, plan) for path, _ in batch.values()}
@@ -24,21 +25,21 @@ class ActionModule(WritingAction):
             total.paths += done.paths
             total.diffs += done.diffs
             total.refusals |= done.refusals
+            total.failures |= done.failures
 
-        result = self.finish(total)
+        steps = []
         if not (self.check_mode or by_service[SCHEDULER].refusals):
-            self.show(
-                next_steps(self.locations, self._written(plan, by_service), self.inventory.sources)
-            )
-        return result
+            files = {s: list(zip(d.owners, d.paths, strict=True)) for s, d in by_service.items()}
+            written = self.written(files)._replace(records=bool(records))
+            steps = self.next_steps(plan, total).after_configure(written, self._tuned())
+        return self.conclude(audited, total, steps, self.staged_diffs(plan))
 
-    def _written(self, plan: FleetPlan, by_service: Mapping[str, Changes]) -> Written:
-        schedulers = self.inventory.scheduler_names if by_service[SCHEDULER].paths else []
-        impacts = {host: plan.hosts[host].impact for host in by_service[COMPUTE].owners}
-        return Written(
-            paths=list(dict.fromkeys(path for done in by_service.values() for path in done.paths)),
-            hosts=list(dict.fromkeys((*schedulers, *impacts))),
-            reboot=[
-                host for host, impact in impacts.items() if impact and impact.takes == "reboot"
-            ],
-        )
+    def _records(self, config_host: ConfigHost, plan: FleetPlan) -> list[Change]:
+        where, computes = self.locations, self.inventory.selected_computes
+        held = held_back(plan, where, computes)
+        texts = outdated_records(plan, held, config_host.records, computes)
+        return [Change(where.state(file), text, guarded=False) for file, text in texts.items()]
+
+    def _tuned(self) -> set[str]:
+        """In `site`, the hosts that were given their jobs."""
+        return set(self.result("__novatune_work").get("job_of", ()))

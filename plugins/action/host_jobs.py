@@ -29,9 +29,11 @@ class ActionModule(FleetAction):
                 if h not in inventory.hosts
             },
         }
+        self.show(text.errors(f for host in computes for f in plan.hosts[host].findings.errors))
         self.show(text.by_message(skipped))
-        self.show(text.staged(plan, computes))
-        self.show(text.left_out(sorted(set(inventory.compute_names).difference(computes))))
+        if not self._variables.get("__novatune_plan_follows"):
+            self.show(text.staged(plan, computes))
+            self.show(text.left_out(sorted(set(inventory.compute_names).difference(computes))))
 
         result = work.host_jobs(plan, [host for host in computes if host in live])
         result["scheduler_jobs"] = {host: keep for host, keep in schedulers.items() if host in live}

@@ -21,4 +21,8 @@ class ActionModule(WritingAction):
         if arguments["service"] == SCHEDULER:
             own = (found for found in plan.findings.items if found.subject == SCHEDULER)
             self.show(text.finding_lines([found for found in own if found.severity != "error"]))
-        return self.finish(self.write_service(config_host, plan, arguments["service"]))
+        done = self.write_service(config_host, plan, arguments["service"])
+        self.show(text.files_changed(done.paths, check_mode=self.check_mode))
+        if arguments["service"] == COMPUTE:
+            self.show(self.staged_diffs(plan))
+        return self.outcome(done)

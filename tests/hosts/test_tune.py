@@ -44,6 +44,8 @@ def test_site_tunes_and_configures_and_then_changes_nothing(cloud, hosts):
     assert [call.split()[0] for call in hosts["pin3"].take_calls()] == ["grubby"]
     assert "pin3: PENDING. Guests are running" in output
     assert "pin1: PENDING. The running kernel differs in hugepages" in output
+    assert "novatune.compute.tune" not in output
+    assert output.index("and reboot these empty hosts") < output.index("kolla-ansible reconfigure")
 
     assert not recap(cloud.run("site", *LIMIT), "changed")
 

@@ -3,14 +3,46 @@ import re
 import pytest
 
 from plugins.plugin_utils.planner.locations import Locations
-from plugins.plugin_utils.report.next_steps import Written, next_steps
+from plugins.plugin_utils.report.next_steps import NextSteps, Written
+from tests.support.guests import Domain
+from tests.support.machines import Machine
+from tests.support.planning import HOST, OUR_FILE, SHARED_FILE, plan, section
+
+OVERLAYS = ["/etc/kolla/config", "/opt/configuration/environments/kolla/files/overlays"]
+PAGES = {"hugepages": [{"size": "1G", "pages": 8}], "reserved_memory_mb": "auto"}
 
 
-@pytest.mark.parametrize(
-    "overlays", ["/etc/kolla/config", "/opt/configuration/environments/kolla/files/overlays"]
-)
-def test_the_rules_are_deployed_before_the_scheduler_that_reads_them(overlays):
+def steps(planned, overlays=OVERLAYS[0], files=(OUR_FILE,), tuned=()):
     where = Locations("localhost", overlays, "/state")
-    paths = [where.overlay("nova/nova-scheduler.conf"), where.overlay("prometheus/novatune.rules")]
-    text = "\n".join(next_steps(where, Written(paths, ["ctl1"], []), ["multinode"]))
-    assert re.findall(r"(?:--tags|osism apply) (\w+)", text) == ["prometheus", "nova"]
+    written = Written([*map(where.overlay, files)], [HOST])
+    lines = NextSteps(where, ["multinode"], planned.fleet.hosts).after_configure(written, tuned)
+    found = r"(?:tune\.compute\.|novatune-|--tags |osism apply (?!novatune)|and (?=reboot))(\w+)"
+    return re.findall(found, "\n".join(lines))
+
+
+@pytest.mark.parametrize("overlays", OVERLAYS)
+def test_the_rules_are_deployed_before_the_scheduler_that_reads_them(overlays):
+    files = ["nova/nova-scheduler.conf", "prometheus/novatune.rules"]
+    assert steps(plan(), overlays, files) == ["prometheus", "nova"]
+
+
+@pytest.mark.parametrize("overlays", OVERLAYS)
+def test_a_host_is_tuned_once_and_rebooted_before_the_deploy(overlays):
+    assert steps(plan(**PAGES), overlays) == ["tune", "reboot", "nova"]
+    assert steps(plan(**PAGES), overlays, tuned=[HOST]) == ["reboot", "nova"]
+
+
+def test_a_host_with_guests_is_never_told_to_reboot():
+    busy = Machine(guests=(Domain(),))
+    assert steps(plan(busy, transparent_hugepages="never")) == ["tune", "nova", "rollout"]
+
+
+def test_a_deploy_that_would_hurt_guests_is_left_to_rollout():
+    theirs = {SHARED_FILE: section("cpu_dedicated_set = 2-7", name="compute")}
+    planned = plan(Machine(guests=(Domain(),)), theirs, reserved_memory_mb="8G")
+    assert steps(planned) == ["rollout"]
+
+
+def test_an_argument_that_takes_cpus_away_follows_the_deploy():
+    written = plan(dedicated_percent=50).written
+    assert steps(plan(None, written, kernel_args=["nosmt"])) == ["nova", "site"]

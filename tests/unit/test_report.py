@@ -1,3 +1,9 @@
+import re
+
+import pytest
+
+from plugins.module_utils.hardware.deployed import PATH
+from plugins.plugin_utils.base.findings import Finding
 from plugins.plugin_utils.fleet import work
 from plugins.plugin_utils.fleet.plan import plan_fleet
 from plugins.plugin_utils.host.surveys import dump
@@ -5,6 +11,7 @@ from plugins.plugin_utils.kolla.overlays import OverlayTree
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.report import text
 from tests.support.machines import Machine
+from tests.support.planning import HOST, plan
 
 
 def fleet(size):
@@ -23,10 +30,10 @@ def fleet(size):
 def test_like_hosts_are_shown_once():
     few, many = text.summary(*fleet(9)), text.summary(*fleet(150))
     assert len(few) == len(many)
-    assert many[0] == "Compute hosts: 100 planned, 50 refused"
-    assert many[4].startswith("cmp000, cmp003 and 48 more  2 nodes, 64 threads, 250 GiB  4 ")
+    assert many[2] == "Compute hosts: 100 planned, 50 refused"
+    assert many[6].startswith("cmp000, cmp003 and 48 more  2 nodes, 64 threads, 250 GiB  4 ")
     labels = [line.split()[0] for line in many if line.startswith(("ERROR", "WARNING", "NOTE"))]
-    assert labels == ["ERROR", "WARNING", "WARNING"]
+    assert labels == ["ERROR", "WARNING"]
 
 
 def test_like_hosts_share_a_job_and_refused_ones_have_none():
@@ -40,3 +47,38 @@ def test_like_hosts_share_a_job_and_refused_ones_have_none():
         "surveyed_args": [],
         "surveyed_empty": True,
     }
+
+
+def cells(planned):
+    lines = text.summary(planned.fleet, [HOST])
+    top = next(n for n, line in enumerate(lines) if "Hardware" in line)
+    return dict(zip(*(re.split(r"  +", lines[top + n]) for n in (0, 2)), strict=True))
+
+
+def test_the_table_shows_what_an_unmanaged_host_has():
+    theirs = "[DEFAULT]\nreserved_host_memory_mb = 8192\n[compute]\ncpu_dedicated_set = 8-63\n"
+    pools = {(0, 1 << 20): 10, (1, 1 << 20): 12}
+    machine = Machine(pools=pools, extra={PATH: theirs + "cpu_shared_set = 2-7"})
+    found = cells(plan(machine, {"nova.conf": theirs}))
+    wanted = {"Host": "2", "Shared": "6", "Dedicated": "56", "Reserve": "8.0 GiB"}
+    assert found.items() >= (wanted | {"Hugepages": "22 x 1G"}).items()
+    assert "-" not in found.values()
+    unread = {"nova.conf": "[DEFAULT]\nreserved_host_memory_mb = {{ kollas }}\n"}
+    assert cells(plan(None, unread))["Reserve"] == "?"
+
+
+def test_errors_that_differ_only_in_numbers_are_one():
+    found = [Finding("error", "cpu-missing", f"cmp{n}", f"CPUs {n}-99 lack.") for n in range(3)]
+    assert text.errors(found) == [
+        "ERROR cpu-missing (stops Nova): cmp0, cmp1, cmp2",
+        "  For example, cmp0: CPUs 0-99 lack.",
+    ]
+
+
+@pytest.mark.parametrize("codes", [4, 9, 30])
+def test_however_many_errors_there_are_each_is_named_at_the_top(codes):
+    names = [f"code-{n:02}" for n in range(codes)]
+    found = [Finding("error", code, host, f"{host} " * 80) for code in names for host in "ab"]
+    lines = text.errors(found)
+    assert len(lines) <= 9
+    assert all(code in " ".join(lines) for code in names)

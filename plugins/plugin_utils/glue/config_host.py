@@ -10,6 +10,7 @@ from ansible.utils.display import Display
 from ...module_utils import file_batch
 from ..base.words import some
 from ..flavors import filters
+from ..fleet import held_back
 from ..knobs.storage.ceph import GLANCE_FILES
 from ..kolla import netbox, overlays, variables
 from ..planner.inputs import ExternalInputs, Repository, is_safe_name
@@ -23,6 +24,8 @@ CallModule = Callable[[str, dict[str, Any]], dict[str, Any]]
 STOP_FILE = "rollout.stop"
 _REPORTS = ("capacity.json", "plan.json", "report.html", "verify.json")
 _UNCOMMITTED = sorted((*_REPORTS, "guests/", STOP_FILE))
+# Every .gitignore of ours began with these, so the operator has taken out any that it lacks.
+_ALWAYS_LISTED = ("capacity.json", "guests/", "plan.json", "report.html", "verify.json")
 
 
 class Change(NamedTuple):
@@ -59,6 +62,9 @@ class ConfigHost:
         self._claim = claim
         self._call_module = call_module
         self.lacks_config_dir = False
+        self.records: dict[str, str] = {}
+        """What `configure` has recorded as held back, by the file's name in the state folder."""
+        self._gitignore: str | None = None
 
     def read(self, paths: Iterable[str]) -> dict[str, dict[str, Any]]:
         files: dict[str, dict[str, Any]] = self._call({"read": list(paths)})["files"]
@@ -108,8 +114,15 @@ class ConfigHost:
                 )
 
     def gitignore(self) -> Change:
-        """An existing one is the operator's: the guard leaves it alone."""
-        return Change(self.locations.state(".gitignore"), "".join(f"/{n}\n" for n in _UNCOMMITTED))
+        """An existing one only gains newer names. Unless it was read, the guard leaves it alone."""
+        path, old = self.locations.state(".gitignore"), self._gitignore
+        if old is None:
+            return Change(path, "".join(f"/{name}\n" for name in _UNCOMMITTED))
+        end = "\r\n" if "\r\n" in old else "\n"
+        newer = (name for name in _UNCOMMITTED if name not in _ALWAYS_LISTED and name not in old)
+        added = "".join(f"/{name}{end}" for name in newer)
+        is_open = added and old and not old.endswith("\n")
+        return Change(path, old + (end if is_open else "") + added, old)
 
     def read_repository(self, inventory: Inventory) -> Repository:
         where = self.locations
@@ -138,7 +151,7 @@ class ConfigHost:
         paths = [
             *map(where.survey, hosts),
             *map(where.guests, computes),
-            where.state(filters.FILE),
+            *map(where.state, (filters.FILE, held_back.FOLDER, ".gitignore")),
             *map(where.overlay, names),
             *host_vars,
             *group_vars,
@@ -153,6 +166,9 @@ class ConfigHost:
         found = response["files"]
         # A folder gives an error when it is read as a file, and a missing one gives none.
         self.lacks_config_dir = not found[where.config_dir]["error"]
+        self._gitignore = found[where.state(".gitignore")]["text"]
+        records = _texts_under(found, [where.state(held_back.FOLDER)])
+        self.records = {path.removeprefix(where.state("")): t for path, t in records.items()}
 
         def saved(path_of: Callable[[str], str], owners: Iterable[str]) -> dict[str, str]:
             return {

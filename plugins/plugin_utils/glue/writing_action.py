@@ -1,14 +1,19 @@
 """The base of the actions that write a plan into the configuration repository."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
 from ansible.errors import AnsibleActionFail
+from ansible.utils.display import Display
 
-from ..fleet import work, writes
-from ..fleet.plan import FleetPlan
+from ..base.findings import Finding
+from ..fleet import held_back, work, writes
+from ..fleet.plan import SCHEDULER, FleetPlan
 from ..report import document, page, text
+from ..report.next_steps import NextSteps, Written
+from ..report.room import Need, Part, room_beside_ansible
 from .action import FleetAction
 from .config_host import Change, ConfigHost, warn
 from .templates import report_templates
@@ -22,15 +27,18 @@ class Changes:
     """Whom each of them is for."""
     diffs: list[dict[str, str]] = field(default_factory=list)
     refusals: dict[str, str] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+    """Why a file could not be written, by whom it is for."""
 
 
 class WritingAction(FleetAction):
     TAKES_TURN = True
 
-    def publish(self, config_host: ConfigHost, plan: FleetPlan) -> Changes:
-        """Print the plan, and write plan.json and report.html."""
+    def publish(
+        self, config_host: ConfigHost, plan: FleetPlan, records: Sequence[Change] = ()
+    ) -> Changes:
+        """Write the state folder: plan.json, report.html and these records."""
         computes = self.inventory.selected_computes
-        self.show(text.summary(plan, computes, datetime.now(UTC)))
         if config_host.lacks_config_dir:
             warn(
                 f"{config_host.locations.config_dir} does not exist, so this plan knows of no "
@@ -43,9 +51,10 @@ class WritingAction(FleetAction):
                 Change(path, document.plan_json(plan), guarded=False),
                 Change(report, page.report_html(plan, report_templates()), guarded=False),
                 config_host.gitignore(),
+                *records,
             ]
         )
-        for failed in written.errors.keys() & {path, report}:
+        for failed in written.errors.keys() & {path, report, *(record.path for record in records)}:
             raise AnsibleActionFail(
                 f"{failed} cannot be written: {written.errors[failed]}. Check novatune_state_dir."
             )
@@ -76,6 +85,7 @@ class WritingAction(FleetAction):
                     if self._task.diff:
                         done.diffs.append(text.diff(path, edit.old_body, edit.new_body))
 
+        done.failures = failures
         if service == writes.COMPUTE:
             done.refusals = work.host_refusals(plan, self.inventory.selected_computes) | failures
         elif failures:
@@ -84,6 +94,58 @@ class WritingAction(FleetAction):
             done.refusals = self.scheduler_refusals(plan)
         return done
 
-    def finish(self, done: Changes) -> dict[str, Any]:
-        self.show(text.files_changed(done.paths, check_mode=self.check_mode))
+    def staged_diffs(self, plan: FleetPlan) -> list[str]:
+        """We print these, since Ansible shows a diff only where a task changes something."""
+        if not self._task.diff:
+            return []
+        held = held_back.held_back(plan, self.locations, self.inventory.selected_computes)
+        return held_back.diff_lines(edit for edits in held.values() for edit in edits)
+
+    def next_steps(self, plan: FleetPlan, done: Changes) -> NextSteps:
+        computes = self.inventory.selected_computes
+        hosts = {name: plan.hosts[name] for name in computes if name not in done.failures}
+        is_limited = len(self._variables["ansible_play_hosts_all"]) < len(self.inventory.hosts)
+        return NextSteps(self.locations, self.inventory.sources, hosts, is_limited)
+
+    def written(self, files: Mapping[str, Sequence[tuple[str, str]]]) -> Written:
+        """`files` are each service's, as pairs of whom the file is for and its path."""
+        schedulers = self.inventory.scheduler_names if files[SCHEDULER] else []
+        return Written(
+            paths=list(dict.fromkeys(path for pairs in files.values() for _, path in pairs)),
+            hosts=[*schedulers, *(host for host, _ in files[writes.COMPUTE])],
+        )
+
+    def conclude(
+        self, plan: FleetPlan, done: Changes, steps: Sequence[str], diffs: Sequence[str] = ()
+    ) -> dict[str, Any]:
+        """Print the plan, what was written, and what to do next."""
+        inventory = self.inventory
+        hosts = len(self._variables["ansible_play_hosts_all"])
+        fails = bool(done.refusals) or len(inventory.selected) < hosts
+        room = None if Display().verbosity else room_beside_ansible(hosts, fails=fails)
+        failures = [
+            Finding("error", "write-failed", owner, message.removeprefix(f"{owner}: "))
+            for owner, message in done.failures.items()
+        ]
+        report = self.locations.state("report.html")
+        rest = (
+            "-v shows the rest." if self.check_mode else f"The rest is in {report}, and under -v."
+        )
+        closing: list[Part] = [
+            {Need.FILES: text.files_changed(done.paths, check_mode=self.check_mode)},
+            {Need.ALWAYS: [rest], Need.VERBOSE: []},
+            {Need.ALWAYS: ["", *steps] if steps else []},
+        ]
+        lines = text.summary(
+            plan,
+            inventory.selected_computes,
+            datetime.now(UTC),
+            room=room,
+            failures=failures,
+            closing=closing,
+        )
+        self.show([*lines, "", *diffs])
+        return self.outcome(done)
+
+    def outcome(self, done: Changes) -> dict[str, Any]:
         return {"changed": bool(done.paths), "diff": done.diffs, "refusals": done.refusals}

@@ -7,6 +7,7 @@ from ...module_utils.parameters import Parameter, Step
 from ..host.audit import Audited
 from ..host.context import Context
 from ..host.outcome import Change, HostPlan, Tuning
+from ..host.state import HostState
 from ..host.surveys import Survey
 from ..host.today import LeftOut, Offer, Today
 from ..live.checks import Check
@@ -80,5 +81,9 @@ class Knob(Generic[P]):
         return {}
 
     def cells(self, plan: P) -> Mapping[str, str]:
-        """Its columns in the plan's table, by heading."""
+        """Its columns in the plan's table, by heading. A cell is `-` where it is not managed."""
+        return {}
+
+    def found_cells(self, state: HostState) -> Mapping[str, str]:
+        """What the host has, for those cells. `?` is unknown."""
         return {}

@@ -142,6 +142,9 @@ class Nesting(Knob[bool | None]):
     def cells(self, plan: bool | None) -> dict[str, str]:
         return {"Nested": "-" if plan is None else _WORDS[plan]}
 
+    def found_cells(self, state: HostState) -> dict[str, str]:
+        return {"Nested": "?" if state.survey.nested is None else _WORDS[state.survey.nested]}
+
 
 def _refuse_required_flag(context: Context, flag: str, cause: str) -> None:
     """The option may reach the module before Kolla deploys anything."""

@@ -1,5 +1,6 @@
 """Put like findings and like hosts together, so that a report does not grow with the fleet."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
@@ -21,6 +22,17 @@ class FindingGroup(NamedTuple):
     @property
     def subjects(self) -> list[str]:
         return list(dict.fromkeys(host for _, hosts in self.texts for host in hosts))
+
+    def shapes(self) -> list[tuple[str, list[str]]]:
+        """Join the wordings that differ only in numbers. The first stands for the others."""
+        alike = defaultdict(list)
+        for text, hosts in self.texts:
+            alike[re.sub(r"\d+(?:[-.,:^]+\d+)*", "", text)].append((text, hosts))
+        shapes = []
+        for (text, hosts), *others in alike.values():
+            everyone = list(dict.fromkeys([*hosts, *(h for _, more in others for h in more)]))
+            shapes.append((as_example(text, hosts) if others else text, everyone))
+        return shapes
 
 
 def group_findings(findings: Iterable[Finding]) -> list[FindingGroup]:
@@ -52,6 +64,10 @@ def group_hosts(
         if (kind := key(host)) is not None:
             groups[kind].append(name)
     return groups
+
+
+def as_example(text: str, hosts: Sequence[str]) -> str:
+    return f"For example, {hosts[0]}: {with_host(text, hosts[:1])}"
 
 
 def without_host(text: str, host: str) -> str:

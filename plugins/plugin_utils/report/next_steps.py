@@ -1,59 +1,181 @@
-"""What to commit and run after `configure`, for the tool in use."""
+"""What to run and to commit next, in that order, for the tool in use."""
 
 import posixpath
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
+from ...module_utils.boot import cmdline
 from ..base.words import some
+from ..host.outcome import HostPlan, Tuning
+from ..knobs.order import KNOBS
+from ..knobs.storage.knob import STORAGE
 from ..planner.locations import Locations
+from ..planner.staging import lasting_harms
 
 _MOST_NAMED = 12
+_MOST_PATHS = 3
 
 
 class Written(NamedTuple):
     paths: Sequence[str]
     hosts: Sequence[str]
     """Those whose Nova is concerned."""
-    reboot: Sequence[str]
+    records: bool = False
+    """Whether the record of what is staged has changed."""
 
 
-def next_steps(where: Locations, written: Written, inventories: Sequence[str]) -> list[str]:
-    if not written.paths:
-        return []
-    overlays = [path for path in written.paths if path.startswith(where.overlay(""))]
-    host_vars = [path for path in written.paths if path not in overlays]
-    paths = written.paths
-    if len(paths) > _MOST_NAMED:
-        folders = (where.overlay(p.removeprefix(where.overlay("")).split("/")[0]) for p in overlays)
-        paths = [*dict.fromkeys(folders), *([where.inventory("host_vars")] if host_vars else [])]
-    paths = [*paths, where.state("survey"), where.state(".gitignore")]
+@dataclass(frozen=True)
+class NextSteps:
+    where: Locations
+    inventories: Sequence[str]
+    hosts: Mapping[str, HostPlan]
+    """The compute hosts of this run."""
+    is_limited: bool = False
+    """Whether the inventory has others."""
 
-    deploys: dict[str, list[str]] = {}
-    # The rules go first, so that they have data when the scheduler starts and `verify` asks.
-    if any(path.startswith(where.overlay("prometheus/")) for path in overlays):
-        deploys["prometheus"] = []
-    if written.hosts:
-        few = len(written.hosts) <= _MOST_NAMED
-        deploys["nova"] = ["--limit", ",".join(sorted(written.hosts))] if few else []
-
-    if repository := where.osism_repository:
-        heading = f"Next, on {where.config_host}. OSISM's next sync discards what is not pushed."
-        commands = [
-            ["cd", repository],
-            ["git", "add", *(posixpath.relpath(path, repository) for path in paths)],
-            ["git", "commit", "-m", "Tune the compute hosts"],
-            ["git", "push"],
-            *([["osism", "sync", "inventory"]] if host_vars else []),
-            *(["osism", "apply", service, *limit] for service, limit in deploys.items()),
+    def after_plan(self, due: Written, schedulers: Sequence[str]) -> list[str]:
+        """`due` is what `configure` would write."""
+        untuned = self._untuned(())
+        if due.paths or untuned:
+            # Without its schedulers, the run would not bring them the plugin's code.
+            hosts = [*due.hosts, *untuned, *schedulers]
+            heading = "Next, apply it. That run says what to commit, reboot and deploy:"
+            return [heading, self._playbook("site", hosts), *self._drains()]
+        waiting = [name for name, host in self.hosts.items() if _takes(host) == "restart"]
+        deploy = [
+            "Deploy Nova, which does not yet run what is written:",
+            self._deploy("nova", waiting, strictly=True),
         ]
-        lines = [heading, *(f"  {shlex.join(command)}" for command in commands)]
-    else:
-        kolla = ["kolla-ansible", "reconfigure", *(w for i in inventories for w in ("-i", i))]
-        lines = ["Next, commit:", *(f"  {path}" for path in paths), "Then run:"]
-        lines += [f"  {shlex.join([*kolla, '--tags', s, *limit])}" for s, limit in deploys.items()]
-    if written.reboot:
-        lines.append(
-            f"These need `tune` and a reboot, as `rollout` does: {some(written.reboot, 10)}"
-        )
-    return lines
+        return [*self._reboots(), *(deploy if waiting else ()), *self._drains()]
+
+    def after_configure(self, written: Written, tuned: Collection[str]) -> list[str]:
+        """`tuned` are the hosts that this run has tuned already."""
+        lines = []
+        if untuned := self._untuned(tuned):
+            lines += ["First, tune the hosts:", self._playbook("tune", untuned)]
+        lines += self._reboots()
+        if written.paths or written.records:
+            lines += self._commit_and_deploy(written)
+        if late := [name for name, host in self.hosts.items() if _tunes_last(host)]:
+            heading = "Only after Nova is deployed there, tune these hosts, and then reboot them:"
+            lines += [heading, self._playbook("site", late)]
+        return [*lines, *self._drains()]
+
+    def _untuned(self, tuned: Collection[str]) -> list[str]:
+        return [
+            name
+            for name, host in self.hosts.items()
+            if name not in tuned and (tuning := host.approved_for("tune")) and _needs_tune(tuning)
+        ]
+
+    def _reboots(self) -> list[str]:
+        """In words, since a pasted command could take several of Ceph's hosts down at once.
+
+        It comes before the deploy, so that Nova starts on the pages and CPUs that it is told of.
+        """
+        empty = [
+            name
+            for name, host in self.hosts.items()
+            if host.approved and host.census.empty and _takes(host) == "reboot"
+        ]
+        if not empty:
+            return []
+        return [f"Disable and reboot these empty hosts, before Nova is deployed: {some(empty, 10)}"]
+
+    def _drains(self) -> list[str]:
+        busy = {
+            name: host
+            for name, host in self.hosts.items()
+            if not host.census.empty and _takes(host) in ("drain", "reboot")
+        }
+        lines = []
+        if unknown := [name for name, host in busy.items() if host.census.gaps]:
+            heading = "Survey the hosts whose guests are unknown, and run this again:"
+            lines += [heading, self._playbook("survey", unknown)]
+        if known := [name for name, host in busy.items() if not host.census.gaps]:
+            heading = "Last, take the hosts that need a drain through it. This shows the schedule:"
+            lines += [heading, self._playbook("rollout", known, "--check")]
+        return lines
+
+    def _commit_and_deploy(self, written: Written) -> list[str]:
+        where = self.where
+        overlays = [path for path in written.paths if path.startswith(where.overlay(""))]
+        host_vars = [path for path in written.paths if path not in overlays]
+        paths = written.paths
+        if len(paths) > _MOST_PATHS:
+            tops = (path.removeprefix(where.overlay("")).split("/")[0] for path in overlays)
+            folders = map(where.overlay, dict.fromkeys(tops))
+            paths = [*folders, *([where.inventory("host_vars")] if host_vars else [])]
+        state = ("survey", *(["staged"] if written.records else []), ".gitignore")
+        paths = [*paths, *map(where.state, state)]
+
+        deploys = []
+        # The rules go first, so that they have data when the scheduler starts and `verify` asks.
+        if any(path.startswith(where.overlay("prometheus/")) for path in overlays):
+            deploys.append(self._deploy("prometheus", ()))
+        # Where a deploy would hurt guests, it is left to `rollout`.
+        safe = [h for h in written.hosts if h not in self.hosts or not lasting_harms(self.hosts[h])]
+        if safe:
+            deploys.append(self._deploy("nova", safe, strictly=len(safe) < len(written.hosts)))
+
+        repository = where.osism_repository
+        if not repository:
+            commit = ["Next, commit:", *(f"  {path}" for path in paths)]
+            return [*commit, "Then run:", *deploys] if deploys else commit
+        return [
+            f"Next, on {where.config_host}. OSISM's next sync discards what is not pushed.",
+            _command("cd", repository),
+            _command("git", "add", *(posixpath.relpath(path, repository) for path in paths)),
+            _command("git", "commit", "-m", "Tune the compute hosts"),
+            _command("git", "push"),
+            *([_command("osism", "sync", "inventory")] if host_vars else []),
+            *deploys,
+        ]
+
+    def _deploy(self, service: str, hosts: Sequence[str], *, strictly: bool = False) -> str:
+        limit = self._limit(hosts, strictly=strictly)
+        if self.where.osism_repository:
+            return _command("osism", "apply", service, *limit)
+        words = ("kolla-ansible", "reconfigure", *self._sources, "--tags", service)
+        return _command(*words, *limit)
+
+    def _playbook(self, name: str, hosts: Sequence[str], *options: str) -> str:
+        limit = self._limit(hosts)
+        if self.where.osism_repository:
+            return _command("osism", "apply", f"novatune-{name}", *limit, *options)
+        words = ("ansible-playbook", *self._sources, f"novatune.compute.{name}")
+        return _command(*words, *limit, *options)
+
+    def _limit(self, hosts: Sequence[str], *, strictly: bool = False) -> list[str]:
+        """Under the operator's own --limit, no command reaches further, however long it gets."""
+        names = sorted(set(hosts))
+        few = strictly or self.is_limited or len(names) <= _MOST_NAMED
+        return ["--limit", ",".join(names)] if names and few else []
+
+    @property
+    def _sources(self) -> list[str]:
+        return [word for source in self.inventories for word in ("-i", source)]
+
+
+def _takes(host: HostPlan) -> str | None:
+    return host.impact.takes if host.impact else None
+
+
+def _tunes_last(host: HostPlan) -> bool:
+    return host.waits == "tune" and not host.staged
+
+
+def _needs_tune(tuning: Tuning) -> bool:
+    kernel = tuning.survey.kernel
+    args = [cmdline.masked(arg, kernel.looked_for) for arg in tuning.kernel_args]
+    # What is left of a change of storage, once it may be written, is Kolla's to do.
+    knobs = (knob for knob in KNOBS if knob is not STORAGE)
+    return args != list(kernel.own_boot_args) or any(
+        knob.changes(knob.of(tuning), tuning.survey) for knob in knobs
+    )
+
+
+def _command(*words: str) -> str:
+    return f"  {shlex.join(words)}"

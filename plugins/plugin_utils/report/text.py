@@ -5,62 +5,91 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 
+from ...module_utils.parameters import STEPS
 from ..base.findings import Finding
 from ..base.words import aligned, plural, some
 from ..fleet.plan import FleetPlan
 from ..host.outcome import HostPlan, Impact, Tuning
+from ..host.state import running_state
 from ..knobs.order import KNOBS
 from ..planner.impact import STEP_NAMES
 from . import flavors
-from .groups import group_findings, group_hosts
+from .groups import FindingGroup, as_example, group_findings, group_hosts
+from .room import ERROR_LINES, Need, Part, fit
 
 WIDTH = 110
 _MOST_KINDS_EXPLAINED = 8
 _MOST_OF_ONE_CODE = 5
 _MOST_FILES = 20
 _MOST_ROWS = 30
+_FEWEST_ROWS = 4
 CAPACITY_HEADINGS = ("VCPU", "PCPU", "Ordinary GiB", "Hugepage GiB")
 CAPACITY_UNITS = (1, 1, 1024, 1024)
 
 
-def summary(plan: FleetPlan, selected: Iterable[str], now: datetime | None = None) -> list[str]:
+def summary(
+    plan: FleetPlan,
+    selected: Iterable[str],
+    now: datetime | None = None,
+    *,
+    room: int | None = None,
+    failures: Sequence[Finding] = (),
+    closing: Sequence[Part] = (),
+) -> list[str]:
+    """The errors, what changes and what that takes, and then the other findings.
+
+    `room` is the number of lines that it may take. `failures` are errors in writing the plan.
+    """
     chosen = set(selected)
     hosts = {name: host for name, host in plan.hosts.items() if name in chosen}
-    kinds = group_hosts(hosts, lambda h: (_row(h.tuning), _working(h.tuning)) if h.tuning else None)
-    counts = Counter(host.status for host in hosts.values())
-    held_back = f", {counts['staged']} staged" if counts["staged"] else ""
+    found = [finding for host in hosts.values() for finding in host.findings.items]
+    found += [*plan.findings.items, *failures]
+    wrong = [finding for finding in found if finding.severity == "error"]
+    others = group_findings(finding for finding in found if finding.severity != "error")
+    kinds = group_hosts(hosts, _row)
+    headings = list(dict.fromkeys(heading for row in kinds for heading, _ in row))
+    rows = [
+        [some(names, 2), *(dict(row).get(heading, "-") for heading in headings)]
+        for row, names in kinds.items()
+    ]
+    fits = flavors.summary(plan.flavors, hosts)
+    parts: list[Part] = [
+        {Need.ALWAYS: errors(wrong), Need.VERBOSE: finding_lines(wrong)},
+        {Need.ALWAYS: [_counts(hosts)]},
+        _guests(hosts, now),
+        {Need.ALWAYS: [""]},
+        _table_part(("Hosts", *headings), rows, Need.FIRST_SETTINGS, Need.SETTINGS),
+        _impacts(hosts),
+        {Need.VERBOSE: _arithmetic(hosts)},
+        {Need.FLAVORS: fits[: fits.index("") + 1] if fits else [], Need.DETAILS: fits},
+        {Need.FLAVORS: _scheduler(plan)},
+        *map(_finding_part, others),
+        {Need.ALWAYS: left_out([name for name in plan.hosts if name not in chosen])},
+        *closing,
+    ]
+    return fit(parts, room)
 
-    lines = [f"Compute hosts: {counts['ok']} planned{held_back}, {counts['refused']} refused"]
-    lines += [*_guests(hosts, now), ""]
-    if kinds:
-        rows = [{"Hosts": some(names, 2), **dict(row)} for (row, _), names in kinds.items()]
-        lines += [
-            *table(list(rows[0]), [list(row.values()) for row in rows]),
-            "",
-            *_impacts(hosts),
-            "",
-        ]
-    explained = [(names, working) for (_, working), names in kinds.items() if working]
-    for names, working in explained[:_MOST_KINDS_EXPLAINED]:
-        lines += [f"{some(names)}:", *(_wrap(line) for line in working), ""]
-    if len(explained) > _MOST_KINDS_EXPLAINED:
-        lines += ["plan.json has the arithmetic of the other kinds.", ""]
-    lines += flavors.summary(plan.flavors, hosts)
-    if plan.scheduler and plan.scheduler.filters:
-        lines += [f"Scheduler filters: those in force, and {', '.join(plan.scheduler.filters)}", ""]
 
-    if plan.scheduler and plan.scheduler.version:
-        hosts_with_it = [name for name, edit in plan.scheduler.volumes.items() if edit.new_body]
-        lines += [f"Load-aware scheduling on: {some(hosts_with_it) or 'no scheduler yet'}", ""]
-
-    findings = [finding for host in hosts.values() for finding in host.findings.items]
-    lines += finding_lines([*findings, *plan.findings.items])
-    return lines + left_out([name for name in plan.hosts if name not in chosen])
+def errors(findings: Iterable[Finding]) -> list[str]:
+    """Say as much as fits at the top of the output. The run's last task has each in full."""
+    groups = group_findings(findings)
+    shapes = [(_label(g, hosts), text) for g in groups for text, hosts in g.shapes()]
+    wrapped = [line for label, text in shapes for line in (label, *_wrap(text, hanging=0))]
+    if len(wrapped) <= ERROR_LINES:
+        return wrapped
+    lines = [f"{label}: {text}" for label, text in shapes]
+    if len(lines) > ERROR_LINES:
+        lines = [f"{_label(group, group.subjects)}: {_example(group)}" for group in groups]
+    if len(lines) > ERROR_LINES:
+        last = ERROR_LINES - 1
+        lines[last:] = [f"ERROR {', '.join(group.code for group in groups[last:])}"]
+    return lines
 
 
 def staged(plan: FleetPlan, hosts: Iterable[str]) -> list[str]:
     findings = (finding for name in hosts for finding in plan.hosts[name].findings.items)
-    return finding_lines(f for f in findings if f.code in ("host-staged", "change-waits"))
+    groups = group_findings(f for f in findings if f.code in ("host-staged", "change-waits"))
+    return [line for group in groups for line in _by_shape(group)]
 
 
 def left_out(hosts: Sequence[str]) -> list[str]:
@@ -93,13 +122,41 @@ def by_message(messages: Mapping[str, str]) -> list[str]:
     return [f"{some(names, 10)}: {message}" for message, names in hosts.items()]
 
 
-def _row(tuning: Tuning) -> tuple[tuple[str, str], ...]:
-    """Each cell with its heading."""
+def _counts(hosts: Mapping[str, HostPlan]) -> str:
+    counts = Counter(host.status for host in hosts.values())
+    held_back = f", {counts['staged']} staged" if counts["staged"] else ""
+    return f"Compute hosts: {counts['ok']} planned{held_back}, {counts['refused']} refused"
+
+
+def _row(host: HostPlan) -> tuple[tuple[str, str], ...] | None:
+    """Each cell with its heading. What no variable sets is shown as the host has it."""
+    tuning, state = host.tuning, host.planned
+    if not tuning or not state:
+        return None
     survey = tuning.survey
+    if not (tuning.options or tuning.edit.old_body or tuning.kernel_args):
+        state = running_state(survey, state.merged)
     gib = sum(node.usable_mb for node in survey.nodes.values()) // 1024
-    hardware = f"{plural(len(survey.nodes), 'node')}, {len(survey.cpus)} threads, {gib} GiB"
-    cells = (cell for knob in KNOBS for cell in knob.cells(knob.of(tuning)).items())
-    return (("Hardware", hardware), *cells)
+    cells = {
+        "Hardware": f"{plural(len(survey.nodes), 'node')}, {len(survey.cpus)} threads, {gib} GiB"
+    }
+    for knob in KNOBS:
+        ours = knob.cells(knob.of(tuning))
+        found = knob.found_cells(state) if "-" in ours.values() else {}
+        cells |= {key: found.get(key, cell) if cell == "-" else cell for key, cell in ours.items()}
+    return tuple(cells.items())
+
+
+def _arithmetic(hosts: Mapping[str, HostPlan]) -> list[str]:
+    kinds = group_hosts(
+        hosts, lambda host: (_working(host.tuning) or None) if host.tuning else None
+    )
+    lines = []
+    for working, names in list(kinds.items())[:_MOST_KINDS_EXPLAINED]:
+        lines += [f"{some(names)}:", *(line for text in working for line in _wrap(text)), ""]
+    if len(kinds) > _MOST_KINDS_EXPLAINED:
+        lines += ["plan.json has the arithmetic of the other kinds.", ""]
+    return lines
 
 
 def _working(tuning: Tuning) -> tuple[str, ...]:
@@ -107,19 +164,31 @@ def _working(tuning: Tuning) -> tuple[str, ...]:
     return (*tuning.arithmetic, *kernel)
 
 
-def _guests(hosts: Mapping[str, HostPlan], now: datetime | None) -> list[str]:
-    times = {name: host.census.read_at for name, host in hosts.items() if host.census.read_at}
+def _scheduler(plan: FleetPlan) -> list[str]:
     lines = []
+    if plan.scheduler and plan.scheduler.filters:
+        lines.append(f"Scheduler filters: those in force, and {', '.join(plan.scheduler.filters)}")
+    if plan.scheduler and plan.scheduler.version:
+        hosts_with_it = [name for name, edit in plan.scheduler.volumes.items() if edit.new_body]
+        lines.append(f"Load-aware scheduling on: {some(hosts_with_it) or 'no scheduler yet'}")
+    return [*lines, ""] if lines else []
+
+
+def _guests(hosts: Mapping[str, HostPlan], now: datetime | None) -> Part:
+    times = {name: host.census.read_at for name, host in hosts.items() if host.census.read_at}
+    known = []
     if times and now:
         oldest = min(times, key=times.__getitem__)
-        lines.append(
+        known.append(
             f"Guests: {sum(len(host.census.guests) for host in hosts.values())}. The oldest list, "
             f"that of {oldest}, was read {_age(now - times[oldest])} ago."
         )
     gaps = group_hosts(hosts, lambda host: host.census.gaps[0] if host.census.gaps else None)
-    for gap, names in list(gaps.items())[:_MOST_OF_ONE_CODE]:
-        lines.append(f"Guests unknown on {some(names)}: {gap}.")
-    return lines
+    unknown = [f"Guests unknown on {some(names)}: {gap}." for gap, names in gaps.items()]
+    return {
+        Need.ALWAYS: [*known, *unknown[:1]],
+        Need.IMPACTS: [*known, *unknown[:_MOST_OF_ONE_CODE]],
+    }
 
 
 def _age(age: timedelta) -> str:
@@ -129,15 +198,21 @@ def _age(age: timedelta) -> str:
     return f"{max(age.total_seconds(), 0):.0f} seconds"
 
 
-def _impacts(hosts: Mapping[str, HostPlan]) -> list[str]:
+def _impacts(hosts: Mapping[str, HostPlan]) -> Part:
     def row(host: HostPlan) -> tuple[str, ...] | None:
         if host.impact is None:
             return None
         figures = (b if a == b else f"{a} > {b}" for a, b in capacity_texts(host.impact))
         return (STEP_NAMES[host.impact.takes] + (" (staged)" if host.staged else ""), *figures)
 
-    rows = [(some(names, 2), *cells) for cells, names in group_hosts(hosts, row).items()]
-    return table(("Hosts", "Takes", *CAPACITY_HEADINGS), rows)
+    def cost(kind: tuple[object, list[str]]) -> int:
+        impact = hosts[kind[1][0]].impact
+        return STEPS.index(impact.takes) if impact else 0
+
+    # The costliest come first, in case there is no room for all.
+    kinds = sorted(group_hosts(hosts, row).items(), key=cost, reverse=True)
+    rows = [(some(names, 2), *cells) for cells, names in kinds]
+    return _table_part(("Hosts", "Takes", *CAPACITY_HEADINGS), rows, Need.ALWAYS, Need.IMPACTS)
 
 
 def capacity_texts(impact: Impact) -> list[tuple[str, str]]:
@@ -152,28 +227,57 @@ def capacity_texts(impact: Impact) -> list[tuple[str, str]]:
     return list(zip(before, after, strict=True))
 
 
-def table(headings: Sequence[str], body: Sequence[Sequence[str]]) -> list[str]:
-    shown, rest = body[:_MOST_ROWS], len(body) - _MOST_ROWS
+def table(
+    headings: Sequence[str], body: Sequence[Sequence[str]], most: int = _MOST_ROWS
+) -> list[str]:
+    shown, rest = body[:most], len(body) - most
     lines = aligned([headings, *shown])
-    return [*lines, f"and {rest} more kinds; see report.html"] if rest > 0 else lines
+    return [*lines, f"and {plural(rest, 'more kind')}; see report.html"] if rest > 0 else lines
+
+
+def _table_part(
+    headings: Sequence[str], body: Sequence[Sequence[str]], few: Need, ten: Need
+) -> Part:
+    most = {few: _FEWEST_ROWS, ten: 10, Need.DETAILS: _MOST_ROWS}
+    return {need: [*table(headings, body, rows), ""] for need, rows in most.items() if body}
+
+
+def _finding_part(group: FindingGroup) -> Part:
+    name = [_label(group, group.subjects)]
+    example = [*name, *_wrap(_example(group), hanging=0)]
+    forms = {Need.DETAILS: _by_shape(group), Need.VERBOSE: _by_wording(group, group.texts)}
+    if group.severity == "note":
+        return {Need.NOTE_NAMES: name, **forms}
+    return {Need.WARNING_NAMES: name, Need.WARNING_TEXTS: example, **forms}
 
 
 def finding_lines(findings: Iterable[Finding]) -> list[str]:
+    return [line for group in group_findings(findings) for line in _by_wording(group, group.texts)]
+
+
+def _by_wording(group: FindingGroup, texts: Sequence[tuple[str, list[str]]]) -> list[str]:
     lines = []
-    for group in group_findings(findings):
-        label = f"{group.severity.upper()} {group.code}"
-        if group.effect:
-            label += f" ({group.effect})"
-        for text, hosts in group.texts[:_MOST_OF_ONE_CODE]:
-            lines += [f"{label}: {some(hosts, 6)}", _wrap(text, hanging=0)]
-        others = [host for _, hosts in group.texts[_MOST_OF_ONE_CODE:] for host in hosts]
-        if others:
-            lines.append(f"{label}: also {some(list(dict.fromkeys(others)), 6)}; see report.html")
-    return lines
+    for text, hosts in texts[:_MOST_OF_ONE_CODE]:
+        lines += [_label(group, hosts), *_wrap(text, hanging=0)]
+    others = list(dict.fromkeys(host for _, hosts in texts[_MOST_OF_ONE_CODE:] for host in hosts))
+    return [*lines, f"{_label(group, others, 'also ')}; see report.html"] if others else lines
 
 
-def _wrap(text: str, hanging: int = 2) -> str:
-    return textwrap.fill(
+def _by_shape(group: FindingGroup) -> list[str]:
+    return _by_wording(group, group.shapes())
+
+
+def _label(group: FindingGroup, hosts: Sequence[str], lead: str = "") -> str:
+    effect = f" ({group.effect})" if group.effect else ""
+    return f"{group.severity.upper()} {group.code}{effect}: {lead}{some(hosts, 10)}"
+
+
+def _example(group: FindingGroup) -> str:
+    return as_example(*group.texts[0]) if len(group.texts) > 1 else group.texts[0][0]
+
+
+def _wrap(text: str, hanging: int = 2) -> list[str]:
+    return textwrap.wrap(
         text,
         WIDTH,
         initial_indent="  ",

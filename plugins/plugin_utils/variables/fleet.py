@@ -79,6 +79,12 @@ class FleetIntent:
         "Give the unpinned flavors that are not declared C(pinned=false), once every host is in "
         "its aggregates.",
     ] = False
+    plan_fail_on: Annotated[
+        tuple[str, ...],
+        values.any_of("stale", "staged", "warning"),
+        "Any of C(stale), C(staged) and C(warning), as a list or one word. C(plan) then fails on "
+        "files that C(configure) would change, on staged hosts, or on warnings.",
+    ] = ()
 
 
 VARIABLES: tuple[Variable[Any], ...] = tuple(

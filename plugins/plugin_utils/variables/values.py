@@ -85,6 +85,16 @@ def one_of(*choices: str) -> Callable[[object], str]:
     return convert
 
 
+def any_of(*choices: str) -> Callable[[object], tuple[str, ...]]:
+    def convert(value: object) -> tuple[str, ...]:
+        words = " ".join(map(lowered, as_list(value))).replace(",", " ").split()
+        if not set(words) <= set(choices):
+            raise ValueError(f"write any of {', '.join(choices[:-1])} and {choices[-1]}, or []")
+        return tuple(choice for choice in choices if choice in words)
+
+    return convert
+
+
 def filter_names(value: object) -> tuple[str, ...]:
     names = ",".join(map(str, as_list(value))).replace(",", " ").split()
     if not all(name.isidentifier() for name in names):

@@ -163,3 +163,7 @@ argument_specs:
         default: false
         description: Give the unpinned flavors that are not declared C(pinned=false), once every host is in
           its aggregates.
+      novatune_plan_fail_on:
+        type: raw
+        description: Any of C(stale), C(staged) and C(warning), as a list or one word. C(plan) then fails on
+          files that C(configure) would change, on staged hosts, or on warnings.

@@ -8,4 +8,6 @@
     - ansible_play_hosts | length == ansible_play_hosts_all | length
 
 - name: Fail the run
-  ansible.builtin.import_tasks: stop_refused.yml
+  novatune.compute.stop_host:
+    reason: "{{ __novatune_refusals[inventory_hostname] }}"
+  when: inventory_hostname in __novatune_refusals

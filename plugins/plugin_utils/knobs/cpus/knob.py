@@ -6,6 +6,7 @@ from ....module_utils.cpuset import to_text
 from ...base.filters import NUMA
 from ...host.audit import Audited
 from ...host.context import Context
+from ...host.state import HostState
 from ...variables.model import Intent
 from ..knob import Knob
 from .audit import audit_cpus
@@ -39,6 +40,14 @@ class Cpus(Knob[CpuPlan]):
             "Shared": str(len(plan.shared) or "-"),
             "Dedicated": str(len(plan.dedicated) or "-"),
         }
+
+    def found_cells(self, state: HostState) -> dict[str, str]:
+        shared, dedicated = state.capacity[:2]
+        host = None
+        if shared is not None and dedicated is not None:
+            host = max(len(state.survey.cpus - state.lost) - shared - dedicated, 0)
+        counts = {"Host": host, "Shared": shared, "Dedicated": dedicated}
+        return {key: "?" if count is None else str(count) for key, count in counts.items()}
 
 
 CPUS = Cpus()

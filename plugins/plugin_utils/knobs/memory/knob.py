@@ -1,15 +1,17 @@
 """Memory: the host's reserve, and the hugepages, which are derived from what that leaves."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
 from ....module_utils.boot.cmdline import size_text
-from ....module_utils.parameters import Step
+from ....module_utils.parameters import RESERVED_MEMORY, Step
 from ...base.filters import NUMA
 from ...host.audit import Audited
 from ...host.context import Context
 from ...host.outcome import Change
+from ...host.state import HostState
 from ...host.surveys import Survey
 from ...live.checks import Check
 from ...live.subject import Subject
@@ -76,6 +78,17 @@ class Memory(Knob[MemoryPlan]):
         return {
             "Reserve": f"{plan.reserved_mb / 1024:.1f} GiB" if plan.is_ours else "-",
             "Hugepages": ", ".join(pages) or "-",
+        }
+
+    def found_cells(self, state: HostState) -> dict[str, str]:
+        totals: Counter[int] = Counter()
+        for (_, size), count in state.pages.items():
+            totals[size] += count
+        pages = (f"{count} x {size_text(size)}" for size, count in sorted(totals.items()) if count)
+        known = RESERVED_MEMORY not in state.unknown
+        return {
+            "Reserve": f"{state.reserved_mb / 1024:.1f} GiB" if known else "?",
+            "Hugepages": ", ".join(pages) or "none",
         }
 
 
