@@ -62,7 +62,7 @@ class ActionModule(FleetAction):
             )
         only_newer = {change.path for change in lists.values() if _same_guests(change)}
         changed = [path for path in written.changed if path not in only_newer]
-        self.show(text.files_changed(changed, check_mode=self.check_mode))
+        self.show(text.files_changed(changed, check_mode=self.check_mode, most=2))
         return {
             "changed": bool(changed),
             "diff": [

@@ -7,6 +7,7 @@ from plugins.plugin_utils.report.next_steps import NextSteps, Written
 from tests.support.guests import Domain
 from tests.support.machines import Machine
 from tests.support.planning import HOST, OUR_FILE, SHARED_FILE, plan, section
+from tests.support.site import Site
 
 OVERLAYS = ["/etc/kolla/config", "/opt/configuration/environments/kolla/files/overlays"]
 PAGES = {"hugepages": [{"size": "1G", "pages": 8}], "reserved_memory_mb": "auto"}
@@ -46,3 +47,22 @@ def test_a_deploy_that_would_hurt_guests_is_left_to_rollout():
 def test_an_argument_that_takes_cpus_away_follows_the_deploy():
     written = plan(dedicated_percent=50).written
     assert steps(plan(None, written, kernel_args=["nosmt"])) == ["nova", "site"]
+
+
+def test_plan_names_each_step_that_is_left_and_none_for_a_finished_host(tmp_path):
+    site = Site(tmp_path, PAGES | {"nested": False, "kernel_args": ["iommu=pt", "audit=0"]})
+
+    def said():
+        where = Locations("localhost", OVERLAYS[0], "/state")
+        return "\n".join(NextSteps(where, [], site.plan().hosts).after_plan(Written([], []), []))
+
+    assert "compute.site" in said()
+    for step in (site.tune, site.survey, site.configure):
+        step()
+    assert re.findall("compute.site|reboot|reconfigure", said()) == ["reboot", "reconfigure"]
+    for step in (site.boot, site.survey):
+        step()
+    assert re.findall("compute.site|reboot|reconfigure", said()) == ["reconfigure"]
+    for step in (site.deploy, site.survey):
+        step()
+    assert not said()

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...module_utils.boot import cmdline
+from ...module_utils.parameters import OPTIONS
 from ..base.words import some
 from ..host.outcome import HostPlan, Tuning
 from ..knobs.order import KNOBS
@@ -16,6 +17,7 @@ from ..planner.staging import lasting_harms
 
 _MOST_NAMED = 12
 _MOST_PATHS = 3
+_OPTION_NAMES = frozenset(option.name for option in OPTIONS)
 
 
 class Written(NamedTuple):
@@ -43,7 +45,7 @@ class NextSteps:
             hosts = [*due.hosts, *untuned, *schedulers]
             heading = "Next, apply it. That run says what to commit, reboot and deploy:"
             return [heading, self._playbook("site", hosts), *self._drains()]
-        waiting = [name for name, host in self.hosts.items() if _takes(host) == "restart"]
+        waiting = [name for name, host in self.hosts.items() if _awaits_deploy(host)]
         deploy = [
             "Deploy Nova, which does not yet run what is written:",
             self._deploy("nova", waiting, strictly=True),
@@ -161,6 +163,14 @@ class NextSteps:
 
 def _takes(host: HostPlan) -> str | None:
     return host.impact.takes if host.impact else None
+
+
+def _awaits_deploy(host: HostPlan) -> bool:
+    if not host.approved or not host.impact:
+        return False
+    if host.impact.takes == "reboot" and host.census.empty:
+        return any(change.name in _OPTION_NAMES for change in host.impact.changes)
+    return host.impact.takes == "restart"
 
 
 def _tunes_last(host: HostPlan) -> bool:

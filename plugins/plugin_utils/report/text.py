@@ -98,12 +98,12 @@ def left_out(hosts: Sequence[str]) -> list[str]:
     return [f"Left as they are, being outside this run or having failed in it: {some(hosts, 10)}"]
 
 
-def files_changed(paths: Sequence[str], *, check_mode: bool) -> list[str]:
+def files_changed(paths: Sequence[str], *, check_mode: bool, most: int = _MOST_FILES) -> list[str]:
     if not paths:
         return []
-    rest = [f"  and {len(paths) - _MOST_FILES} more"] if len(paths) > _MOST_FILES else []
+    rest = [f"  and {len(paths) - most} more"] if len(paths) > most else []
     heading = "Would write:" if check_mode else "Wrote:"
-    return [heading, *(f"  {path}" for path in paths[:_MOST_FILES]), *rest]
+    return [heading, *(f"  {path}" for path in paths[:most]), *rest]
 
 
 def diff(path: str, before: str | None, after: str | None) -> dict[str, str]:
@@ -273,7 +273,8 @@ def _label(group: FindingGroup, hosts: Sequence[str], lead: str = "") -> str:
 
 
 def _example(group: FindingGroup) -> str:
-    return as_example(*group.texts[0]) if len(group.texts) > 1 else group.texts[0][0]
+    text, hosts = group.texts[0]
+    return as_example(text, hosts) if len(hosts) < len(group.subjects) else text
 
 
 def _wrap(text: str, hanging: int = 2) -> list[str]:
