@@ -31,7 +31,9 @@ class FindingGroup(NamedTuple):
         shapes = []
         for (text, hosts), *others in alike.values():
             everyone = list(dict.fromkeys([*hosts, *(h for _, more in others for h in more)]))
-            shapes.append((as_example(text, hosts) if len(hosts) < len(everyone) else text, everyone))
+            shapes.append(
+                (as_example(text, hosts) if len(hosts) < len(everyone) else text, everyone)
+            )
         return shapes
 
 
