@@ -13,10 +13,11 @@ class ActionModule(FleetAction, Unconnected):
     }
 
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        messages = {
-            host: self.inventory.registered(host, arguments["registered"]).get("msg")
+        results = {
+            host: self.inventory.registered(host, arguments["registered"])
             for host in self.inventory.selected_members
         }
-        pending = {host: f"PENDING. {message}" for host, message in messages.items() if message}
-        self.show(text.by_message(pending))
+        pending = {host: f"PENDING. {r['msg']}" for host, r in results.items() if r.get("msg")}
+        advice = {host: " ".join(r["advice"]) for host, r in results.items() if r.get("advice")}
+        self.show([*text.by_message(pending), *text.by_message(advice)])
         return {}

@@ -44,6 +44,8 @@ class Outcome:
     diff: list[dict[str, str]] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     """What else is still due, and does not raise the job's flag, since it needs no reboot."""
+    advice: list[str] = field(default_factory=list)
+    """What the operator may do, and need not."""
 
     def record(self, name: str, before: bytes | None, after: bytes | None) -> None:
         if before != after:
@@ -122,5 +124,6 @@ def run_job(
             changed=outcome.changed,
             diff=mask.within(outcome.diff),
             msg=mask.text(" ".join(filter(None, (outcome.pending, *outcome.remarks)))),
+            **({"advice": mask.within(outcome.advice)} if outcome.advice else {}),
             **{pending_flag: outcome.pending is not None},
         )

@@ -7,8 +7,10 @@ short_description: Set kernel arguments for the next boot
 description:
   - Uses the drop-in C(/etc/default/grub.d/zz-novatune.cfg) on Debian and Ubuntu, and grubby on
     Enterprise Linux. It never reboots.
-  - Reads the default boot entry back. If another file overrides or duplicates an argument,
+  - Reads the default boot entry back. If another file overrides or contradicts an argument,
     the module fails, names that file and undoes its change.
+  - Nothing that another file sets in the same sense is doubled. Arguments for hugepages and
+    isolation are taken over where that is possible, and any other is left to that file.
   - During a trial of M(novatune.compute.boot_trial), and after one that failed, the arguments go
     to the trial, and the default entry stays as it is.
   - Each size of hugepages in the arguments gets a hugetlbfs mount, unless it has one. If libvirt
@@ -72,6 +74,11 @@ reboot_required:
   description: Whether the running kernel differs from the boot entry in what is or was ours.
   type: bool
   returned: success
+advice:
+  description: Which arguments can now be taken out of which file.
+  type: list
+  elements: str
+  returned: if there are any
 """
 
 from ansible.module_utils.basic import AnsibleModule

@@ -190,8 +190,8 @@ class TestGrub:
             ),
             (
                 "/etc/default/grub",
-                "X=isolcpus=1,3\nGRUB_CMDLINE_LINUX=${X:+$X}",
-                "also sets isolcpus=1,3",
+                "X=isolcpus=2,3\nGRUB_CMDLINE_LINUX=${X:+$X}",
+                "also sets isolcpus=2,3",
             ),
             (f"{FOLDER}/broken.cfg", 'X="', "stops the shell"),
         ],

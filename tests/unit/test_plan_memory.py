@@ -85,7 +85,9 @@ def test_pages_that_a_service_allocates_are_not_ordinary_memory():
 def test_our_former_pages_do_not_count_against_the_new_ones():
     booted = Machine(cmdline="hugepagesz=2M hugepages=0:51200", pools={(0, 2048): 51200})
     intent = {"dedicated_percent": 100, "hugepages": AUTO}
-    assert plan(booted, **intent).document == plan(**intent).document
+    survey = booted.survey()
+    survey["kernel"] |= {"own_boot_args": booted.cmdline.split(), "foreign_boot_args": []}
+    assert plan(survey, **intent).document == plan(**intent).document
 
 
 @pytest.mark.parametrize(

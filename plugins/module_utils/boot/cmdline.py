@@ -7,6 +7,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from .. import cpuset, parameters
@@ -27,6 +28,8 @@ REPEATABLE_KEYS = frozenset(
     {"acpi_osi", "console", "memmap", "modprobe.blacklist", "pci", "rd.driver.blacklist"}
     | {"rd.driver.pre", "rd.lvm.lv", "rd.luks.uuid", "rd.md.uuid", "systemd.mask", "video"}
 )
+# Where others have set one of these just as we would, it becomes ours. Any other stays theirs.
+TAKEN_OVER = known.MODELLED | {parameters.TRANSPARENT_HUGEPAGE.name}
 # COMMAND_LINE_SIZE on x86, arm64 and POWER, less the NUL. GRUB drops what lies beyond.
 MAX_LENGTH = 2047
 
@@ -119,6 +122,11 @@ def masked(arg: str, keys: Collection[str] = SURVEYED_KEYS) -> str:
     return f"{key(arg)}=#{zlib.crc32(arg.encode()) & 0xFFFF:04x}"
 
 
+def fingerprint(arg: str) -> str:
+    """For a survey, which shows neither the name nor the value of another's argument."""
+    return "".join(f"{zlib.crc32(text.encode()) & 0xFFFF:04x}" for text in (key(arg), value(arg)))
+
+
 def is_masked(arg: str) -> bool:
     return value(arg).startswith("#")
 
@@ -145,6 +153,30 @@ def clashes(ours: Sequence[str], others: Iterable[str]) -> list[str]:
     """Return those of the others that repeat or contradict one of ours."""
     topics = {topic(arg) for arg in ours} - REPEATABLE_KEYS
     return [arg for arg in others if arg in ours or topic(arg) in topics]
+
+
+def on_topic(name: str, args: Iterable[str]) -> list[str]:
+    return [arg for arg in args if topic(arg) == name]
+
+
+def shared_topics(ours: Sequence[str], others: Sequence[str]) -> set[str]:
+    """Return the topics on which the others already say all that we would."""
+    topics = set(map(topic, ours)).intersection(map(topic, others))
+    single = topics - REPEATABLE_KEYS
+    said = {name for name in topics - single if set(on_topic(name, ours)).issubset(others)}
+    return said | single.difference(differing(single, ours, others))
+
+
+def combined(others: Sequence[str], ours: Sequence[str]) -> list[str]:
+    """Return the command line that both make. What both say stands in it once."""
+    shared = shared_topics(ours, others)
+    return [*others, *(arg for arg in ours if topic(arg) not in shared)]
+
+
+def replaced(ours: Sequence[str], others: Sequence[str]) -> list[str]:
+    """Return those of the others whose place ours may take."""
+    shared = shared_topics(ours, others)
+    return [arg for arg in others if topic(arg) in shared and key(arg) in TAKEN_OVER]
 
 
 def size_kb(text: str) -> int | None:
@@ -220,5 +252,6 @@ def _meaning(name: str, args: Sequence[str]) -> object:
     relevant = [arg for arg in args if key(arg) == name]
     if name in CPU_LIST_KEYS:
         with contextlib.suppress(ValueError):
-            return [cpu_list(arg) for arg in relevant]
-    return [value(arg) for arg in relevant]
+            return [meant for meant, _ in groupby(map(cpu_list, relevant))]
+    # To say the same again changes nothing.
+    return [meant for meant, _ in groupby(map(value, relevant))]

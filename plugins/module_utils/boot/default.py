@@ -32,10 +32,23 @@ def foreign_args(host: Host, loader: Loader) -> list[str]:
     return Record.load(host.files).foreign(entry.command_lines[0]) if entry else []
 
 
+def left_to_others(host: Host, loader: Loader, args: Sequence[str]) -> set[str]:
+    """Return the topics on which others say the same, and ours cannot take their place."""
+    others = loader.others(Record.load(host.files))
+    shared = cmdline.shared_topics(args, [*others.plain, *others.fixed])
+    taken = set(map(cmdline.topic, cmdline.replaced(args, others.plain)))
+    taken.difference_update(map(cmdline.topic, others.fixed))
+    # A line that has not reached the entry yet brings nothing.
+    return (shared - taken) & cmdline.shared_topics(args, foreign_args(host, loader))
+
+
 def _install(host: Host, loader: Loader, args: Sequence[str], record: Record) -> None:
     files = host.files
     saved = {name: files.read_bytes(name) for name in (*loader.files_at_stake(), RECORD)}
     try:
+        # What ours replace in the entry counts as ours from here on.
+        replaced = cmdline.replaced(args, foreign_args(host, loader))
+        record = Record((*record.ours, *replaced))
         Record(tuple(args), replacing=record.ours).save(files)
         loader.install(args, record)
         fault = find_fault(loader, loader.entry(), args)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ..host import Host, HostError
 from . import cmdline, durable, menu
 from .environment import Environment
-from .loader import TrialEntry, first_mention, swap_args, words
+from .loader import Others, TrialEntry, first_mention, for_sed, swap_args, words
 from .record import Record
 
 # With ALL, grubby also writes these, from which the entry of the next kernel is made.
@@ -23,11 +23,6 @@ def _entry_file(entry_id: str) -> str:
 def _name(arg: str) -> str:
     """Unlike the kernel, grubby tells - from _."""
     return arg.partition("=")[0]
-
-
-def _pattern(arg: str) -> str:
-    """grubby hands what it is to remove to `sed -E`, and escapes only the slash."""
-    return re.sub(r"[.+^]", r"\\\g<0>", arg)
 
 
 def _options(entry_text: str) -> list[str]:
@@ -79,12 +74,26 @@ class Grubby:
     def holds(self, args: Sequence[str]) -> bool:
         return True  # The entries are the settings, and the caller reads those.
 
+    def others(self, record: Record) -> Others:
+        """grubby cannot reach what comes from a variable, such as TuneD's $tuned_params."""
+        entry = self.entry()
+        if entry is None:
+            return Others([], [])
+        written = record.foreign(_options(self._entry_text(entry.source)))
+        plain = list(filter(cmdline.is_safe, written))
+        return Others(plain, cmdline.without(record.foreign(entry.command_lines[0]), plain))
+
+    def advice(self, args: Sequence[str]) -> list[str]:
+        return []  # Ours stand where the operator's stood, so there is nothing to remove.
+
     def conflicts(self, args: Sequence[str], record: Record) -> list[str]:
         """grubby would replace a foreign value without a word, so look before it runs."""
         entry = self.entry()
         if entry is None:
             return []
-        clashing = cmdline.clashes(args, record.foreign(entry.command_lines[0]))
+        replaced = cmdline.replaced(args, self.others(record).plain)
+        foreign = cmdline.without(record.foreign(entry.command_lines[0]), replaced)
+        clashing = cmdline.clashes(args, foreign)
         return [f"{self.blame(arg, entry)} also sets {arg}" for arg in clashing]
 
     def blame(self, arg: str, entry: menu.Entry) -> str:
@@ -138,7 +147,8 @@ class Grubby:
     def _update(self, removed: Sequence[str], added: Sequence[str]) -> None:
         command = ["grubby", "--update-kernel=ALL"]
         if removed:
-            command.append(f"--remove-args={' '.join(map(_pattern, removed))}")
+            # grubby hands these to `sed -E`, and escapes only the slash.
+            command.append(f"--remove-args={' '.join(map(for_sed, removed))}")
         if added:
             command.append(f"--args={' '.join(added)}")
         result = self._host.run(command)

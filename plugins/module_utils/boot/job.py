@@ -38,10 +38,12 @@ def set_kernel_args(
 
     default.check_words(args)
     _check_hardware(host, cpus, node_memory_mb or {})
+    loader, wanted = default.find_loader(host), args
+    theirs = default.left_to_others(host, loader, wanted) if wanted else set()
+    args = [arg for arg in wanted if cmdline.topic(arg) not in theirs]
     if surveyed_args is not None:
         _check_guests(host, args, own_args(files), surveyed_args, surveyed_empty)
         _check_deployed(host, args)
-    loader = default.find_loader(host)
     conflicts = loader.conflicts(args, record) if args else []
     if conflicts:
         raise default.conflict_error(conflicts)
@@ -51,15 +53,17 @@ def set_kernel_args(
         outcome = trials.redirect(host, loader, open_trial, args)
     elif (
         trial != "never"
-        and _stale_topics(host, loader, args, record)
+        and _stale_topics(host, loader, wanted, record)
         and (trial == "required" or not trials.obstacle(host))
     ):
         trials.arm_with(host, loader, args, outcome)
     else:
         default.ensure(host, loader, args, outcome)
-    set_mounts(host, args, outcome)
+    set_mounts(host, wanted, outcome)
+    if not host.check_mode and not Trial.load(files):
+        outcome.advice += loader.advice(args)
 
-    stale = _stale_topics(host, loader, args, record)
+    stale = _stale_topics(host, loader, wanted, record)
     if stale and not outcome.pending:
         outcome.pending = f"The running kernel differs in {', '.join(stale)}: drain and reboot."
     return outcome
@@ -68,7 +72,7 @@ def set_kernel_args(
 def _stale_topics(host: Host, loader: Loader, args: Sequence[str], former: Record) -> list[str]:
     """Name what a boot with these arguments would change, of what is or was ours."""
     files = host.files
-    wanted = [*default.foreign_args(host, loader), *args]
+    wanted = cmdline.combined(default.foreign_args(host, loader), args)
     entry = loader.entry()
     if entry and Record.load(files) == Record(tuple(args)):
         wanted = entry.command_lines[0]

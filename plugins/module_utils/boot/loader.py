@@ -13,18 +13,35 @@ from .menu import Entry
 from .record import Record
 
 
+def mentions(files: Sysroot, file: str, arg: str) -> bool:
+    """Whether the file has the argument as a word, outside its comments."""
+    text = re.sub(r"(?m)(?:^|\s)#.*", "", files.text(file) or "")
+    return bool(re.search(rf"""(?:^|[\s"'=]){re.escape(arg)}(?![^\s"'\\])""", text))
+
+
 def first_mention(files: Sysroot, arg: str, suspects: Sequence[str]) -> str | None:
-    """Find the file that has the argument as a word. TuneD is a suspect under every loader."""
-    for file in ("/etc/tuned/bootcmdline", *suspects):
-        if arg in re.split(r"[\s\"']+", files.text(file) or ""):
-            return file
-    return None
+    """TuneD is a suspect under every loader."""
+    return next((f for f in ("/etc/tuned/bootcmdline", *suspects) if mentions(files, f, arg)), None)
+
+
+def for_sed(arg: str) -> str:
+    """Return a safe argument as a pattern for `sed -E`."""
+    return re.sub(r"[.+^]", r"\\\g<0>", arg)
 
 
 class TrialEntry(NamedTuple):
     id: str
     file: str
     content: bytes
+
+
+class Others(NamedTuple):
+    """The arguments that others give the next boot."""
+
+    plain: list[str]
+    """Those that stand where ours can take their place."""
+    fixed: list[str]
+    """Those that TuneD, a script or a later file adds."""
 
 
 def words(line: str) -> list[str]:
@@ -35,7 +52,8 @@ def words(line: str) -> list[str]:
 def swap_args(line: str, old: Sequence[str], new: Sequence[str]) -> str:
     found = words(line)
     end = found.index("--") if "--" in found else len(found)
-    return " ".join([*cmdline.without(found[:end], old), *new, *found[end:]])
+    others = cmdline.without(found[:end], old)
+    return " ".join([*cmdline.without(others, cmdline.replaced(new, others)), *new, *found[end:]])
 
 
 class Loader(Protocol):
@@ -46,6 +64,12 @@ class Loader(Protocol):
 
     def holds(self, args: Sequence[str]) -> bool:
         """Whether the loader's own settings have just these as our arguments."""
+
+    def others(self, record: Record) -> Others:
+        """Go by what the entry is made from, since the entry itself may be out of date."""
+
+    def advice(self, args: Sequence[str]) -> list[str]:
+        """Once these are installed, say which of the operator's lines they make needless."""
 
     def conflicts(self, args: Sequence[str], record: Record) -> list[str]:
         """Say which files would override or duplicate an argument. Changes nothing."""

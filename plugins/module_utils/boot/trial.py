@@ -169,7 +169,8 @@ def _check(host: Host, loader: Loader, args: Sequence[str]) -> None:
     """Refuse now what the default entry would refuse after the trial."""
     entry = loader.entry()
     if entry:
-        line = [*default.foreign_args(host, loader), *args]
+        foreign = default.foreign_args(host, loader)
+        line = [*cmdline.without(foreign, cmdline.replaced(args, foreign)), *args]
         fault = default.find_fault(loader, menu.Entry([], entry.source, [line]), args)
         if fault:
             raise fault

@@ -61,7 +61,8 @@ class Trial:
         entry = menu.default_entry(files)
         foreign = Record.load(files).foreign(entry.command_lines[0]) if entry else []
         topics = map(cmdline.topic, (*self.args, *self.fallback))
-        return not cmdline.differing(topics, [*foreign, *self.args], running_args(files) or ())
+        line = cmdline.combined(foreign, self.args)
+        return not cmdline.differing(topics, line, running_args(files) or ())
 
 
 def phase(files: Sysroot) -> str:

@@ -42,7 +42,8 @@ def read_kernel(files: Sysroot) -> dict[str, Any]:
         "rcu_nocbs": rcu_nocbs,
         # Only tuning arguments are kept, since a command line can hold passwords.
         "running_args": None if running is None else cmdline.tuning_only(running),
-        "foreign_boot_args": cmdline.tuning_only(foreign),
+        "foreign_boot_args": cmdline.tuning_only([*foreign, *grub.hidden_args(files)]),
+        "settled_args": " ".join(map(cmdline.fingerprint, _settled(foreign, running or []))),
         "suspect_boot_args": effects.suspects(foreign),
         "own_boot_args": [cmdline.masked(arg) for arg in own],
         "pending_topics": cmdline.differing(topics, [*foreign, *own], running or ()),
@@ -54,6 +55,13 @@ def read_kernel(files: Sysroot) -> dict[str, Any]:
         "hugepage_sysctl_files": list(counts),
         "hugepage_sysctl_count": int(last) if last else None,
     }
+
+
+def _settled(foreign: list[str], running: list[str]) -> list[str]:
+    """Return those of others that no survey shows, and that this boot and the next both have."""
+    unshown = cmdline.without(foreign, cmdline.tuning_only(foreign))
+    changing = cmdline.differing(map(cmdline.topic, unshown), foreign, running)
+    return [arg for arg in unshown if cmdline.topic(arg) not in changing]
 
 
 def _read_release(files: Sysroot) -> str | None:

@@ -180,7 +180,7 @@ class HostState:
 
 def next_state(survey: Survey, merged: Merged, own_args: Sequence[str]) -> HostState:
     """The host after a deploy of these overlays, and a boot with these arguments of ours."""
-    args = [*survey.kernel.foreign_boot_args, *own_args]
+    args = survey.kernel.next_boot(own_args)
     # What others ask of the kernel again, it will grant again, which may be less.
     as_now = not cmdline.differing(["hugepages"], args, survey.kernel.running_args or ())
     if as_now and not cmdline.hugepages(own_args).pages:

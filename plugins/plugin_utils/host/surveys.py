@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -67,6 +67,8 @@ class Kernel:
     """The pages of the default size that those leave, if that is known."""
     suspect_boot_args: tuple[str, ...] | None
     """Those of others that are fatal or misspelt. None if the survey did not look."""
+    settled_args: frozenset[str]
+    """Fingerprints of the arguments of others that are not shown, and are known to be in force."""
 
     @property
     def version(self) -> tuple[int, ...] | None:
@@ -74,10 +76,17 @@ class Kernel:
         return tuple(map(int, match.groups())) if match else None
 
     def runs_with(self, arg: str) -> bool:
-        """Of those that were not looked for, only our own are known to be in force."""
+        """Of those that were not looked for, only our own and the settled ones are known."""
         if cmdline.tuning_only([arg], self.looked_for):
             return arg in (self.running_args or ())
-        return self.has_written(arg) and cmdline.topic(arg) not in self.pending_topics
+        is_ours = self.has_written(arg) and cmdline.topic(arg) not in self.pending_topics
+        return is_ours or self.is_settled(arg)
+
+    def is_settled(self, arg: str) -> bool:
+        return cmdline.fingerprint(arg) in self.settled_args
+
+    def next_boot(self, own_args: Sequence[str]) -> list[str]:
+        return cmdline.combined(self.foreign_boot_args, own_args)
 
     def has_written(self, arg: str) -> bool:
         return arg in cmdline.unmasked(self.own_boot_args, [arg])
@@ -229,6 +238,7 @@ def from_document(document: dict[str, Any]) -> Survey:
             hugepage_sysctl_files=words(kernel["hugepage_sysctl_files"]),
             hugepage_sysctl_count=optional_count(kernel.get("hugepage_sysctl_count")),
             suspect_boot_args=None if suspects is None else words(suspects),
+            settled_args=frozenset(typed(kernel.get("settled_args", ""), str).split()),
         ),
         nested=optional(document["nesting"]["running"], bool),
         own_nested_option=optional(document["nesting"].get("own_option"), bool),

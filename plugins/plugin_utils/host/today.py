@@ -47,4 +47,4 @@ class Today:
 
     def args(self, topic: str) -> list[str]:
         """The running kernel's arguments on this topic, of those that a survey shows."""
-        return [arg for arg in self.survey.kernel.running_args or () if cmdline.topic(arg) == topic]
+        return cmdline.on_topic(topic, self.survey.kernel.running_args or ())

@@ -11,6 +11,7 @@ from ..base.findings import Findings
 from ..host.audit import Audited
 from ..host.context import Context
 from ..host.state import HostState
+from ..host.today import Offer, Today
 from ..live import boot
 from ..live.checks import Check, compared, drift, unknown
 from ..live.subject import Subject
@@ -19,6 +20,7 @@ from ..variables.model import Intent, Variable
 from .cpus.knob import CPUS
 from .cpus.sets import CpuPlan
 from .cpus.variables import wants_sets
+from .kernel_args.knob import EXTRA
 from .knob import Knob
 
 ISOLATE = Variable(
@@ -48,6 +50,14 @@ class Isolation(Knob[None]):
 
     def audit(self, host: Audited) -> None:
         _audit(host.state, host.remarks)
+
+    def adopt(self, host: Today) -> Iterator[Offer]:
+        """Our switch brings four arguments. Whoever has fewer, or others, keeps just those."""
+        rows = (ISOLCPUS, NOHZ_FULL, RCU_NOCBS, IRQAFFINITY)
+        if args := [arg for row in rows for arg in dict.fromkeys(host.args(row.name))]:
+            if host.running.dedicated:
+                yield Offer("the isolation", {ISOLATE: True})
+            yield Offer("the isolation", {EXTRA: args})
 
     def verify(self, plan: None, host: Subject) -> Iterator[Check]:
         return _compare(host)

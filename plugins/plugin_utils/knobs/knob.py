@@ -64,7 +64,8 @@ class Knob(Generic[P]):
         """Offer the variables that reproduce what the operator has tuned by hand.
 
         Say nothing of what is untuned. The caller skips an offer of which a variable is set, plans
-        with any other, and leaves it out with the reason if that would change the host.
+        with any other, and leaves it out with the reason if that would change the host. Of offers
+        with the same `what`, it takes the first that holds.
         """
         return ()
 

@@ -12,6 +12,7 @@ from ..host.guests import named
 from ..host.outcome import Change, HostPlan
 from ..host.state import HostState
 from ..host.surveys import Survey
+from ..host.today import Offer, Today
 from ..kolla.lists import names_in
 from ..live.checks import REBOOT, Check, drift, judged, unknown
 from ..live.subject import Subject
@@ -113,6 +114,12 @@ class Nesting(Knob[bool | None]):
                     f"it. Under [libvirt], put +{flag} into cpu_model_extra_flags, with a "
                     "cpu_mode other than none.",
                 )
+
+    def adopt(self, host: Today) -> Iterator[Offer]:
+        """A module's default is nobody's tuning, and a change that waits for a boot must come."""
+        options, running = host.survey.nested_options, host.survey.nested
+        if options and all(option.enables == running for option in options) and running is not None:
+            yield Offer("nested virtualisation", {NESTED: running})
 
     def verify(self, plan: bool | None, host: Subject) -> Iterator[Check]:
         if plan is None:

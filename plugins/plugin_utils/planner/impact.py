@@ -39,10 +39,14 @@ def assess(host: HostPlan, tuning: Tuning, running: HostState, planned: HostStat
 def _kernel_changes(kernel: Kernel, args: Sequence[str]) -> list[Change]:
     """Only topics that are or were ours count. A survey shows no value of the other arguments."""
     running, own = kernel.running_args or (), kernel.own_boot_args
+    # `tune` leaves these to those who have set them.
+    args = [arg for arg in args if not kernel.is_settled(arg)]
     planned = [cmdline.masked(arg, kernel.looked_for) for arg in args]
     tuning_topics = set(map(cmdline.topic, cmdline.tuning_only([*own, *args], kernel.looked_for)))
     others = set(map(cmdline.topic, [*own, *args])) - tuning_topics
-    next_boot = [*kernel.foreign_boot_args, *args]
+    # Those of others on our topics say the same, or have to go before `tune` writes ours.
+    theirs = kernel.foreign_boot_args
+    next_boot = [*cmdline.without(theirs, cmdline.clashes(args, theirs)), *args]
     topics = {
         *cmdline.differing(tuning_topics, running, next_boot),
         *cmdline.differing(others, own, planned),
@@ -51,8 +55,7 @@ def _kernel_changes(kernel: Kernel, args: Sequence[str]) -> list[Change]:
     changes = []
     for topic in sorted(topics):
         before, after = (
-            " ".join(arg for arg in source if cmdline.topic(arg) == topic) or "none"
-            for source in (running, next_boot)
+            " ".join(cmdline.on_topic(topic, source)) or "none" for source in (running, next_boot)
         )
         hidden = topic in others and any(cmdline.topic(arg) == topic for arg in own)
         changes.append(Change(f"kernel: {topic}", "unknown" if hidden else before, after))

@@ -1,12 +1,15 @@
 """CPUs: those of the host, of shared guests and of pinned guests."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from ....module_utils.cpuset import to_text
+from ....module_utils.parameters import DEDICATED_SET, PIN_SET, RESERVED_CPUS, SHARED_SET
 from ...base.filters import NUMA
 from ...host.audit import Audited
 from ...host.context import Context
 from ...host.state import HostState
+from ...host.today import LeftOut, Offer, Today
 from ...variables.model import Intent
 from ..knob import Knob
 from .audit import audit_cpus
@@ -28,6 +31,23 @@ class Cpus(Knob[CpuPlan]):
 
     def audit(self, host: Audited) -> None:
         audit_cpus(host)
+
+    def adopt(self, host: Today) -> Iterator[Offer | LeftOut]:
+        dedicated, shared = host.option(DEDICATED_SET), host.option(SHARED_SET)
+        if host.intent[PERCENT] is not None:
+            return
+        if host.option(PIN_SET):
+            yield LeftOut(
+                PIN_SET.name,
+                "No variable sets this deprecated option, and to replace it with CPU sets changes "
+                "what Nova offers. Set novatune_cpu_shared_set for that, and run rollout.",
+            )
+        elif dedicated or shared:
+            # Both, since a set that is not given would be derived.
+            sets = {DEDICATED: dedicated, SHARED: shared}
+            yield Offer("the CPU sets", {v: to_text(s) if s else [] for v, s in sets.items()})
+        if reserved := host.option(RESERVED_CPUS):
+            yield Offer("the CPU reserve", {RESERVED: reserved})
 
     def describe(self, plan: CpuPlan) -> dict[str, Any]:
         sets = {"host": plan.host, "shared": plan.shared, "dedicated": plan.dedicated}

@@ -83,6 +83,7 @@ class KernelArgs(Knob[tuple[str, ...]]):
     def check(self, host: Context) -> None:
         _check_extra_args(host)
         _check_line(host)
+        _check_rivals(host)
         _check_next_topology(host)
         if (length := len(" ".join(host.kernel_args))) > MAX_LENGTH:
             host.findings.error(
@@ -96,7 +97,7 @@ class KernelArgs(Knob[tuple[str, ...]]):
         # Not the remarks, which would keep quiet about others' arguments once ours have a finding.
         findings, theirs = host.plan.findings, _of_others(kernel)
         judged = host.plan.tuning.kernel_args if host.plan.tuning else host.plan.intent[EXTRA]
-        for problem in problems(survey, [*theirs, *state.own_args]):
+        for problem in problems(survey, cmdline.combined(theirs, state.own_args)):
             # The audit of nesting names a bad value of that.
             if problem.arg not in judged and key(problem.arg) != "kvm_amd.nested":
                 _warn(findings, _ENTRY, problem)
@@ -198,6 +199,20 @@ def _check_line(context: Context) -> None:
             context.findings.error(
                 "kernel-arg-invalid", f"{where} has {arg}, which {problem.text}."
             )
+
+
+def _check_rivals(context: Context) -> None:
+    """Better now than in a rollout, once the host is drained."""
+    ours, theirs = context.kernel_args, context.survey.kernel.foreign_boot_args
+    shared = cmdline.shared_topics(ours, theirs)
+    if rivals := [arg for arg in cmdline.clashes(ours, theirs) if cmdline.topic(arg) not in shared]:
+        planned = " ".join(cmdline.clashes(rivals, ours))
+        context.findings.warning(
+            "boot-argument-conflict",
+            f"Another file gives the next boot `{' '.join(rivals)}`, and the plan has `{planned}`, "
+            "so tune would stop. Set the variables to what that file says and run tune, which "
+            "takes those arguments over. Or drain the host and remove them. Then survey again.",
+        )
 
 
 def _warn(findings: Findings, where: str, problem: Problem) -> None:

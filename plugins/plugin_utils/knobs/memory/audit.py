@@ -42,7 +42,7 @@ def audit_memory(host: Audited) -> None:
         check_need(host)
     check_loss(survey, host.plan.intent, remarks)
     _check_granted_pages(survey, remarks)
-    args = [*survey.kernel.foreign_boot_args, *state.own_args]
+    args = survey.kernel.next_boot(state.own_args)
     for pool in asked_pools(survey, args):
         resized = sum(pool.pages.values()) != survey.kernel.hugepage_sysctl_count
         if resized and pool.size_kb == default_size_kb(args):

@@ -13,6 +13,7 @@ from ...host.context import Context
 from ...host.outcome import Change
 from ...host.state import HostState
 from ...host.surveys import Survey
+from ...host.today import LeftOut, Offer, Today
 from ...live.checks import Check
 from ...live.subject import Subject
 from ...variables.model import Intent
@@ -25,6 +26,7 @@ from .mounts import audit_mounts, check_mounts, mount_changes, plan_mounts
 from .page_settings import set_page_arguments, set_reserved_pages
 from .reserve import MemoryPlan, plan_reserve
 from .rules import check_memory
+from .today import adopt_memory, keep_running_form
 from .variables import EXPECTED_MEMORY, HUGEPAGES, RESERVE, SERVICE_MEMORY, TYPICAL_GUEST
 from .verify import check_libvirt, check_pages, check_totals
 
@@ -46,6 +48,7 @@ class Memory(Knob[MemoryPlan]):
         ordinary_mb = check_memory(host, cpus, reserve, pools)
         if filled := [pool for pool in pools if pool.pages]:
             set_page_arguments(host, filled)
+            keep_running_form(host)
             host.scheduler_filters.append(NUMA)
         set_reserved_pages(host, pools)
         mounts = plan_mounts(host, pools)
@@ -57,6 +60,9 @@ class Memory(Knob[MemoryPlan]):
     def audit(self, host: Audited) -> None:
         audit_memory(host)
         audit_mounts(host)
+
+    def adopt(self, host: Today) -> Iterator[Offer | LeftOut]:
+        return adopt_memory(host)
 
     def verify(self, plan: MemoryPlan, host: Subject) -> Iterator[Check]:
         yield from check_pages(plan.pools, host)

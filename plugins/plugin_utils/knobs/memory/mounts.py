@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ....module_utils.boot import cmdline
 from ....module_utils.boot.cmdline import size_text
-from ....module_utils.hugetlbfs.mounts import PLAIN, QEMU_CONF, is_ours
+from ....module_utils.hugetlbfs.mounts import PLAIN, QEMU_CONF, Mounts, is_ours
 from ....module_utils.parameters import Step
 from ...base.findings import Findings
 from ...host.audit import Audited
@@ -27,17 +27,21 @@ _UNLISTED = drift("Add the folder to hugetlbfs_mount in libvirt's qemu.conf, and
 
 
 def plan_mounts(context: Context, pools: Sequence[Pool]) -> dict[int, str]:
-    """The first size is the default. `tune` derives the same from the kernel arguments."""
+    """`tune` derives the same from the kernel arguments."""
     sizes = [pool.size_kb for pool in pools if pool.pages]
     if not sizes:
         return {}
     mounts = context.survey.hugetlbfs or PLAIN
-    places = mounts.places(sizes, sizes[0])
+    places = mounts.places(sizes, _default_kb(context.kernel_args, mounts))
     for size, folder in places.items():
         if not mounts.admits(folder):
             remedy = f"Add {folder} to hugetlbfs_mount, which {QEMU_CONF} sets, once it is mounted"
             _warn(context.findings, size, remedy)
     return places
+
+
+def _default_kb(args: Sequence[str], mounts: Mounts) -> int:
+    return cmdline.hugepages(args).default_kb or mounts.default_kb or 2048
 
 
 def mount_changes(places: dict[int, str], survey: Survey) -> dict[Change, Step]:
@@ -98,7 +102,9 @@ def check_mounts(sizes_kb: Sequence[int], host: Subject) -> Iterator[Check]:
         yield unknown("hugetlbfs", planned, "the table of mounts cannot be read")
         return
     faults: dict[str, Cause] = {}
-    for size, folder in mounts.places(sizes_kb, sizes_kb[0]).items():
+    for size, folder in mounts.places(
+        sizes_kb, _default_kb(host.tuning.kernel_args, mounts)
+    ).items():
         text = size_text(size)
         if not mounts.admits(folder):
             faults[f"qemu.conf leaves out {folder}"] = _UNLISTED

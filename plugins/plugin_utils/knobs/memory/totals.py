@@ -27,13 +27,10 @@ def takes_totals_only(survey: Survey, pages: PerNode) -> bool:
 
 
 def runs_as_total(survey: Survey, size_kb: int, pages: PerNode) -> bool:
-    """Whether a total of ours has given it these pages. A newer kernel is no cause to change it."""
+    """Whether a total has given it these pages. A newer kernel is no cause to change that."""
     total = sum(pages.values())
     return (
         pages == dealt(survey, total)
         and all(n.pages.get(size_kb, 0) == pages.get(at, 0) for at, n in survey.nodes.items())
-        and all(
-            cmdline.hugepages(args).pages.get(size_kb) == {None: total}
-            for args in (survey.kernel.own_boot_args, survey.kernel.running_args or ())
-        )
+        and cmdline.hugepages(survey.kernel.running_args or ()).pages.get(size_kb) == {None: total}
     )
