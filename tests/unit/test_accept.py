@@ -4,12 +4,16 @@ import json
 
 import pytest
 
+from plugins.plugin_utils.flavors.cloud import Cloud
+from plugins.plugin_utils.flavors.reconcile import reconcile
+from plugins.plugin_utils.flavors.wanted import Wanted, wanted
 from plugins.plugin_utils.fleet.plan import plan_fleet
 from plugins.plugin_utils.host.surveys import dump
 from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE, OverlayTree
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.report.document import plan_json
 from plugins.plugin_utils.verbs.audit.fleet import audit_fleet
+from tests.support.flavors import in_nova
 from tests.support.machines import Machine
 from tests.support.planning import HOST, SHARED_FILE, plan, section
 
@@ -58,6 +62,7 @@ def test_the_list_is_read_as_people_type_it(written):
         (["cpu-missing"], "cpu-missing cannot be accepted"),
         (["host-staged"], "host-staged cannot be accepted"),
         (["cpu_zero_taken"], "You may mean cpu-zero-taken"),
+        (["cpu-mising"], "cpu-missing, which cannot be accepted"),
         (True, "no finding has the code true"),
         ({"cpu-zero-taken": True}, "no finding has the code"),
     ],
@@ -107,6 +112,14 @@ def test_a_flavors_finding_can_be_accepted():
     assert "flavor-page-size-unset" in plan(MACHINE, **intent).codes("warning")
     accepted = plan(MACHINE, accept=["flavor-page-size-unset"], **intent)
     assert "flavor-page-size-unset" in accepted.codes("note") - accepted.codes("warning")
+
+
+@pytest.mark.parametrize(("accept", "severity"), [([], "warning"), ("flavor-key-unknown", "note")])
+def test_the_clouds_own_flavors_are_judged_by_it(accept, severity):
+    goal = wanted(plan(MACHINE, aggregates=True, accept=accept).fleet.flavors, [HOST])
+    cloud = Cloud([HOST], (), [in_nova(specs={"hw:of_a_plugin": "1"})])
+    _, found = reconcile(Wanted.unpack(goal.pack()), cloud)
+    assert [f.severity for f in found if f.code == "flavor-key-unknown"] == [severity]
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,8 @@ class FlavorPlan:
     homeless: tuple[str, ...] = ()
     """The flavors that fit no host, where all hosts are known."""
     findings: tuple[Finding, ...] = ()
+    accepted: frozenset[str] = frozenset()
+    """The codes that are accepted for the whole cloud."""
     requests: Mapping[Flavor, Request] = field(default_factory=dict)
     """Those of the flavors that are counted, in the order of the fits."""
     _by_room: dict[HostShape, list[int]] = field(default_factory=dict, compare=False)

@@ -38,7 +38,8 @@ def reconcile(wanted: Wanted, cloud: Cloud) -> tuple[list[Step], list[Finding]]:
     others = [flavor for flavor in cloud.flavors if flavor["name"].lower() not in declared]
     hosts = Hosts(wanted, cloud)
     for other in others:
-        judge(other, hosts, wanted.filters.off, Findings(f"flavor {other['name']}", found))
+        findings = Findings(f"flavor {other['name']}", found, frozenset(wanted.accepted))
+        judge(other, hosts, wanted.filters.off, findings)
     findings = Findings("other flavors", found)
     if wanted.tag_existing:
         steps += _tag_unpinned(others, membership, findings)

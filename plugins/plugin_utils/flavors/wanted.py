@@ -38,6 +38,7 @@ class Wanted:
     """The names of all flavors, the refused ones included."""
     shapes: list[HostShape]
     filters: Choice
+    accepted: list[str]
 
     @property
     def unmoved_hosts(self) -> list[str]:
@@ -89,6 +90,7 @@ def wanted(plan: FlavorPlan, selected: Collection[str], filters: Choice | None =
         declared=[flavor.name for flavor in plan.intent.flavors],
         shapes=list(shapes),
         filters=filters,
+        accepted=sorted(plan.accepted),
     )
 
 

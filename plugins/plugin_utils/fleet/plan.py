@@ -43,6 +43,7 @@ def plan_fleet(
     flavors = plan_fleet_flavors(
         computes, schedulers, hosts, scheduler.choice if scheduler else Choice()
     )
-    flavors = replace(flavors, findings=tuple(f.weighed(accepted) for f in flavors.findings))
+    weighed = tuple(finding.weighed(accepted) for finding in flavors.findings)
+    flavors = replace(flavors, findings=weighed, accepted=accepted)
     findings.items += flavors.findings
     return FleetPlan(hosts, scheduler, findings, flavors)

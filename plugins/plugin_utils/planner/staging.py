@@ -159,7 +159,7 @@ def _harm(needs: Sequence[Need], demand: Demand, state: HostState, unseen: bool)
             f"not be in the dedicated set ({to_text(state.dedicated) or 'none'})"
         )
     if kind in FLOATS:
-        return f"CPUs {to_text(set(places))} would be dedicated or isolated under floating guests"
+        return f"CPUs {to_text(set(places))} would be dedicated or isolated under unpinned guests"
     unit = {"vcpus": f"VCPUs at {state.cpu_ratio:g} to 1", "memory": "MiB of ordinary memory"}.get(
         kind
     ) or f"pages of {size_text(needs[0].size_kb)}"

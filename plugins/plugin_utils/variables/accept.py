@@ -18,14 +18,20 @@ def codes(value: object) -> frozenset[str]:
         if code not in known:
             close = difflib.get_close_matches(code, known, 1)
             meant = f"You may mean {close[0]}" if close else "See docs/reference/findings.md"
+            if close and not _may_be_named(close[0]):
+                meant += ", which cannot be accepted"
             raise ValueError(f"no finding has the code {code:.60}. {meant}")
-        # What is only ever a note needs no accepting, and naming it does no harm.
-        if not known[code].accept and known[code].severities != "N":
+        if not _may_be_named(code):
             raise ValueError(
                 f"{code} cannot be accepted, because it can cost more than speed or margin. Take "
                 "it out of the list, and do what that finding says"
             )
     return frozenset(named)
+
+
+def _may_be_named(code: str) -> bool:
+    """What is only ever a note needs no accepting, and naming it does no harm."""
+    return catalogue.can_be_accepted(code) or catalogue.entries()[code].severities == "N"
 
 
 ACCEPT = Variable(
