@@ -4,6 +4,7 @@ import textwrap
 import pytest
 import yaml
 
+from plugins.module_utils import parameters
 from plugins.plugin_utils.planner.inputs import ExternalInputs
 from plugins.plugin_utils.planner.intent import ROLE_PREFIXES
 from tests.support import CHECKOUT, parameters_page
@@ -21,6 +22,14 @@ def test_the_page_of_variables_is_current():
 def test_the_page_of_parameters_is_current():
     text = (CHECKOUT / "docs/reference/parameters.md").read_text()
     assert text == parameters_page.page(), "run `make docs`"
+
+
+def test_that_page_names_a_variable_for_each_parameter_that_a_knob_sets():
+    source = "".join(p.read_text() for p in CHECKOUT.glob("plugins/plugin_utils/knobs/**/*.py"))
+    rows = {name: getattr(parameters, name, None) for name in re.findall(r"\.set\((\w+)", source)}
+    writers = parameters_page.writers()
+    lacking = [name for name, row in rows.items() if row in parameters.TABLE and not writers[row]]
+    assert not lacking, "add a value that sets them to VALUES in tests/support/parameters_page.py"
 
 
 def test_each_role_has_a_current_readme_and_metadata():
