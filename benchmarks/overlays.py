@@ -46,6 +46,9 @@ FORMS: dict[str, Callable[[list[str]], str]] = {
         [f"inventory_hostname in groups['of_{name}']" for name in names]
     ),
     "`elif ... in group_names`": lambda names: chain([f"'of_{n}' in group_names" for n in names]),
+    "`elif inventory_hostname is match(...)`": lambda names: chain(
+        [f"inventory_hostname is match('^{name}([.].*)?$')" for name in names]
+    ),
     BY_FACT: lambda names: chain([f"ansible_facts.hostname == '{name}'" for name in names]),
     "An `if` for each host": separate,
     "A table of hosts": table,

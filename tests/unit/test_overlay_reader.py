@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from plugins.plugin_utils.kolla.overlays import OverlayTree, compute_files
@@ -53,7 +55,7 @@ def test_a_section_in_capitals_can_beat_a_later_file():
         ),
         ("{% for n in range(count) %}\nk = {{ n }}\n{% endfor %}", "2", 3),
         ("{% set x = count * 2 %}\nk = {{ x }}", "6", 3),
-        ("{% raw %}\nk = {{ x }}\n{% endraw %}", "{{ x }}", 3),
+        ("{% raw %}\nk = {{ x }}\n{% endraw %}", UNKNOWN, 3),
         ("{% if enable_x %}\nj = 1\n{% endif %}\nk = 1", "1", 5),
         ("j = {{ secret }}\n# {{ ansible_managed }}\nk = 1", "1", 4),
         ("j = {{ cpus.missing.more }}\nk = 1", "1", 3),
@@ -143,6 +145,19 @@ def test_a_thousand_branches(joint, test):
     values = [setting(name=f"h{n}", mine=[f"g{n}"]).value for n in (0, 617, 999, 1000)]
     assert values == ["0", "617", "999", None]
     assert len(setting().candidates) == 1000
+
+
+@pytest.mark.parametrize("form", ["n is match(@)", "n is search(@)", "n | regex_search(@)"])
+def test_the_index_of_patterns_loses_no_branch(form):
+    patterns = ["^ab?$", "abc*", "ab{0}c", r"a\.b", "a.b", "x|ab", "(?i)AB", "ab+c", "b", "[ab]c"]
+    text = "".join(
+        f"{{% if {form.replace('@', repr(p))} %}}\nk = {p}\n{{% endif %}}\n" for p in patterns
+    )
+    tree = OverlayTree({FILE: f"[s]\n{text}"})
+    find = re.match if "match" in form else re.search
+    for name in ("a", "ab", "ac", "abbc", "a.b", "a-b", "cab", "x", ""):
+        entries = tree.merge([FILE], {"n": name}).get("s", "k").entries
+        assert [entry.value for entry in entries] == [p for p in patterns if find(p, name)]
 
 
 def test_a_branch_may_change_what_the_next_ones_test():

@@ -13,6 +13,7 @@ from ..planner.host import plan_host
 from ..planner.inputs import InventoryHost, Repository, is_safe_name
 from ..scheduler.plan import SchedulerPlan, plan_scheduler
 from ..variables.accept import accepted_by_all
+from .kayobe import warn_of_kayobe
 
 SCHEDULER = "nova-scheduler"
 
@@ -46,4 +47,6 @@ def plan_fleet(
     weighed = tuple(finding.weighed(accepted) for finding in flavors.findings)
     flavors = replace(flavors, findings=weighed, accepted=accepted)
     findings.items += flavors.findings
+    if folder := repository.tree.kayobes:
+        warn_of_kayobe(folder, hosts, scheduler, Findings("configuration", findings.items))
     return FleetPlan(hosts, scheduler, findings, flavors)

@@ -12,7 +12,7 @@ from ..base.words import some
 from ..flavors import filters
 from ..fleet import held_back
 from ..knobs.storage.ceph import GLANCE_FILES
-from ..kolla import netbox, overlays, variables
+from ..kolla import kayobe, netbox, overlays, variables
 from ..planner.inputs import ExternalInputs, Repository, is_safe_name
 from ..planner.locations import Locations
 from ..scheduler import rules, volumes
@@ -132,6 +132,9 @@ class ConfigHost:
         for scheduler in (None, *schedulers):
             slots.update(overlays.scheduler_files(scheduler))
         slots.update(GLANCE_FILES)
+        lower = kayobe.lower_folders(where.config_dir, lambda path: self.read([path])[path]["text"])
+        slots.update([folder + name for folder in lower for name in slots])
+        traces = kayobe.traces(where.config_dir)
         names = sorted({*slots, rules.FILE, rules.OWN_CONFIGURATION})
         hosts = dict.fromkeys((*computes, *schedulers))
         host_vars = [
@@ -157,6 +160,7 @@ class ConfigHost:
             *group_vars,
             *osism,
             *extra_vars,
+            *traces,
             where.config_dir,
         ]
         surveys = where.state("survey")
@@ -186,10 +190,13 @@ class ConfigHost:
             folder = where.inventory("")
             return {p.removeprefix(folder): text for p, text in _texts_under(found, asked).items()}
 
+        kayobes: kayobe.Folder | None = "source" if kayobe.is_source(where.config_dir) else None
+        if any(found[folder]["error"] for folder in traces):
+            kayobes = "generated"
         has_netbox = netbox.may_be_in_use(_texts_under(found, osism))
         return Repository(
             saved(where.survey, hosts),
-            overlays.OverlayTree(texts | included, unreadable),
+            overlays.OverlayTree(texts | included, unreadable, kayobes, lower),
             {name: file["target"] for name, file in files.items()},
             variables.VariableFiles(
                 host_vars=in_inventory(host_vars) if where.inventory_dir else None,

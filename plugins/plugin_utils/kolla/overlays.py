@@ -2,14 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 
 from jinja2 import TemplateSyntaxError
 
 from ...module_utils.parameters import Parameter
-from . import ini, syntax, template
+from . import ini, kayobe, syntax, template
 from .ini import Entry, Fault, Parsed
 from .syntax import Settings, UnreadableError
 from .template import Piece
@@ -150,6 +150,8 @@ class _Source:
     has_indented_tags: bool
     garbled: str | None
     """The first of the files that is not text."""
+    text: str
+    """With the Jinja of a second round set free. Outside Kayobe's folder, that gets no values."""
     parsed: dict[str, Parsed] = field(default_factory=dict)
     """By the values of the variables that it reads."""
 
@@ -158,8 +160,15 @@ class OverlayTree:
     """Kolla's overlay folder. Files are named relative to it."""
 
     def __init__(
-        self, texts: Mapping[str, str], unreadable: Mapping[str, str] | None = None
+        self,
+        texts: Mapping[str, str],
+        unreadable: Mapping[str, str] | None = None,
+        kayobes: kayobe.Folder | None = None,
+        lower_folders: Sequence[str] = (),
     ) -> None:
+        """An overlay in one of the `lower_folders` comes before its namesake here."""
+        self.kayobes = kayobes
+        self._folders = (*lower_folders, "")
         self._texts = texts
         self._unreadable = unreadable or {}
         self._sources: dict[tuple[str, str], _Source] = {}
@@ -176,7 +185,7 @@ class OverlayTree:
     ) -> Merged:
         """`variables` are a host's, as written. `replaced` holds texts to try in place of files."""
         parsed = []
-        for file in files:
+        for file in (folder + name for name in files for folder in self._folders):
             text = replaced[file] if replaced and file in replaced else self.text(file)
             if file in self._unreadable:
                 parsed.append(_unread(file, 1, fault=Fault(file, self._unreadable[file])))
@@ -209,12 +218,18 @@ class OverlayTree:
         reads = {
             name for part in texts.values() for name in syntax.names_used(part, settings).reads
         }
+        joined = {name: kayobe.in_one_round(part) for name, part in texts.items()}
+        if self.kayobes == "source":
+            # Kayobe's round has Kayobe's variables, and those of no compute host.
+            both = (syntax.names_used(part, settings).reads for part in joined.values())
+            reads = set().union(*both) - reads
         indented = r"(?m)^[ \t]+\{[%#]" if syntax.has_usual_delimiters(text) else r"(?m)^[ \t]"
         return _Source(
             sorted(reads),
             syntax.is_template(text),
             any(re.search(indented, part) for part in texts.values()),
             next((name for name, part in texts.items() if _NOT_UTF8.search(part)), None),
+            joined[file],
         )
 
     def _parse(self, file: str, text: str, source: _Source, known: Mapping[str, object]) -> Parsed:
@@ -223,10 +238,14 @@ class OverlayTree:
         if not source.is_template:
             return ini.parse(template.plain(file, text))
         try:
-            return self._in_every_release(file, text, source, known)
+            return self._in_every_release(file, source.text, source, known)
         except UnreadableError as error:
             return _unread(file, 1, str(error))
         except TemplateSyntaxError as error:
+            if source.text != text and _is_valid(text):
+                return _unread(
+                    file, error.lineno, "its two rounds of Jinja cannot be followed here"
+                )
             fault = Fault(f"{file}:{error.lineno}", "the Jinja is not valid")
             return _unread(file, error.lineno, fault=fault)
 
@@ -257,13 +276,21 @@ class OverlayTree:
     def _include(self, file: str, name: str) -> tuple[str, str] | None:
         included = _beside(file, name)
         found = included in self._texts and ".." not in name.split("/")
-        return (included, self._texts[included]) if found else None
+        return (included, kayobe.in_one_round(self._texts[included])) if found else None
 
 
 def _unread(file: str, line: int, why: str = "", fault: Fault | None = None) -> Parsed:
     """A file that cannot be read may set anything."""
     entry = Entry(None, None, None, file, line, False, fault.reason if fault else why)
     return Parsed([entry], [fault] if fault else [])
+
+
+def _is_valid(text: str) -> bool:
+    try:
+        syntax.parse(text, _settings(text))
+    except (TemplateSyntaxError, RecursionError):
+        return False
+    return True
 
 
 def _settings(text: str) -> Settings:

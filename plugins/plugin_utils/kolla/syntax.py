@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from jinja2 import StrictUndefined, TemplateSyntaxError, nodes
@@ -48,7 +48,23 @@ def environment(settings: Settings = ()) -> ImmutableSandboxedEnvironment:
     )
     made.filters["bool"] = lambda value: str(value).lower() in ("true", "yes", "on", "1")
     del made.filters["random"]
+    made.tests.update(match=partial(_matches, "match"), search=partial(_matches, "search"))
+    made.tests["regex"] = made.tests["search"]
+    made.filters["regex_search"] = _first_match
     return made
+
+
+_pattern = lru_cache(maxsize=4096)(re.compile)
+
+
+def _matches(how: str, value: str, pattern: str) -> bool:
+    """Ansible's tests. With any of their further arguments, the result stays unknown."""
+    return bool(getattr(_pattern(pattern), how)(value))
+
+
+def _first_match(value: str, pattern: str) -> str | None:
+    match = _pattern(pattern).search(value)
+    return match[0] if match else None
 
 
 def is_template(text: str) -> bool:

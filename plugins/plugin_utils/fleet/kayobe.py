@@ -1,0 +1,48 @@
+"""Say what Kayobe would do to the files that a plan writes."""
+
+from collections.abc import Mapping
+
+from ..base.findings import Findings
+from ..base.words import some
+from ..host.outcome import HostPlan
+from ..knobs.storage.knob import STORAGE
+from ..kolla.kayobe import Folder
+from ..kolla.syntax import is_template
+from ..scheduler.plan import SchedulerPlan
+
+
+def warn_of_kayobe(
+    folder: Folder,
+    hosts: Mapping[str, HostPlan],
+    scheduler: SchedulerPlan | None,
+    findings: Findings,
+) -> None:
+    tunings = [host.tuning for host in hosts.values() if host.tuning]
+    overlays = [tuning.edit for tuning in tunings]
+    host_vars = [edit for tuning in tunings if (edit := STORAGE.of(tuning).edit)]
+    if scheduler:
+        overlays += [scheduler.edit, scheduler.rules]
+        host_vars += scheduler.volumes.values()
+
+    if folder == "generated":
+        if lost := [edit.file for edit in (*overlays, *host_vars) if edit.new_body]:
+            findings.warning(
+                "kayobe-overwrites",
+                f"Kayobe generates this overlay folder, so its next run overwrites or deletes "
+                f"{some(lost)}. Set novatune_config_dir to Kayobe's own etc/kayobe/kolla/config.",
+            )
+        return
+    if lost := [edit.file for edit in host_vars if edit.new_body]:
+        findings.warning(
+            "kayobe-overwrites",
+            f"Kayobe writes Kolla's host_vars anew on each run, so Kolla may never see ours in "
+            f"{some(lost)}. Unset novatune_local_storage and novatune_external_scheduler, or copy "
+            "those variables to etc/kayobe/kolla/inventory.",
+        )
+    if templates := [edit.file for edit in overlays if is_template(edit.new_body)]:
+        findings.warning(
+            "kayobe-overwrites",
+            f"Our block in {some(templates)} has Jinja that is meant for Kolla or Prometheus. "
+            "Kayobe would render it first, with other variables. Unset novatune_local_storage and "
+            "novatune_external_scheduler, and write your enabled_filters as a plain list.",
+        )
