@@ -64,4 +64,9 @@ def test_plan_json_keeps_its_keys_and_values(moment):
         former, small = then["hosts"][name], "reserved-memory-too-small"
         if all(f["code"] != small for f in host["findings"]):
             former["findings"] = [f for f in former["findings"] if f["code"] != small]
+        # This is now a note on a host whose guests are on hugepages themselves.
+        if "<hugepages>" in str(moment.given):
+            for finding in (*host["findings"], *former["findings"]):
+                if finding["code"] == "ordinary-guests-on-hugepages":
+                    finding["severity"] = "note"
     assert as_of_then(today, then) == then

@@ -33,7 +33,9 @@ def test_the_cloud_of_the_cases_has_no_finding():
     assert not Cloud().findings()
 
 
-@pytest.mark.parametrize("remedy", [{"cpu_shared_set": "2,10,98"}, {"cpu_shared_set": "2"}])
+@pytest.mark.parametrize(
+    "remedy", [{"cpu_shared_set": "2,10,98"}, {"cpu_shared_set": "2", "cpu_dedicated_set": "3"}]
+)
 def test_a_remedy_that_leaves_the_finding_or_brings_another_fails(remedy):
     cloud = Cloud()
     cloud.set(cpu_shared_set="2,10,99")

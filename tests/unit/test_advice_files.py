@@ -5,7 +5,7 @@ import pytest
 from plugins.plugin_utils.base.filters import DEFAULT
 from plugins.plugin_utils.glue.bundle import BundleError, gather
 from plugins.plugin_utils.host.surveys import dump
-from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE
+from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE, OverlayTree
 from plugins.plugin_utils.variables.fleet import FleetIntent
 from tests.support import write_tree
 from tests.support.advice import SCHEDULER, SMALL, VERSION, Cloud
@@ -327,3 +327,11 @@ def test_a_glance_that_hides_where_its_images_are(cloud):
     remedy = r"Set (\w+ = true) under \[(\w+)\] in (\S+\.conf)"
     with cloud.advised("rbd-download-unavailable", remedy) as (line, name, file):
         cloud.write(name, line, file=file)
+
+
+def test_files_that_kayobe_would_overwrite(cloud):
+    cloud.set(dedicated_percent=50)
+    cloud.given["tree"] = OverlayTree(cloud.overlays, kayobes="generated")
+    with cloud.advised("kayobe-overwrites", "novatune_config_dir to Kayobe's own.*plain list"):
+        cloud.write("filter_scheduler", f"enabled_filters = {','.join(DEFAULT)}", file="nova.conf")
+        cloud.given["tree"] = OverlayTree(cloud.overlays, kayobes="source")

@@ -9,7 +9,7 @@ from tests.support.advice import Cloud
 from tests.support.machines import GIB, NODE
 from tests.support.planning import section
 
-# Every host with pages gets this, whatever else is wrong.
+# Every host with more than a few pages gets this, whatever else is wrong.
 PAGES = ["ordinary-guests-on-hugepages"]
 
 
@@ -62,7 +62,7 @@ def test_a_reserve_that_is_too_small(cloud):
 def test_a_page_size_that_the_host_lacks(cloud):
     cloud.machine(page_sizes_kb=(2048,))
     cloud.set(hugepages=pages(4))
-    with cloud.advised("page-size-missing", r"Choose from (\w+)", then=PAGES) as size:
+    with cloud.advised("page-size-missing", r"Choose from (\w+)") as size:
         cloud.set(hugepages=pages(4, size))
 
 
@@ -108,7 +108,7 @@ def test_more_pages_for_the_host_than_there_are(cloud):
 def test_a_sysctl_that_resizes_the_pool(cloud):
     cloud.machine(extra={"/etc/sysctl.d/50-pages.conf": "vm.nr_hugepages = 9"})
     cloud.set(hugepages=pages(4))
-    with cloud.advised("hugepages-set-elsewhere", r"set in (\S+),.*Remove") as file:
+    with cloud.advised("hugepages-set-elsewhere", r"set in (\S+),.*Remove", then=PAGES) as file:
         cloud.machine(extra={file: ""})
 
 

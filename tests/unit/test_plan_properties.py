@@ -8,6 +8,7 @@ import random
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import cycle, islice
 
 import pytest
 
@@ -39,8 +40,7 @@ def pages_in(args, machine):
             assert not machine.release.startswith("5.15")
             pages |= {(int(n), size): int(c) for n, c in re.findall(r"(\d+):(\d+)", value)}
         elif key == "hugepages":
-            assert int(value) % len(with_memory) == 0
-            pages |= {(node, size): int(value) // len(with_memory) for node in with_memory}
+            pages |= Counter((node, size) for node in islice(cycle(with_memory), int(value)))
     return pages
 
 
@@ -52,13 +52,13 @@ def check_cpus(machine, intent, planned, options):
     assert shared | dedicated <= machine.cpus
     assert not shared & dedicated
     assert 0 not in dedicated
-    assert 0 in host or "cpu-zero-taken" in planned.codes("warning")
+    assert 0 in host or "cpu-zero-taken" in planned.codes("note")
     if shared or dedicated:
         assert options["reserved_host_cpus"] == ["0"]
         assert len(host) >= intent.get("reserved_cpus", 0)
         cores = [core for cores in machine.cores.values() for core in cores]
         whole = all(core <= host or core <= shared or core <= dedicated for core in cores)
-        assert whole != ("core-split" in planned.codes("warning"))
+        assert whole != any(finding.code == "core-split" for finding in planned.findings)
         explicit = {"cpu_shared_set", "cpu_dedicated_set"} & set(intent)
         assert explicit or (whole and 0 in host)
     for arg in planned.tuning.kernel_args:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from plugins.plugin_utils.base import filters
 from plugins.plugin_utils.fleet.plan import plan_fleet
 from plugins.plugin_utils.host.refresh import refreshed
 from plugins.plugin_utils.host.surveys import dump
@@ -15,7 +16,7 @@ from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.verbs.audit.fleet import audit_fleet
 from tests.support.guests import Domain
 from tests.support.machines import GIB, NODE, Machine
-from tests.support.planning import SHARED_FILE, plan
+from tests.support.planning import SHARED_FILE, plan, section
 
 JAMMY, NOBLE = "5.15.0-130-generic", "6.8.0-51-generic"
 AUTO = {
@@ -239,3 +240,32 @@ class TestTheReserve:
         planned = plan(Machine(guests=guests(2)), audited=True, reserved_memory_mb="auto", **more)
         assert planned.host.status != "ok"
         assert TOO_SMALL not in planned.codes("warning")
+
+
+class TestUsualHandTuning:
+    NUMA = section(f"enabled_filters = {','.join(filters.DEFAULT)},NUMATopologyFilter")
+    PAGED = Machine(pools={(0, GIB): 100, (1, GIB): 100})
+
+    def warnings(self, machine, overlay):
+        overlays = reserve(8192) | {"nova.conf": overlay}
+        return plan(machine, overlays, audited=True).codes("warning")
+
+    @pytest.mark.parametrize(
+        ("machine", "overlay"),
+        [
+            (None, "[DEFAULT]\nvcpu_pin_set = 4-63\n[libvirt]\nlive_migration_flag = x\n"),
+            (None, f"{NUMA}[compute]\ncpu_shared_set = 0,32\ncpu_dedicated_set = 1-31,33-63\n"),
+            (None, NUMA.replace("ComputeCapabilitiesFilter,", "")),
+            (Machine(pools={(0, 2048): 128}), ""),
+            (replace(PAGED, guests=guests(3, node=0, page_kb=GIB)), NUMA),
+        ],
+    )
+    def test_what_does_no_harm_gets_no_warning(self, machine, overlay):
+        assert not self.warnings(machine, overlay)
+
+    def test_what_does_harm_keeps_it(self):
+        mixed = replace(self.PAGED, guests=(Domain(1, node=0, page_kb=GIB), Domain(2)))
+        assert self.warnings(mixed, self.NUMA) == {"ordinary-guests-on-hugepages"}
+        split = f"{self.NUMA}[compute]\ncpu_dedicated_set = 4-63\n"
+        assert self.warnings(None, split) == {"core-split"}
+        assert self.warnings(None, self.NUMA.replace("ComputeFilter,", "")) == {"filter-missing"}

@@ -28,14 +28,15 @@ def warn_of_kayobe(
         if lost := [edit.file for edit in (*overlays, *host_vars) if edit.new_body]:
             findings.warning(
                 "kayobe-overwrites",
-                f"Kayobe generates this overlay folder, so its next run overwrites or deletes "
-                f"{some(lost)}. Set novatune_config_dir to Kayobe's own etc/kayobe/kolla/config.",
+                "Kayobe generates this overlay folder, so its next run overwrites or deletes "
+                f"{some(lost)}. Set novatune_config_dir to Kayobe's own etc/kayobe/kolla/config, "
+                "and write enabled_filters there as a plain list.",
             )
         return
     if lost := [edit.file for edit in host_vars if edit.new_body]:
         findings.warning(
             "kayobe-overwrites",
-            f"Kayobe writes Kolla's host_vars anew on each run, so Kolla may never see ours in "
+            "Kayobe writes Kolla's host_vars anew on each run, so Kolla may never see ours in "
             f"{some(lost)}. Unset novatune_local_storage and novatune_external_scheduler, or copy "
             "those variables to etc/kayobe/kolla/inventory.",
         )

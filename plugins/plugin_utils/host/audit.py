@@ -25,4 +25,6 @@ class Audited:
         """For running the planner's own rules on this state, with no other intent than `kept`."""
         intent = Intent({variable: self.plan.intent[variable] for variable in kept})
         survey, merged = self.state.survey, self.state.merged
-        return Context(intent, survey, merged, self.remarks, self.variables)
+        return Context(
+            intent, survey, merged, self.remarks, self.variables, census=self.plan.census
+        )

@@ -12,6 +12,7 @@ from ..kolla.overlays import Merged, OverlayTree
 from ..kolla.syntax import is_template
 from ..kolla.variables import VariableFiles
 from ..variables.model import Intent
+from .guests import Census
 from .surveys import Survey
 
 
@@ -30,6 +31,7 @@ class Context:
     """If not, a fault in the operator's overlays is no reason to refuse the host."""
     old_block: str = ""
     """The lines that our block has before this run."""
+    census: Census = field(default_factory=Census)
 
     plans: dict[object, Any] = field(default_factory=dict)
     options: dict[Parameter, list[str]] = field(default_factory=dict)

@@ -68,6 +68,11 @@ def foreign_pools(survey: Survey, our_sizes: Sequence[int]) -> list[Pool]:
     return [Pool(size, counts, {}) for size, counts in sorted(pages.items()) if counts]
 
 
+def is_trifle(survey: Survey, paged_mb: int) -> bool:
+    """So few pages are some service's, and guests do not miss that memory."""
+    return paged_mb * 1024 * 100 < (survey.memory_kb or 0)
+
+
 def default_size_kb(args: Sequence[str]) -> int:
     return cmdline.hugepages(args).default_kb or 2048
 

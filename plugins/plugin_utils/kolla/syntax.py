@@ -48,8 +48,9 @@ def environment(settings: Settings = ()) -> ImmutableSandboxedEnvironment:
     )
     made.filters["bool"] = lambda value: str(value).lower() in ("true", "yes", "on", "1")
     del made.filters["random"]
-    made.tests.update(match=partial(_matches, "match"), search=partial(_matches, "search"))
-    made.tests["regex"] = made.tests["search"]
+    tests: dict[str, Any] = made.tests
+    tests["match"] = partial(_matches, "match")
+    tests["search"] = tests["regex"] = partial(_matches, "search")
     made.filters["regex_search"] = _first_match
     return made
 

@@ -40,6 +40,7 @@ def plan_host(host: InventoryHost, repository: Repository) -> HostPlan:
         context = Context(
             intent, survey, operators, findings, host.variables, tree, repository.variable_files
         )
+        context.census = plan.census
         tuning = _tune(context, editor)
         repository.require_own_file(tuning.edit, findings)
 

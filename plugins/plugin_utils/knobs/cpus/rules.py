@@ -74,7 +74,7 @@ def _check_cpu_zero(context: Context, shared: CpuSet, dedicated: CpuSet) -> None
             f"{to_text(dedicated & _core_of(context, 0))} out of the set.",
         )
     elif 0 in shared:
-        findings.warning(
+        findings.note(
             "cpu-zero-taken",
             f"The shared set {to_text(shared)} has CPU 0, so guests compete with the host's own "
             f"work there. Take CPUs {to_text(shared & _core_of(context, 0))} out of the set.",
@@ -93,13 +93,14 @@ def _check_host_share(context: Context, host: CpuSet, shared: CpuSet) -> None:
     elif not isinstance(wanted, int) and len(host) <= (
         osd_threads := osds(context) * THREADS_PER_OSD
     ):
-        context.findings.warning(
+        context.findings.add(
+            "note" if shared and not osd_threads else "warning",
             "host-cpus-too-few",
             f"The CPU sets leave the host {len(host)} threads, so its own work competes with "
             f"guests. It needs a core for itself, and {osd_threads} threads for Ceph's OSDs. Take "
             f"at least {osd_threads + 1 - len(host)} more threads out of the sets, in whole cores.",
         )
-    elif not isinstance(wanted, int) and (services := services_of(context.variables)):
+    if not isinstance(wanted, int) and (services := services_of(context.variables)):
         # Services also run on the shared CPUs.
         need = _OWN_THREADS + osds(context) * THREADS_PER_OSD + sum(s.threads for s in services)
         if len(host | shared) < need:
@@ -126,7 +127,9 @@ def _check_whole_cores(context: Context, host: CpuSet, shared: CpuSet, dedicated
             for name, cpus in parts.items()
             if name != "host" and cpus
         }
-        context.findings.warning(
+        # Guests that float share cores with the host in any case.
+        context.findings.add(
+            "note" if dedicated.isdisjoint(cpuset.union(split)) else "warning",
             "core-split",
             f"The sets split {len(split)} of {len(cores)} cores, whose threads slow each other "
             f"down: {example}. Use sets of whole cores: "

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ....module_utils.boot.cmdline import size_text
 from ...base.findings import Findings, Severity
 from ...host.context import Context
-from ...host.pools import Pool, foreign_pools
+from ...host.pools import Pool, foreign_pools, is_trifle
 from ...variables.model import PerNode
 from ..cpus.sets import CpuPlan
 from .hugepages import floor_mb
@@ -98,6 +98,8 @@ def _check_match(context: Context, cpus: CpuPlan, pools: Sequence[Pool]) -> None
             "a smaller size, or unset novatune_hugepages.",
         )
         return
+    if is_trifle(context.survey, sum(pool.mb(node) for pool in pools for node in pool.pages)):
+        return
     guest_cpus = cpus.shared | cpus.dedicated or context.survey.cpus
     for node_id, node in context.survey.nodes.items():
         for_guests = any(pool.mb(node_id) > pool.host_mb(node_id) for pool in pools)
@@ -121,8 +123,12 @@ def _warn_of_ordinary_guests(
     """Reserving the pages is no way out: Placement would then refuse hugepage guests too."""
     offered_mb = memory.total_mb - memory.reserved_mb
     takes_unpinned = bool(cpus.shared) or not cpus.dedicated
+    parts = [part for guest in context.census.guests for part in guest.memory]
+    # If no present guest floats in ordinary memory, the operator steers the flavors already.
+    steered = bool(parts) and all(part.page_kb or part.node is not None for part in parts)
+    harmless = steered or is_trifle(context.survey, memory.total_mb - ordinary_mb)
     context.findings.add(
-        "warning" if takes_unpinned else "note",
+        "warning" if takes_unpinned and not harmless else "note",
         "ordinary-guests-on-hugepages",
         f"Placement counts hugepages as memory, so it offers {offered_mb} MiB to "
         f"{'flavors' if takes_unpinned else 'pinned flavors'} without a page size, while only "

@@ -47,7 +47,7 @@ def check_option_names(merged: Merged, service: str, findings: Findings) -> None
     for option, successor in DEPRECATED.items():
         setting = merged.get(*option)
         if service == COMPUTE and any(e.key and e.value != "" for e in setting.candidates):
-            findings.warning(
+            findings.note(
                 "option-deprecated",
                 f"{setting.place} sets {option[1]}, which Nova will drop. Use {successor}.",
             )
@@ -57,7 +57,8 @@ def _check(entry: Entry, key: str, section: str, service: str, findings: Finding
     # All services read global.conf, and Cinder still has some of the names that Nova dropped.
     if key in REMOVED and entry.file != "global.conf":
         successor = REMOVED[key]
-        findings.warning(
+        findings.add(
+            "warning" if successor else "note",
             "option-removed",
             f"{entry.place} sets {key}, which Nova no longer has and ignores. "
             + (

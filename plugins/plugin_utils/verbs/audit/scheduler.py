@@ -8,6 +8,8 @@ from ...base import filters
 from ...base.findings import Findings
 from ...base.words import some
 from ...fleet.plan import FleetPlan
+from ...host.pools import is_trifle
+from ...host.state import HostState
 from ...kolla.editor import BlockEditor, check_readable
 from ...kolla.ini import Entry, shown_value
 from ...kolla.lists import ListWriter, names_in
@@ -23,7 +25,7 @@ def audit_scheduler(
     numa_hosts = [
         name
         for name, host in plan.hosts.items()
-        if (state := host.effective) and (state.dedicated or state.capacity.hugepages_mb)
+        if (state := host.effective) and _needs_numa(state)
     ]
     readers: Sequence[InventoryHost | None] = hosts
     for host in readers or [None]:
@@ -38,6 +40,11 @@ def audit_scheduler(
             _check_classes(merged, findings)
             lists = ListWriter(tree, merged, SCHEDULER_FILE, findings)
             _check_enabled(lists, [] if filters.NUMA in ours else numa_hosts, findings)
+
+
+def _needs_numa(state: HostState) -> bool:
+    paged_mb = state.capacity.hugepages_mb
+    return bool(state.dedicated or (paged_mb and not is_trifle(state.survey, paged_mb)))
 
 
 def _check_classes(merged: Merged, findings: Findings) -> None:
@@ -75,7 +82,9 @@ def _check_enabled(lists: ListWriter, numa_hosts: Sequence[str], findings: Findi
             firm=True,
         )
     if dropped := [name for name in filters.DEFAULT if name not in enabled]:
-        findings.warning(
+        # Few flavors ask for capabilities, and the flavors' own check names those that do.
+        findings.add(
+            "note" if dropped == ["ComputeCapabilitiesFilter"] else "warning",
             "filter-missing",
             f"enabled_filters ({setting.place}) replaces Nova's defaults and leaves out "
             f"{', '.join(dropped)}. Add those. If you mean to do without them, add "
