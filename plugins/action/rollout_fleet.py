@@ -79,6 +79,7 @@ class ActionModule(RolloutAction):
             "namesakes": namesakes(members.values()),
             "intent": self.inventory.intent_digest(),
             "speakers": self.inventory.speakers(),
+            "cpu_pools": self.cpu_pools,
             "shared_writers": schedule.shared_writers(batches, len(members)),
         }
         return {

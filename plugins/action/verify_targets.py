@@ -18,5 +18,5 @@ class ActionModule(VerifyAction):
                 if host not in live or not fleet.needs_reading(plan, host)
             ],
             "topics": fleet.kernel_topics(plan),
-            "skip": list(skip),
+            "skip": [*skip, *fleet.needless_checks(plan)],
         }

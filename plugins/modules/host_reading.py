@@ -12,7 +12,7 @@ options:
     elements: str
     default: []
   skip:
-    description: The checks that are skipped. With V(libvirt) among them, that is not asked.
+    description: The checks to skip. With V(libvirt) and V(cpu-model), libvirt is not asked.
     type: list
     elements: str
     default: []

@@ -6,7 +6,8 @@ module: host_survey
 short_description: Read a host's CPUs, NUMA nodes, hugepages, kernel and guests
 description:
   - Reads sysfs, procfs and a few files under C(/boot), C(/etc) and C(/var/lib), and libvirt's
-    domain XML. On the live host, it asks Docker or Podman where that is.
+    domain XML. On the live host, it asks Docker or Podman where that is, and libvirt which CPU
+    models the host runs.
   - What cannot be read is returned as V(null).
 extends_documentation_fragment: novatune.compute.common
 options:
@@ -50,6 +51,7 @@ import time
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.guests.census import take_census
+from ..module_utils.hardware.cpu_models import read_cpu_models
 from ..module_utils.hardware.survey import take_survey
 from ..module_utils.host import copied_host, live_host
 from ..module_utils.sysroot import Sysroot
@@ -67,9 +69,10 @@ def main() -> None:
         )
     host = live_host(module) if root == "/" else copied_host(files)
     clock = time.time()
-    module.exit_json(
-        changed=False, survey=take_survey(files), guests=take_census(host), clock=clock
-    )
+    survey = take_survey(files)
+    if root == "/":
+        survey["cpu_models"] = read_cpu_models(host)
+    module.exit_json(changed=False, survey=survey, guests=take_census(host), clock=clock)
 
 
 if __name__ == "__main__":

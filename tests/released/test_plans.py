@@ -60,6 +60,10 @@ def test_plan_json_keeps_its_keys_and_values(moment):
         # The release missed that the strategy governor stops Nova where only CPU 0 has cpufreq.
         if moment.given["surveys"][name]["cpus"]["governors"] == {"powersave": "0"}:
             host["findings"] = [f for f in host["findings"] if f["code"] != "governor-missing"]
+        # The release did not know that power management takes CPUs from running guests.
+        if any(line["key"] == "cpu_power_management" for line in host["effective"]):
+            unsafe = "power-management-unsafe"
+            host["findings"] = [f for f in host["findings"] if f["code"] != unsafe]
         # The release warned of any reserve below that of a host full of small guests.
         former, small = then["hosts"][name], "reserved-memory-too-small"
         if all(f["code"] != small for f in host["findings"]):

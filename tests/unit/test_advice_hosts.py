@@ -14,6 +14,8 @@ from tests.support.planning import HOST, OUR_FILE, SHARED_FILE, section
 SET = r"([\d,-]*\d)"
 SETS = {"cpu_shared_set": "1-3,9-11", "cpu_dedicated_set": "5-7,13-15"}
 NO_CORES = {f"{CPU}/cpu{cpu}/topology": None for cpu in SMALL.cpus}
+# Any host with power management and dedicated CPUs gets this.
+POWER = ["power-management-unsafe"]
 
 
 @pytest.fixture
@@ -156,7 +158,7 @@ def test_cpus_that_the_host_lacks(cloud):
 def test_offline_cpus_in_a_set(cloud):
     cloud.machine(offline=frozenset({7, 15}))
     cloud.set(**SETS)
-    with cloud.advised("cpu-offline", "or set those options"):
+    with cloud.advised("cpu-offline", "or set those options", then=POWER):
         cloud.write("libvirt", "cpu_power_management = true")
 
 
@@ -251,7 +253,7 @@ def test_power_management_with_two_governors(cloud):
     cloud.machine(extra=files | {f"{CPU}/cpu7/cpufreq/scaling_governor": "powersave"})
     cloud.write("libvirt", "cpu_power_management = true")
     cloud.set(**SETS)
-    with cloud.advised("governors-differ", "Give them the same"):
+    with cloud.advised("governors-differ", "Give them the same", then=POWER):
         cloud.machine(extra=files)
 
 

@@ -2,11 +2,31 @@
 
 from __future__ import annotations
 
-from ..host import Host, HostError
+from collections.abc import Sequence
+
+from ..host import Completed, Host, HostError
 from ..sysroot import Sysroot
 
 CONTAINER = "nova_libvirt"
 UNIT = f"kolla-{CONTAINER}-container.service"
+VIRSH = ("virsh", "--connect", "qemu:///system")
+_NO_WAY = "the host has none of Docker, Podman and virsh"
+
+
+def ask(host: Host, command: Sequence[str]) -> Completed:
+    """Run a command where libvirt is: in the container, or else on the host itself."""
+    # A daemon that hangs is one of the things that a nightly run is there to find.
+    limited = ["env", "LC_ALL=C", "timeout", "30", *command]
+    ways = [[engine, "exec", CONTAINER, *limited] for engine in host.engines]
+    if host.has_program("virsh"):
+        ways.append(limited)
+    failures = []
+    for way in ways:
+        result = host.run(way)
+        if not result.status:
+            return result
+        failures.append(result)
+    return failures[0] if failures else Completed(127, "", _NO_WAY)
 
 
 def guests_are_running(files: Sysroot, module: str) -> bool:

@@ -12,6 +12,7 @@ from ..boot.record import PATH as RECORD
 from ..boot.record import Record, withdrawn_topics
 from ..guests.census import take_census
 from ..hardware import deployed
+from ..hardware.cpu_models import read_cpu_models
 from ..hardware.survey import take_survey
 from ..hardware.topology import CPU
 from ..host import Host, HostError
@@ -30,6 +31,8 @@ def read_live(host: Host, topics: Collection[str], skip: Collection[str] = ()) -
     """Of the command line, which can hold passwords, only `topics` and our own are returned."""
     files = host.files
     survey = take_survey(files)
+    if "cpu-model" not in skip:
+        survey["cpu_models"] = read_cpu_models(host)
     available = re.search(r"MemAvailable:\s*(\d+)", files.text("/proc/meminfo") or "")
     thp = re.search(r"\[(\w+)\]", files.text("/sys/kernel/mm/transparent_hugepage/enabled") or "")
     is_scheduler = files.exists(scheduler_code.DEPLOYED_CONF) or survey["scheduler_code"]

@@ -12,6 +12,7 @@ from ...module_utils.parameters import IMAGES_TYPE
 from ..base import hostnames
 from ..fleet import work
 from ..fleet.plan import FleetPlan
+from ..host.cpu_models import CpuModels
 from ..host.guests import Census
 from ..host.outcome import HostPlan
 from ..host.state import HostState, running_state
@@ -76,6 +77,8 @@ class Member:
     """Whether it has failed to give a newer one."""
     aliases: tuple[str, ...] = ()
     """All that Nova, Placement or Prometheus may call it."""
+    cpu_models: CpuModels | None = None
+    """None where its libvirt has not told."""
 
     @property
     def due(self) -> bool:
@@ -117,12 +120,22 @@ def members(
             _kind(host),
             _plan_digest(host),
             name in with_osds,
-            nests=bool(host.written and host.written.survey.nested),
+            nests=nests(host),
+            cpu_models=_cpu_models(host),
             storage_pending=_storage_pending(host),
             aliases=(name, *names[name], (host.written and host.written.survey.hostname) or name),
         )
         for name, host in plan.hosts.items()
     }
+
+
+def nests(host: HostPlan) -> bool:
+    return bool(host.written and host.written.survey.nested)
+
+
+def _cpu_models(host: HostPlan) -> CpuModels | None:
+    models = host.written.survey.cpu_models if host.written else None
+    return models if isinstance(models, CpuModels) else None
 
 
 def _refusal(host: HostPlan) -> str | None:

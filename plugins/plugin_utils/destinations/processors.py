@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from functools import cache, cached_property
 
+from ...module_utils.hardware.cpu_models import MORE
 from ..base.words import some
+from ..host.cpu_models import CpuModels
 from ..host.guests import Census, GuestCpu
 from ..host.platform import HostCpu
 
@@ -32,14 +34,32 @@ _KERNELS_NAME = {
 
 
 class Processors:
-    """A host's flags are known, and those of libvirt's models are not. So it takes a precedent."""
+    """Goes by what libvirt on both hosts has said.
+
+    Without that, the hosts' flags are known and those of the models are not, so it takes a
+    precedent.
+    """
 
     def __init__(self, lists: Iterable[Census]) -> None:
         self._lists = list(lists)
 
-    def objection(self, guest: GuestCpu | None, source: HostCpu, host: HostCpu) -> str | None:
+    def objection(
+        self,
+        guest: GuestCpu | None,
+        source: HostCpu,
+        host: HostCpu,
+        here: CpuModels | None,
+        there: CpuModels | None,
+    ) -> str | None:
         if host.vendor != source.vendor:
             return "another make of processor"
+        if guest and guest.mode == "custom" and here and there:
+            if guest.model and not there.spelt(guest.model):
+                return f"a libvirt that does not know {guest.model}"
+            lacking = _by_libvirt(guest, here, there)
+            # A list that was cut short, and of which the guest needs nothing, proves nothing.
+            if lacking != {MORE}:
+                return _without(lacking - {MORE})
         missing = _flags(source.flags) - _flags(host.flags)
         if guest is None or guest.mode != "custom":
             # It sees the processor itself, which must not change under it.
@@ -52,7 +72,7 @@ class Processors:
             if missing and (_has_model(guest, source, host) or self._runs(guest, host)):
                 missing = frozenset()
             missing |= {flag for flag in gone if _bare(flag) in required}
-        return f"a processor without {some(sorted(missing), 4)}" if missing else None
+        return _without(missing)
 
     def _runs(self, guest: GuestCpu, host: HostCpu) -> bool:
         """Whether such a guest runs on a processor that has nothing that this one lacks."""
@@ -71,6 +91,25 @@ class Processors:
         return found
 
 
+def _without(flags: frozenset[str]) -> str | None:
+    return f"a processor without {some(sorted(flags), 4)}" if flags else None
+
+
+def _by_libvirt(guest: GuestCpu, here: CpuModels, there: CpuModels) -> frozenset[str]:
+    """What the source's libvirt does not list either, QEMU has added of its own, or left out."""
+    required, unused = _signed(guest, "+"), _signed(guest, "-")
+    missing = (required & here.flags) - there.flags
+    model = there.spelt(guest.model) if guest.model else None
+    if model and model not in there.runs:
+        missing |= {f for f in there.lacking(model) - unused if f in here.flags or f == MORE}
+    return missing
+
+
+@cache
+def _signed(guest: GuestCpu, sign: str) -> frozenset[str]:
+    return frozenset(name[1:] for name in guest.features.split() if name.startswith(sign))
+
+
 def _has_model(guest: GuestCpu, source: HostCpu, host: HostCpu) -> bool:
     """Whether Nova builds such guests there too."""
     return (guest.model or "").lower() in host.models and host.extra_flags == source.extra_flags
@@ -78,8 +117,7 @@ def _has_model(guest: GuestCpu, source: HostCpu, host: HostCpu) -> bool:
 
 @cache
 def _named(guest: GuestCpu, sign: str) -> frozenset[str]:
-    names = (_bare(name) for name in guest.features.split() if name.startswith(sign))
-    return frozenset(_KERNELS_NAME.get(name, name) for name in names)
+    return frozenset(_KERNELS_NAME.get(name, name) for name in map(_bare, _signed(guest, sign)))
 
 
 @cache

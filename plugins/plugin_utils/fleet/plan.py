@@ -1,6 +1,6 @@
 """Plan the whole inventory, from its variables and the files of the configuration repository."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
@@ -8,7 +8,9 @@ from ..base.findings import Findings
 from ..flavors.adapter import plan_fleet_flavors
 from ..flavors.filters import Choice
 from ..flavors.plan import FlavorPlan
+from ..host.context import PoolChoice
 from ..host.outcome import HostPlan
+from ..planner.cpu_pools import choose_cpu_models
 from ..planner.host import plan_host
 from ..planner.inputs import InventoryHost, Repository, is_safe_name
 from ..scheduler.plan import SchedulerPlan, plan_scheduler
@@ -26,6 +28,7 @@ class FleetPlan:
     findings: Findings
     """Those of no one compute host."""
     flavors: FlavorPlan
+    cpu_pools: Mapping[str, PoolChoice]
 
 
 def plan_fleet(
@@ -33,6 +36,8 @@ def plan_fleet(
 ) -> FleetPlan:
     computes = sorted(map(repository.as_kolla_sees, computes), key=attrgetter("name"))
     schedulers = sorted((h for h in schedulers if is_safe_name(h.name)), key=attrgetter("name"))
+    cpu_pools = choose_cpu_models(computes, repository)
+    repository = replace(repository, cpu_pools=cpu_pools)
     hosts = {host.name: plan_host(host, repository) for host in computes}
 
     # What belongs to no one compute host is accepted by a whole group.
@@ -49,4 +54,4 @@ def plan_fleet(
     findings.items += flavors.findings
     if folder := repository.tree.kayobes:
         warn_of_kayobe(folder, hosts, scheduler, Findings("configuration", findings.items))
-    return FleetPlan(hosts, scheduler, findings, flavors)
+    return FleetPlan(hosts, scheduler, findings, flavors, cpu_pools)

@@ -152,6 +152,7 @@ class FleetAction(ActionBase):  # type: ignore[misc]
             external = replace(repository.external, bundle_error=str(error))
         left_out = set(inventory.compute_names).difference(inventory.selected)
         repository = replace(repository, external=external, left_out=left_out)
+        repository = replace(repository, cpu_pools=inventory.cpu_pools)
         if self.check_mode:
             # A dry run has not saved its surveys, and plans on them all the same.
             unsaved, _ = self.refreshed_surveys(dict(repository.surveys))

@@ -10,6 +10,7 @@ from ansible.errors import AnsibleActionFail
 
 from ...module_utils.file_batch import unpack
 from ..base.findings import Findings
+from ..host.context import PoolChoice
 from ..planner.inputs import InventoryHost
 from ..planner.intent import CONSENTS, LOCATIONS, check_names, is_setting
 from ..variables.fleet import VARIABLES, FleetIntent, parse_fleet_intent
@@ -52,6 +53,13 @@ class Inventory:
         namesakes = (other for name in asked for other in notes["namesakes"].get(name, ()))
         wanted = {*asked, *namesakes, *notes["speakers"]}
         return [name for name in self.compute_names if name in wanted]
+
+    @property
+    def cpu_pools(self) -> dict[str, PoolChoice] | None:
+        """Within a rollout's batch, the CPU models that the schedule has chosen from all hosts."""
+        if not self._task_vars.get("__novatune_in_batch"):
+            return None
+        return {key: PoolChoice(*choice) for key, choice in self.schedule["cpu_pools"].items()}
 
     @property
     def is_whole(self) -> bool:

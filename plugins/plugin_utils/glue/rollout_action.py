@@ -17,6 +17,7 @@ from ..cloud.nova import Nova, Service
 from ..destinations import members
 from ..destinations.members import Member
 from ..destinations.roster import Entry, Fleet
+from ..host.context import PoolChoice
 from ..report.groups import group_findings
 from ..verbs.rollout import settings
 from ..verbs.rollout.settings import Settings
@@ -30,6 +31,9 @@ from .sdk import Sdk
 
 class RolloutAction(OptionalAction):
     TAKES_TURN = True
+
+    cpu_pools: dict[str, PoolChoice]
+    """By the last plan."""
 
     def take_step(self, arguments: dict[str, Any]) -> dict[str, Any] | None:
         raise NotImplementedError
@@ -74,6 +78,7 @@ class RolloutAction(OptionalAction):
     def members(self, hosts: Collection[str]) -> dict[str, Member]:
         self.take_in(hosts := set(hosts))
         plan = self.plan(self.connect())
+        self.cpu_pools = dict(plan.cpu_pools)
         found = members.members(plan, self._variables["groups"], self.services)
         # The destinations that could not be surveyed for this host's batch.
         silent, now = self.result("__novatune_looked").get("silent", ()), datetime.now(UTC)

@@ -2,18 +2,32 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...module_utils.boot import cmdline
 from ...module_utils.hardware.deployed import PLAIN
 from ...module_utils.parameters import KERNEL, TABLE, Parameter
 from ..base.findings import Findings
+from ..kolla import block
 from ..kolla.overlays import Merged, OverlayTree
 from ..kolla.syntax import is_template
 from ..kolla.variables import VariableFiles
 from ..variables.model import Intent
 from .guests import Census
 from .surveys import Survey
+
+
+class PoolChoice(NamedTuple):
+    """What `auto` comes to for the hosts of one make in one pool."""
+
+    model: str | None
+    common: str | None
+    """The best that all of them run, of those whose libvirt has answered."""
+    can_rise: bool
+    silent: str
+    """Names those whose libvirt has not."""
+    mixed: bool
+    """Whether the pool has other makes too."""
 
 
 @dataclass
@@ -32,11 +46,14 @@ class Context:
     old_block: str = ""
     """The lines that our block has before this run."""
     census: Census = field(default_factory=Census)
+    cpu_pools: Mapping[str, PoolChoice] = field(default_factory=dict)
 
     plans: dict[object, Any] = field(default_factory=dict)
     options: dict[Parameter, list[str]] = field(default_factory=dict)
     kernel_args: list[str] = field(default_factory=list)
     scheduler_filters: list[str] = field(default_factory=list)
+    cpu_flags: list[str] = field(default_factory=list)
+    """To go with a named CPU model, each with its sign."""
     arithmetic: list[str] = field(default_factory=list)
 
     @property
@@ -62,6 +79,9 @@ class Context:
                 f"{unfit[0]!r} cannot be written for {parameter.name}. Use letters, digits and "
                 ". , : / + - _ only.",
             )
+
+    def own_line(self, option: Parameter) -> str | None:
+        return block.value_in(self.old_block, option.name) if self.old_block else None
 
     def explain(self, line: str) -> None:
         self.arithmetic.append(line)

@@ -70,12 +70,16 @@ class HostState:
     def undeployed(self, running: HostState, ours: Collection[Parameter]) -> list[Parameter]:
         """Return the options that a deploy of this state would change. `ours` are in our block."""
 
+        def names_models(state: HostState) -> bool:
+            return bool(state.merged.of(table.CPU_MODELS).entries)
+
         def differs(option: Parameter) -> bool:
             if option in self.unknown:
                 # A template is taken to give what it gave when it was deployed, if it ever was.
                 return option in ours and not running.merged.of(option).entries
             if running.values[option] in option.by_kolla and not self.merged.of(option).entries:
-                return False
+                # Kolla's template never has cpu_models, and our cpu_mode always comes with it.
+                return option is table.CPU_MODE and names_models(running) and not names_models(self)
             if option in INITIAL_RATIOS and running.values[option] and not self.values[option]:
                 # Placement keeps the ratio, so to drop the line that has reset it changes nothing.
                 return running.ratio(option) != self.ratio(option)

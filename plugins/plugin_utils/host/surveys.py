@@ -15,6 +15,7 @@ from ...module_utils.hardware.survey import FORMAT
 from ...module_utils.hugetlbfs.mounts import Mounts
 from ...module_utils.parameters import FIRST_LOOKED_FOR, KERNEL, OPTIONS, Parameter
 from ...module_utils.storage.survey import Storage
+from .cpu_models import CpuModels, load_cpu_models
 from .pci import Pci, load_pci
 from .saved import count, optional, optional_count, read_json, typed, words
 
@@ -103,6 +104,8 @@ class NestedOption(NamedTuple):
 class Survey:
     hostname: str | None
     processor: Processor
+    cpu_models: CpuModels | str
+    """Or why libvirt has not told."""
     online: CpuSet
     offline: CpuSet
     smt_disabled: bool
@@ -215,6 +218,7 @@ def from_document(document: dict[str, Any]) -> Survey:
             optional(processor["model"], str),
             optional(processor["can_virtualize"], bool),
         ),
+        cpu_models=load_cpu_models(document),
         online=cpuset.parse(cpus["online"]),
         offline=cpuset.parse(cpus["offline"]),
         smt_disabled=typed(cpus["smt_disabled"], bool),

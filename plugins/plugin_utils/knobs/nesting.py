@@ -18,6 +18,7 @@ from ..live.checks import REBOOT, Check, drift, judged, unknown
 from ..live.subject import Subject
 from ..variables import values
 from ..variables.model import optional
+from .cpu_model.variables import MODEL, MODES
 from .knob import Knob
 
 NESTED = optional(
@@ -38,7 +39,9 @@ class Nesting(Knob[bool | None]):
     def plan(self, host: Context) -> bool | None:
         nested, processor = host.intent[NESTED], host.survey.processor
         if nested is None:
-            return None
+            # Without our option, another's may switch it off.
+            lapses = host.survey.own_nested_option and not _nests_with(host.survey, None)
+            return True if lapses and _waits_for_deploy(host) else None
         for arg in host.kernel_args:
             if cmdline.key(arg).endswith(".nested"):
                 host.findings.error(
@@ -60,9 +63,19 @@ class Nesting(Knob[bool | None]):
                 "The processor offers neither VMX nor SVM, so KVM cannot load and novatune_nested "
                 "has no effect yet. Enable virtualisation in the firmware.",
             )
-        if not nested and processor.vendor:
-            _refuse_required_flag(host, FLAGS[MODULES[processor.vendor]], f"{NESTED.name} is false")
-        return nested
+        if not processor.vendor:
+            return nested
+        flag = FLAGS[MODULES[processor.vendor]]
+        if nested:
+            _pass_flag_on(host, flag)
+            return True
+        if flag == "svm":
+            # AMD's models list it, so Nova would miss it when it starts.
+            host.cpu_flags.append("-svm")
+        if _waits_for_deploy(host):
+            return host.survey.own_nested_option
+        _refuse_required_flag(host, flag, f"{NESTED.name} is false")
+        return False
 
     def changes(self, plan: bool | None, survey: Survey) -> dict[Change, Step]:
         if plan in (None, survey.nested):
@@ -106,7 +119,8 @@ class Nesting(Knob[bool | None]):
         if asked or (asked is None and survey.nested):
             flag = FLAGS[module]
             cause = _hidden_by(host, flag)
-            if cause:
+            # The plan has said why the flag is not there yet.
+            if cause and not any(f.code == "cpu-flag-waits" for f in host.plan.findings.items):
                 host.remarks.add(
                     "warning" if asked else "note",
                     "nesting-hidden",
@@ -153,6 +167,51 @@ class Nesting(Knob[bool | None]):
         return {"Nested": "?" if state.survey.nested is None else _WORDS[state.survey.nested]}
 
 
+def _pass_flag_on(host: Context, flag: str) -> None:
+    """A named model comes without the flag, and Nova stops if it is asked for too early."""
+    models = host.survey.cpu_models
+    if host.intent[MODEL] in (None, *MODES) or isinstance(models, str):
+        return
+    if flag in models.flags and _nests_with(host.survey, host.survey.own_nested_option):
+        host.cpu_flags.append(f"+{flag}")
+    else:
+        host.findings.warning(
+            "cpu-flag-waits",
+            f"+{flag} is not added to the CPU model yet, because the survey does not show that "
+            "libvirt offers it, now and after a reboot. Run tune, or rollout if the host has "
+            "guests. Then run site.",
+        )
+
+
+def _waits_for_deploy(host: Context) -> bool:
+    """Nesting stays on while a CPU model of ours, written or deployed, needs the flag."""
+    survey = host.survey
+    flag = FLAGS.get(MODULES.get(survey.processor.vendor or "", ""))
+    if not flag or not survey.nested or _demands(host.operators.of(CPU_FLAGS).value, flag):
+        return False
+    confs = [(host.own_line(CPU_MODE), host.own_line(CPU_FLAGS))]
+    if host.intent[MODEL]:
+        mode, flags = (
+            (survey.deployed or {}).get(row, [None])[-1] for row in (CPU_MODE, CPU_FLAGS)
+        )
+        confs.append((mode, flags))
+    if not any(
+        _demands(flags, flag) or (mode, flag, "-svm" in (flags or "")) == ("custom", "svm", False)
+        for mode, flags in confs
+    ):
+        return False
+    host.findings.warning(
+        "cpu-flag-waits",
+        f"Nesting is not switched off yet, because the guests' CPU model still counts on {flag}, "
+        "and nova-compute would not start without it. Run configure, deploy Nova, and run site.",
+    )
+    return True
+
+
+def _demands(flags: str | None, flag: str) -> bool:
+    return not {flag, f"+{flag}"}.isdisjoint(names_in((flags or "").lower()))
+
+
 def _refuse_required_flag(context: Context, flag: str, cause: str) -> None:
     """The option may reach the module before Kolla deploys anything."""
     flags = context.operators.of(CPU_FLAGS)
@@ -161,7 +220,7 @@ def _refuse_required_flag(context: Context, flag: str, cause: str) -> None:
         (flags.place, flags.value, f"Take {flag} out of cpu_model_extra_flags."),
         ("the deployed nova.conf", deployed, "Deploy Nova without it first, and survey again."),
     ):
-        if {flag, f"+{flag}"} & set(names_in((value or "").lower())):
+        if _demands(value, flag):
             context.findings.error(
                 "nesting-required",
                 f"{cause}, but {place} demands {flag} for every guest, so no guest would start. "
@@ -177,6 +236,10 @@ def _nests_after_boot(state: HostState, own_option: bool | None) -> bool:
     if args := [arg for arg in state.own_args if cmdline.key(arg) == key]:
         off = [f"{name}={value}" for name in (key, key.replace("_", "-")) for value in _OFF]
         return args[-1] not in (*off, *map(cmdline.masked, off))
+    return _nests_with(survey, own_option)
+
+
+def _nests_with(survey: Survey, own_option: bool | None) -> bool:
     if own_option is not None:
         return own_option
     return not survey.nested_options or survey.nested_options[-1].enables is not False

@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from .cpu_model.knob import CPU_MODEL
 from .cpus.knob import CPUS
 from .isolation import ISOLATION
 from .kernel_args.knob import KERNEL_ARGS
 from .knob import Knob
 from .memory.knob import MEMORY
 from .nesting import NESTING
+from .power import POWER
 from .ratios import RATIOS
 from .storage.knob import STORAGE
 from .transparent_hugepages import TRANSPARENT_HUGEPAGES
@@ -20,5 +22,7 @@ KNOBS: tuple[Knob[Any], ...] = (
     ISOLATION,
     KERNEL_ARGS,
     NESTING,
+    CPU_MODEL,
+    POWER,
     STORAGE,
 )

@@ -1,6 +1,5 @@
 """Allocation ratios: how many times Placement hands out the shared CPUs and the memory."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -73,7 +72,7 @@ def _file_backed(host: Context) -> str | None:
 
 def _after_removal(host: Context, option: Parameter) -> float | None:
     """Placement keeps the last ratio that Nova was given, so ours can only be overwritten."""
-    line = re.search(rf"(?m)^{option.name} *=(.*)", host.old_block)
+    line = host.own_line(option)
     if not line or host.operators.of(option).unknown or _number(host.operators.of(option).value):
         return None
     name = _VARIABLES[option].name
@@ -88,7 +87,7 @@ def _after_removal(host: Context, option: Parameter) -> float | None:
     host.require_known(initial, f"Set {name}.")
     ratio = _number(host.operators.of(initial).value) or float(initial.default)
     deployed = (host.survey.deployed or {}).get(option, [None])[-1]
-    if _number(line[1]) == _number(deployed) == ratio:
+    if _number(line) == _number(deployed) == ratio:
         return None
     host.findings.note(
         "ratio-reset",

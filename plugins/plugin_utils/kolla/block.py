@@ -78,5 +78,10 @@ def body_of(options: Mapping[tuple[str, str], Sequence[str]]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
+def value_in(body: str, key: str) -> str | None:
+    line = re.search(rf"(?m)^{key} =(.*)", body)
+    return line[1].strip() if line else None
+
+
 def _chomp(text: str) -> str:
     return re.sub(r"\r?\n\Z", "", text)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ...module_utils.hardware.deployed import PATH
-from ...module_utils.parameters import PIN_SET, RESERVED_CPUS, Parameter
+from ...module_utils.parameters import CPU_FLAGS, PIN_SET, RESERVED_CPUS, Parameter
 from ..host.context import Context
 from ..knobs.cpus.variables import wants_sets
 from ..kolla import block
@@ -76,6 +76,9 @@ def _require_winning(context: Context, merged: Merged, edit: Edit, options: Opti
 
 def _report_overridden(context: Context, options: Options) -> None:
     for option, values in options.items():
+        # Our line repeats the operator's flags, so theirs is still needed.
+        if option is CPU_FLAGS:
+            continue
         setting = context.operators.of(option)
         # An overlay may have a branch for each host, and only Kolla know which applies.
         for entry in setting.entries if option.kind == "pages" else setting.candidates[-3:]:

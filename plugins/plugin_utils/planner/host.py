@@ -41,6 +41,7 @@ def plan_host(host: InventoryHost, repository: Repository) -> HostPlan:
             intent, survey, operators, findings, host.variables, tree, repository.variable_files
         )
         context.census = plan.census
+        context.cpu_pools = repository.cpu_pools or {}
         tuning = _tune(context, editor)
         repository.require_own_file(tuning.edit, findings)
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from ..base.findings import Findings
+from ..host.context import PoolChoice
 from ..kolla.editor import Edit
 from ..kolla.overlays import OverlayTree
 from ..kolla.variables import VariableFiles
@@ -57,6 +58,8 @@ class Repository:
     """Why a saved file could not be read, by its name in the state folder."""
     flavors: str | None = None
     """The saved census of the cloud's flavors."""
+    cpu_pools: Mapping[str, PoolChoice] | None = None
+    """The pools' CPU models. A caller that plans only some hosts has them from a plan of all."""
 
     def as_kolla_sees(self, host: InventoryHost) -> InventoryHost:
         """Extra vars beat the inventory when Kolla renders an overlay."""

@@ -13,7 +13,7 @@ from ..fleet.plan import FleetPlan
 from ..host.guests import time_text
 from ..host.outcome import HostPlan
 from ..planner.impact import STEP_NAMES
-from . import drawing, flavors
+from . import drawing, flavors, migration
 from .groups import group_findings, group_hosts, without_host
 from .settings import Line, effective_lines
 from .text import CAPACITY_HEADINGS, CAPACITY_UNITS, capacity_texts
@@ -49,6 +49,7 @@ def report_html(plan: FleetPlan, templates: Mapping[str, str]) -> str:
         capacity_headings=CAPACITY_HEADINGS,
         impacts=_largest_first(hosts, _impact),
         totals=_totals(hosts),
+        migration=migration.describe_page(plan),
         flavors=flavors.describe_page(plan.flavors),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -88,6 +88,15 @@ argument_specs:
       novatune_nested:
         type: raw
         description: C(true) or C(false), for nested virtualisation on Intel and AMD.
+      novatune_cpu_model:
+        type: raw
+        description: 'The CPU that guests get: C(auto), the name of one of libvirt''s models, C(host-model)
+          or C(host-passthrough). C(auto) picks the best model that all hosts of the pool can run, and then
+          keeps it.'
+      novatune_cpu_pool:
+        type: raw
+        description: 'A name for the hosts between which guests are to migrate. The hosts that have C(novatune_cpu_model:
+          auto) and no such name form one pool.'
       novatune_local_storage:
         type: raw
         description: Keep the guests' disks on the file system that is mounted on C(/var/lib/nova). Implied

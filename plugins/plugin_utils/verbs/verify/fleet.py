@@ -9,6 +9,7 @@ from ....module_utils.boot import cmdline
 from ...base import hostnames
 from ...fleet import work
 from ...fleet.plan import FleetPlan
+from ...knobs.cpu_model.knob import CPU_MODEL
 from ...knobs.order import KNOBS
 from ...kolla.overlays import compute_files
 from ...live import boot, nova
@@ -25,6 +26,12 @@ Answer = Mapping[str, Any] | str
 def kernel_topics(plan: FleetPlan) -> list[str]:
     tunings = filter(None, (host.tuning for host in plan.hosts.values()))
     return sorted({cmdline.topic(arg) for tuning in tunings for arg in tuning.kernel_args})
+
+
+def needless_checks(plan: FleetPlan) -> list[str]:
+    """Those that cost the hosts a command, and that no host's plan has."""
+    tunings = filter(None, (host.tuning for host in plan.hosts.values()))
+    return [] if any(CPU_MODEL.of(tuning).model for tuning in tunings) else [*CPU_MODEL.checks]
 
 
 def needs_reading(plan: FleetPlan, host: str) -> bool:
