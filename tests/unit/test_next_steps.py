@@ -66,3 +66,9 @@ def test_plan_names_each_step_that_is_left_and_none_for_a_finished_host(tmp_path
     for step in (site.deploy, site.survey):
         step()
     assert not said()
+
+
+def test_arguments_that_the_operator_wrote_alike_need_no_tune_and_no_reboot():
+    survey = Machine(cmdline="ro transparent_hugepage=never").survey()
+    survey["kernel"] |= {"foreign_boot_args": ["transparent_hugepage=never"]}
+    assert steps(plan(survey, transparent_hugepages="never")) == ["nova"]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...module_utils.boot import cmdline
 from ...module_utils.parameters import OPTIONS
 from ..base.words import some
-from ..host.outcome import HostPlan, Tuning
+from ..host.outcome import HostPlan
 from ..knobs.order import KNOBS
 from ..knobs.storage.knob import STORAGE
 from ..planner.locations import Locations
@@ -67,9 +67,7 @@ class NextSteps:
 
     def _untuned(self, tuned: Collection[str]) -> list[str]:
         return [
-            name
-            for name, host in self.hosts.items()
-            if name not in tuned and (tuning := host.approved_for("tune")) and _needs_tune(tuning)
+            name for name, host in self.hosts.items() if name not in tuned and _needs_tune(host)
         ]
 
     def _reboots(self) -> list[str]:
@@ -118,7 +116,7 @@ class NextSteps:
         if any(path.startswith(where.overlay("prometheus/")) for path in overlays):
             deploys.append(self._deploy("prometheus", ()))
         # Where a deploy would hurt guests, it is left to `rollout`.
-        safe = [h for h in written.hosts if h not in self.hosts or not lasting_harms(self.hosts[h])]
+        safe = [h for h in written.hosts if not _deploy_hurts(self.hosts.get(h))]
         if safe:
             deploys.append(self._deploy("nova", safe, strictly=len(safe) < len(written.hosts)))
 
@@ -177,14 +175,23 @@ def _tunes_last(host: HostPlan) -> bool:
     return host.waits == "tune" and not host.staged
 
 
-def _needs_tune(tuning: Tuning) -> bool:
+def _needs_tune(host: HostPlan) -> bool:
+    tuning = host.approved_for("tune")
+    if not tuning:
+        return False
     kernel = tuning.survey.kernel
-    args = [cmdline.masked(arg, kernel.looked_for) for arg in tuning.kernel_args]
+    # Where the operator's own arguments say the same, there is no reboot and nothing to tune.
+    args = (arg for arg in tuning.kernel_args if not kernel.is_settled(arg))
+    wanted = {cmdline.masked(arg, kernel.looked_for) for arg in args}
+    if _takes(host) == "reboot" and wanted != set(kernel.own_boot_args):
+        return True
     # What is left of a change of storage, once it may be written, is Kolla's to do.
     knobs = (knob for knob in KNOBS if knob is not STORAGE)
-    return args != list(kernel.own_boot_args) or any(
-        knob.changes(knob.of(tuning), tuning.survey) for knob in knobs
-    )
+    return any(knob.changes(knob.of(tuning), tuning.survey) for knob in knobs)
+
+
+def _deploy_hurts(host: HostPlan | None) -> bool:
+    return bool(host and _takes(host) != "restart" and lasting_harms(host))
 
 
 def _command(*words: str) -> str:
