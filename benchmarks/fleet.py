@@ -9,6 +9,7 @@ import yaml
 
 from plugins.plugin_utils.host.surveys import dump
 from tests.support import CHECKOUT, write_tree
+from tests.support.cloud import Cloud
 from tests.support.guests import Domain
 from tests.support.machines import EXAMPLE, Machine
 
@@ -28,6 +29,7 @@ def lay_out(root: Path, size: int) -> None:
     """Each host has a name, a MemTotal and guests of its own, so no two surveys are the same."""
     rng = random.Random(size)
     shutil.copytree(EXAMPLE_FOLDER / "group_vars", root / "group_vars")
+    Cloud(root).drop_special_flavors()
     for name in ("nova-compute.conf", "nova-scheduler.conf"):
         text = (EXAMPLE_FOLDER / "overlays/nova" / name).read_text()
         write_tree(root, {f"overlays/nova/{name}": text})

@@ -18,6 +18,12 @@ compute:
       hosts:
         hci1:
         hci2:
+    gpu:
+      hosts:
+        gpu1:
+    ssd:
+      hosts:
+        ssd1:
 nova-scheduler:
   hosts:
     ctl1:

@@ -15,3 +15,4 @@ novatune_flavors:
     page_size: large
     extra_specs:
       hw:vif_multiqueue_enabled: true
+  - {name: g16.a100, vcpus: 16, ram: 96G, disk: 20, cpu_policy: dedicated, page_size: 1G, devices: {a100: 1}}

@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar
 
+from ..plugin_utils.fleet.api import API
 from ..plugin_utils.fleet.plan import SCHEDULER
 from ..plugin_utils.fleet.writes import COMPUTE, SERVICES
 from ..plugin_utils.glue.writing_action import WritingAction
@@ -19,7 +20,7 @@ class ActionModule(WritingAction):
             self.take_in(inventory.compute_names)
         plan = self.plan(config_host)
         if arguments["service"] == SCHEDULER:
-            own = (found for found in plan.findings.items if found.subject == SCHEDULER)
+            own = (found for found in plan.findings.items if found.subject in (SCHEDULER, API))
             self.show(text.finding_lines([found for found in own if found.severity != "error"]))
         done = self.write_service(config_host, plan, arguments["service"])
         self.show(text.files_changed(done.paths, check_mode=self.check_mode))

@@ -21,7 +21,7 @@ STEPS: tuple[Step, ...] = ("nothing", "restart", "drain", "reboot")
 class Parameter:
     section: str
     name: str
-    kind: Literal["text", "names", "switch", "count", "ratio", "cpus", "pages", "topology"]
+    kind: Literal["text", "names", "switch", "count", "ratio", "cpus", "pages", "json", "topology"]
     """How its values are read and compared. `topology` changes what hardware the kernel finds."""
     takes: Step
     """The least that a change of it takes."""
@@ -67,6 +67,8 @@ POWER_STRATEGY = Parameter(
 IMAGES_TYPE = Parameter(
     "libvirt", "images_type", "text", "drain", "default", choices=_BACKENDS, by_kolla=("rbd",)
 )
+DEVICE_SPEC = Parameter("pci", "device_spec", "json", "restart")
+ALIAS = Parameter("pci", "alias", "json", "restart", has_namesakes=True)
 
 DEFAULT_PAGE_SIZE = Parameter(KERNEL, "default_hugepagesz", "pages", "reboot")
 PAGE_SIZE = Parameter(KERNEL, "hugepagesz", "pages", "reboot")
@@ -76,6 +78,9 @@ ISOLCPUS = Parameter(KERNEL, "isolcpus", "cpus", "reboot")
 NOHZ_FULL = Parameter(KERNEL, "nohz_full", "cpus", "reboot")
 RCU_NOCBS = Parameter(KERNEL, "rcu_nocbs", "cpus", "reboot")
 IRQAFFINITY = Parameter(KERNEL, "irqaffinity", "cpus", "reboot")
+INTEL_IOMMU = Parameter(KERNEL, "intel_iommu", "names", "reboot")
+IOMMU = Parameter(KERNEL, "iommu", "names", "reboot")
+IOMMU_PASSTHROUGH = Parameter(KERNEL, "iommu.passthrough", "count", "reboot")
 MAXCPUS = Parameter(KERNEL, "maxcpus", "topology", "reboot")
 MEM = Parameter(KERNEL, "mem", "topology", "reboot")
 NOSMP = Parameter(KERNEL, "nosmp", "topology", "reboot")

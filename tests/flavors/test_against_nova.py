@@ -15,7 +15,13 @@ API = re.findall(
 
 @pytest.mark.parametrize(
     "cases",
-    ["flavor_rules", "flavor_keys", "ratios", *(f"flavor_api.Flavors.{name}" for name in API)],
+    [
+        "flavor_rules",
+        "flavor_keys",
+        "devices",
+        "ratios",
+        *(f"flavor_api.Flavors.{name}" for name in API),
+    ],
 )
 def test_in_nova(cases):
     run_cases(cases, THREADS)

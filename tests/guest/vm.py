@@ -1,7 +1,7 @@
 """Emulated guests, which need no KVM and reach no network. Each has its sshd on loopback.
 
 As a program, start or stop the guest of the suite `guest`: two NUMA nodes, an AMD processor, two
-NVMe disks, and GRUB.
+NVMe disks, an IOMMU with a spare device, and GRUB.
 """
 
 import hashlib
@@ -138,6 +138,9 @@ def start():
         # One CPU each for the host, shared and dedicated. With six on two cores, the boot stalls.
         ("-smp", "3,sockets=3,cores=1,threads=1"),
         ("-m", f"{2 * NODE_GIB}G"),
+        # The image's kernel has a driver for Intel's only, whatever the processor.
+        ("-device", "intel-iommu,intremap=off"),
+        ("-device", "pci-testdev,addr=10"),
     ]
     for node in (0, 1):
         hardware += [

@@ -11,6 +11,9 @@ import pytest
 from plugins.plugin_utils.kolla.overlays import OverlayTree, compute_files
 from tests.openstack.genconfig import RELEASES
 from tests.support import CHECKOUT, tool, write_tree
+from tests.support.machines import Machine
+from tests.support.pci import A100, GPUS
+from tests.support.planning import plan, section
 
 OPTIONS = [
     ("DEFAULT", "reserved_host_cpus", False),
@@ -112,9 +115,34 @@ def test_also_with_indented_tags_which_the_releases_read_differently(release, tm
     assert min(tally["set"], tally["unknown"]) > 75, tally
 
 
-def compare(trees, release, tmp_path):
-    """Hold our reading to the real one, and count what we knew."""
-    files = compute_files("cmp1")
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_operators_lines_for_devices_stay_beside_ours(release, tmp_path):
+    # Kolla's own template has this line before all overlays.
+    kollas = '[{"physical_network": "p1", "devname": "eno1"}]'
+    overlays = {
+        "global.conf": section(f"passthrough_whitelist = {kollas}", name="pci"),
+        "nova.conf": section(
+            'device_spec = {"address": {"bus": "^7[0-3]$"},',
+            '  "note": "$$x"}',
+            'device_spec = {"address": "{{ kollas }}:00.0"}',
+            'alias = {"name": "qat", "vendor_id": "8086", "product_id": "4941"}',
+            name="pci",
+        ),
+    }
+    planned = plan(Machine(cards=GPUS[:1]), overlays, pci_devices=[{"name": "a100", "id": A100}])
+    options = [("pci", key, True) for key in ("passthrough_whitelist", "device_spec", "alias")]
+    trees = [overlays, overlays | planned.written]
+    before, after = (
+        {key: list(map(json.loads, lines)) for key, lines in real.items()}
+        for real in by_kolla(trees, compute_files("cmp1"), options, release, tmp_path)
+    )
+    assert [len(lines) for lines in before.values()] == [1, 2, 1]
+    assert after["device_spec"].pop()["address"] == GPUS[0].address
+    assert after["alias"].pop()["name"] == "a100"
+    assert after == before
+
+
+def by_kolla(trees, files, options, release, tmp_path):
     for index, tree in enumerate(trees):
         write_tree(tmp_path / str(index), tree)
     request = [
@@ -126,21 +154,26 @@ def compare(trees, release, tmp_path):
     ]
     output = subprocess.run(
         [tool(release, "python"), CHECKOUT / "tests/openstack/in_kolla/merge.py"],
-        input=json.dumps({"trees": request, "options": OPTIONS}),
+        input=json.dumps({"trees": request, "options": options}),
         stdout=subprocess.PIPE,
         text=True,
         check=True,
     ).stdout
+    return json.loads(output)
 
+
+def compare(trees, release, tmp_path):
+    """Hold our reading to the real one, and count what we knew."""
+    files = compute_files("cmp1")
     tally = Counter()
-    for tree, real in zip(trees, json.loads(output), strict=True):
+    for tree, real in zip(trees, by_kolla(trees, files, OPTIONS, release, tmp_path), strict=True):
         merged = OverlayTree(tree).merge(files, INVENTORY)
         assert real is None or not merged.faults, tree
         if real is None:
             tally["fault found" if merged.faults else "fault under a condition"] += 1
             continue
-        for section, key, multi in OPTIONS:
-            entries = merged.get(section, key).entries
+        for group, key, multi in OPTIONS:
+            entries = merged.get(group, key).entries
             entries = entries if multi else entries[-1:]
             if any(not entry.certain or entry.value is None for entry in entries):
                 tally["unknown"] += 1

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from tests.support import CHECKOUT
-from tests.support.cloud import ansible_tool
+from tests.support.cloud import Cloud, ansible_tool
 
 
 @pytest.mark.parametrize(
@@ -21,6 +21,6 @@ def test_ansible_doc_renders_everything(kind, pattern):
 
 
 @pytest.mark.one_release
-def test_the_readme_shows_the_demos_table(cloud):
+def test_the_readme_shows_the_demos_table(tmp_path):
     (table,) = re.findall(r"```\n(Hosts .*?)```", (CHECKOUT / "README.md").read_text(), re.DOTALL)
-    assert table in cloud.run("plan")
+    assert table in Cloud.example(tmp_path, whole=True).run("plan")

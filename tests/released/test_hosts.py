@@ -25,6 +25,18 @@ def has_tuned_rescue_entry(moment):
     return any("transparent_hugepage" in tree.get(RESCUE, "") for tree in trees)
 
 
+def with_iommu_unseen(survey):
+    """Today's survey shows the IOMMU's arguments. The release left them out, or masked ours."""
+    kernel, keys = survey["kernel"], cmdline.SURVEYED_KEYS - {"iommu", "intel_iommu"}
+    kernel["own_boot_args"] = [
+        arg if cmdline.is_masked(arg) else cmdline.masked(arg, keys)
+        for arg in kernel["own_boot_args"]
+    ]
+    for name in ("running_args", "foreign_boot_args"):
+        kernel[name] = kernel[name] and cmdline.tuning_only(kernel[name], keys)
+    return survey
+
+
 def has_two_page_sizes(job):
     return len(cmdline.hugepages(job["kernel_args"]).pages) > 1
 
@@ -99,7 +111,8 @@ def test_verify_json_keeps_its_keys_and_values(moment, tmp_path):
 def test_a_new_survey_keeps_the_keys_and_values_of_the_saved_one(moment, tmp_path):
     for name, stored in moment.hosts(tmp_path).items():
         saved = moment.given["surveys"][name]
-        assert as_of_then(json.loads(json.dumps(take_survey(stored.host.files))), saved) == saved
+        today = with_iommu_unseen(json.loads(json.dumps(take_survey(stored.host.files))))
+        assert as_of_then(today, saved) == saved
         if saved := moment.given["guests"].get(name):
             found = {"read_at": saved["read_at"]} | take_census(stored.host)
             assert as_of_then(json.loads(json.dumps(found)), saved) == saved

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 
 import yaml
@@ -20,7 +21,8 @@ class Cloud:
         self.collections = CHECKOUT / ".cache/collections"
 
     @classmethod
-    def example(cls, root):
+    def example(cls, root, *, whole=False):
+        """Unless `whole`, without the GPU host and its flavor, and the local-SSD host."""
         cloud = cls(root)
         shutil.copytree(CHECKOUT / "inventory-example", root, dirs_exist_ok=True)
         # No test may try to reach the example's hosts. Nor may a job meant for them ever run on
@@ -28,7 +30,22 @@ class Cloud:
         cloud.set("group_vars/all", ansible_connection="local")
         cloud.set("group_vars/all", ansible_become_user="nobody", ansible_become_exe="/bin/false")
         cloud.set("group_vars/all", ansible_python_interpreter="{{ ansible_playbook_python }}")
+        if not whole:
+            cloud.drop_special_hosts()
         return cloud
+
+    def drop_special_hosts(self):
+        inventory = yaml.safe_load((self.root / "hosts.yml").read_bytes())
+        for group in ("gpu", "ssd"):
+            for host in inventory["compute"]["children"].pop(group)["hosts"]:
+                for folder in ("survey", "guests"):
+                    (self.root / f"state/{folder}/{host}.json").unlink()
+        self.write({"hosts.yml": yaml.safe_dump(inventory, sort_keys=False)})
+        self.drop_special_flavors()
+
+    def drop_special_flavors(self):
+        path = self.root / "group_vars/nova-scheduler.yml"
+        path.write_text(re.sub(r".*devices: .*\n", "", path.read_text()))
 
     def set(self, owner, **variables):
         path = self.root / f"{owner}.yml"

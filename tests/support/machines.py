@@ -14,7 +14,7 @@ from plugins.module_utils.sysroot import Sysroot
 from plugins.plugin_utils.host import guests
 from tests.support import write_tree
 from tests.support.guests import READ_AT, Domain, guest_files
-from tests.support.pci import Link, pci_files
+from tests.support.pci import GPUS, NVME, Card, Link, pci_files
 
 CPU = "/sys/devices/system/cpu"
 NODE = "/sys/devices/system/node"
@@ -191,6 +191,22 @@ EXAMPLE = {
     **dict.fromkeys(("pin1", "pin2", "pin3"), _PINNED),
     "hci1": _CEPH,
     "hci2": replace(_CEPH, guests=(Domain(33, "db-1", 8, 32768), Domain(34, running=False))),
+    "gpu1": replace(_PINNED, cards=GPUS),
+    "ssd1": replace(
+        _PLAIN,
+        cards=tuple(
+            Card(f"0000:5{n}:00.0", NVME, driver="nvme", disk=f"nvme{n}n1") for n in (0, 1)
+        ),
+        extra={
+            **{
+                f"/sys/devices/pci0000:00/0000:5{n}:00.0/block/nvme{n}n1/holders/md127": ""
+                for n in (0, 1)
+            },
+            "/etc/fstab": "UUID=0b1f6c1e-0000-4000-8000-000000000001"
+            " /var/lib/nova xfs x-novatune 0 0",
+            "/proc/mounts": "/dev/sda / ext4 rw 0 0\n/dev/md127 /var/lib/nova xfs rw 0 0",
+        },
+    ),
 }
 """The hardware behind the surveys in inventory-example."""
 

@@ -7,6 +7,7 @@ from plugins.module_utils.parameters import KERNEL, OPTIONS, TABLE
 from plugins.plugin_utils.knobs.kernel_args.knob import EXTRA
 from plugins.plugin_utils.knobs.order import KNOBS
 from tests.support.machines import Machine
+from tests.support.pci import A100, GPUS
 from tests.support.planning import plan
 from tests.support.storage import mounted
 
@@ -47,12 +48,15 @@ have set.
 VALUES = (
     *(True, 2, 50, "auto", "never", "host-model", "5-7,13-15", ["/dev/sdb"]),
     [{"size": "1G", "pages": 8, "host_pages": {0: 1}}],
+    [{"name": "a100", "id": A100}],
 )
 
 
 def writers():
     """Return the variables by parameter. Only planning with each of them can tell."""
-    survey = mounted(Machine({0: 32, 1: 32}, 4).survey(), managed=True)
+    survey = mounted(Machine({0: 32, 1: 32}, 4, cards=GPUS).survey(), managed=True)
+    # With the IOMMU on by our own arguments, they are written beside the devices.
+    survey["kernel"]["own_boot_args"] = ["intel_iommu=on", "iommu=pt"]
 
     def written(intent):
         tuning = plan(survey, **intent).host.tuning

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from plugins.plugin_utils.fleet.plan import FleetPlan, plan_fleet
 from plugins.plugin_utils.host.surveys import dump
-from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE, OverlayTree
+from plugins.plugin_utils.kolla.overlays import API_FILE, SCHEDULER_FILE, OverlayTree
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.report.document import describe_host
 from plugins.plugin_utils.verbs.audit.fleet import audit_fleet
@@ -65,7 +65,8 @@ class Planned:
     @property
     def written(self):
         """The overlays that `configure` would leave."""
-        return {OUR_FILE: self.tuning.edit.after, SCHEDULER_FILE: self.scheduler_text}
+        api = {API_FILE: self.fleet.api.edit.after} if self.fleet.api.edit.after else {}
+        return {OUR_FILE: self.tuning.edit.after, SCHEDULER_FILE: self.scheduler_text} | api
 
 
 def plan(machine=None, overlays=None, variables=None, *, audited=False, given=None, **intent):

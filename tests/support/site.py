@@ -69,6 +69,7 @@ class Site(FakeHost):
             STORAGE.of(tuning).edit,
             ours.edit,
             ours.rules,
+            plan.api.edit,
             *ours.volumes.values(),
         )
         files = self.repository | {edit.file: edit.after for edit in edits if edit}

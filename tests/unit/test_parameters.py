@@ -24,6 +24,7 @@ SAMPLES = {
     "ratio": ("1.5", "2.5"),
     "cpus": ("2-3", "2-5"),
     "pages": ("node:0,size:2048,count:1", "node:0,size:2048,count:2"),
+    "json": tuple(json.dumps({"name": n, "vendor_id": "10de", "product_id": "20b5"}) for n in "ab"),
     "topology": ("15G", "16G"),
 }
 # These three mean something only together.
@@ -118,8 +119,8 @@ def test_an_option_that_takes_a_drain_waits_for_the_guests_to_leave(settings, mo
 
 
 def test_an_option_that_is_not_in_the_table_cannot_be_written(settings):
-    settings[Parameter("pci", "alias", "text", "restart")] = "gpu"
-    with pytest.raises(ValueError, match="alias needs a row"):
+    settings[Parameter("pci", "unheard_of", "text", "restart")] = "gpu"
+    with pytest.raises(ValueError, match="unheard_of needs a row"):
         plan()
 
 

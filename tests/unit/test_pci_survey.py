@@ -32,7 +32,7 @@ def test_a_device_has_its_node_group_driver_and_type(tmp_path):
     document = take_survey(host.write(tmp_path))
     assert document == host.survey()
     pci = surveys.from_document(document).pci
-    assert pci.devices[AT] == (AT, NIC, "0200", "type-PF", 1, 7, "ice", None)
+    assert pci.devices[AT] == (AT, NIC, "0200", "type-PF", 1, 7, "ice", None, None)
     function = pci.devices["0000:5e:01.0"]
     assert (function.type, function.node, function.parent) == ("type-VF", None, AT)
     assert pci.mates(pci.devices[AT]) == []

@@ -23,6 +23,7 @@ compute:
       novatune_isolate_cpus: true
       novatune_transparent_hugepages: never
       novatune_kernel_args: [nosoftlockup]
+      novatune_pci_devices: [{name: spare, id: "1b36:0005"}]
       novatune_ssd_devices:
         - /dev/disk/by-id/nvme-QEMU_NVMe_Ctrl_ssd0
         - /dev/disk/by-id/nvme-QEMU_NVMe_Ctrl_ssd1

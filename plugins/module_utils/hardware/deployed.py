@@ -10,6 +10,7 @@ from ..parameters import KERNEL
 from ..sysroot import Sysroot
 
 PATH = "/etc/kolla/nova-compute/nova.conf"
+API_PATH = "/etc/kolla/nova-api/nova.conf"
 PLAIN = re.compile(r"[\w\s,.:/^+-]*")
 """The values that are fit to be saved."""
 

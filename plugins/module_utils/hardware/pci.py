@@ -59,4 +59,5 @@ def _read(files: Sysroot, folder: str) -> dict[str, str]:
         "group": link("iommu_group"),
         "driver": link("driver"),
         "parent": parent,
+        "interface": "".join(files.entries(f"{folder}/net")[:1]),
     }

@@ -36,6 +36,7 @@ def read_live(host: Host, topics: Collection[str], skip: Collection[str] = ()) -
     available = re.search(r"MemAvailable:\s*(\d+)", files.text("/proc/meminfo") or "")
     thp = re.search(r"\[(\w+)\]", files.text("/sys/kernel/mm/transparent_hugepage/enabled") or "")
     is_scheduler = files.exists(scheduler_code.DEPLOYED_CONF) or survey["scheduler_code"]
+    api = deployed.read_deployed(files, deployed.API_PATH, {"pci": ["alias"]})
     return {
         "survey": survey,
         "guests": take_census(host),
@@ -51,12 +52,13 @@ def read_live(host: Host, topics: Collection[str], skip: Collection[str] = ()) -
         "deployed_at": _modified(files, deployed.PATH),
         "closed": [
             name
-            for name in (deployed.PATH, scheduler_code.DEPLOYED_CONF)
+            for name in (deployed.PATH, deployed.API_PATH, scheduler_code.DEPLOYED_CONF)
             if files.is_unreadable(name)
         ],
         "scheduler_options": deployed.read_deployed(
             files, scheduler_code.DEPLOYED_CONF, _SCHEDULER_OPTIONS
         ),
+        "api_aliases": None if api is None else api.get("pci", {}).get("alias", []),
         "scheduler_mounts": scheduler_code.deployed_versions(host) if is_scheduler else [],
     }
 

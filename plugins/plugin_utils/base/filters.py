@@ -4,6 +4,7 @@ ENABLED = ("filter_scheduler", "enabled_filters")
 AVAILABLE = ("filter_scheduler", "available_filters")
 ALL_FILTERS = "nova.scheduler.filters.all_filters"
 NUMA = "NUMATopologyFilter"
+PCI = "PciPassthroughFilter"
 
 DEFAULT = (
     "ComputeFilter",
@@ -32,7 +33,7 @@ BUILT_IN = (
     "MetricsFilter",
     NUMA,
     "NumInstancesFilter",
-    "PciPassthroughFilter",
+    PCI,
     "SameHostFilter",
     "SimpleCIDRAffinityFilter",
 )

@@ -1,20 +1,33 @@
 """Read the fleet's plan for the flavors. Nothing else here knows the planner's types."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from ..base.findings import Findings
+from ..host.guests import Census
 from ..host.outcome import HostPlan
-from ..host.state import running_state
+from ..host.passthrough import Passthrough
+from ..host.pci import Device
+from ..host.state import HostState, running_state
+from ..knobs.devices.knob import PCI_PASSTHROUGH
 from ..knobs.storage.knob import STORAGE
 from ..kolla.editor import Edit
 from ..planner.inputs import InventoryHost
 from ..variables.fleet import parse_fleet_intent
 from .aggregates import FILTER
+from .devices import with_devices
 from .filters import Choice
 from .landing import warn_of_other_flavors
 from .occupied import room_now, shape_of
 from .plan import FlavorPlan, is_wanted, plan_flavors
-from .shape import Member
+from .shape import HostShape, Member
+
+
+class Aliases(NamedTuple):
+    """Those of nova-api, by which it reads a flavor."""
+
+    lines: Passthrough
+    all_ours: bool
 
 
 def plan_fleet_flavors(
@@ -22,6 +35,7 @@ def plan_fleet_flavors(
     schedulers: Sequence[InventoryHost],
     plans: Mapping[str, HostPlan],
     filters: Choice,
+    api: Aliases | None,
 ) -> FlavorPlan:
     """Plan nothing on intent that is partly unread. The scheduler's plan reports those faults."""
     faults = Findings("")
@@ -33,7 +47,7 @@ def plan_fleet_flavors(
             name for name, plan in plans.items() if plan.tuning and STORAGE.of(plan.tuning).planned
         ]
         return FlavorPlan(findings=tuple(warn_of_other_flavors(intent, local, len(plans))))
-    members = {host.name: _member(host.name, plans[host.name]) for host in computes}
+    members = {host.name: _member(host.name, plans[host.name], api) for host in computes}
     return plan_flavors(intent, members, filters.off)
 
 
@@ -46,7 +60,7 @@ def warn_of_pending_filter(scheduler_edit: Edit, findings: Findings) -> None:
         )
 
 
-def _member(name: str, plan: HostPlan) -> Member:
+def _member(name: str, plan: HostPlan, api: Aliases | None) -> Member:
     """Go by the merged overlays, which also covers the options that are not ours."""
     state = plan.effective
     if state is None:
@@ -59,12 +73,42 @@ def _member(name: str, plan: HostPlan) -> Member:
     storage = STORAGE.of(plan.tuning)
     # Until Nova is seen to have left its local disks, a new guest could still land on them.
     local = storage.running or (storage.written if plan.staged else storage.local)
-    shape, written = shape_of(plan.planned, storage.planned), shape_of(state, local)
+    coming = PCI_PASSTHROUGH.of(plan.tuning).devices
+    shape = _equipped(shape_of(plan.planned, storage.planned), plan.planned, api, coming)
+    written = _equipped(shape_of(state, local), state, api)
     held = plan.staged and written is None
     return Member(
         shape,
         names,
         held,
         meanwhile=None if written == shape else written,
-        room_now=lambda: room_now(plan.census, running_state(state.survey, state.merged)),
+        room_now=lambda: _room_now(plan.census, running_state(state.survey, state.merged), api),
     )
+
+
+def _room_now(census: Census, running: HostState, api: Aliases | None) -> HostShape | None:
+    room = room_now(census, running)
+    if running.offered and any(guest.devices is None for guest in census.guests):
+        return None
+    taken = {address for guest in census.guests for address in guest.devices or ()}
+    return _equipped(room, running, api, taken=taken)
+
+
+def _equipped(
+    shape: HostShape | None,
+    state: HostState,
+    api: Aliases | None,
+    coming: Collection[Device] = (),
+    taken: Collection[str] = (),
+) -> HostShape | None:
+    """Add the devices, where they are known. `coming` are planned, and may wait for the IOMMU."""
+    lines = state.all_passthrough
+    if not (shape and api and lines.known):
+        return shape
+    # Whatever the survey lacks, no alias of ours is meant for a host without any spec.
+    if not state.survey.pci and (lines.specs or not api.all_ours):
+        return shape
+    free = [device for device in {*state.offered, *coming} if device.address not in taken]
+    if free and not api.lines.known:
+        return shape
+    return with_devices(shape, state.survey, free, lines.by_name | api.lines.by_name)

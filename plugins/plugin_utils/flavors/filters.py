@@ -9,10 +9,10 @@ from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
 
 from ...module_utils import file_batch
-from ..base.filters import NUMA
+from ..base.filters import NUMA, PCI
 from ..base.findings import Findings
 from ..base.words import some
-from ..variables.flavor_model import AGGREGATE_SCOPE, Specs
+from ..variables.flavor_model import AGGREGATE_SCOPE, DEVICES_KEY, Specs
 from . import aggregates
 
 FILE = "flavors.json"
@@ -20,7 +20,6 @@ _FORMAT = 1
 
 AGGREGATE = aggregates.FILTER
 CAPABILITIES = "ComputeCapabilitiesFilter"
-PCI = "PciPassthroughFilter"
 TYPE_AFFINITY = "AggregateTypeAffinityFilter"
 STRANDING = (AGGREGATE, TYPE_AFFINITY, CAPABILITIES)
 """These turn a flavor away from hosts that could build it. NUMA and PCI do not."""
@@ -82,7 +81,7 @@ def readers(specs: Specs) -> dict[str, list[str]]:
             name = AGGREGATE
         elif key.startswith("capabilities:"):
             name = CAPABILITIES
-        elif key == "pci_passthrough:alias":
+        elif key == DEVICES_KEY:
             name = PCI
         elif asks_for_numa(key, value):
             name = NUMA

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ...module_utils.boot.cmdline import size_text
+from .devices import Stock
 from .numa import SMALL_KB, Filling, Shortage
 from .rules import Cell, Request
 from .shape import HostShape
@@ -37,7 +38,8 @@ def fit(name: str, request: Request, host: HostShape) -> Fit:
         ordinary_mb = sum(node.ordinary_mb for node in host.nodes) - host.reserved_mb
         backed = max(int(ordinary_mb * host.ram_ratio), 0) // request.memory_mb
     overfull = backed is not None and backed < limit.guests
-    return Fit(name, limit.guests, limit.reason, backed if overfull else None)
+    unseen = ", without counting devices" if request.devices and host.devices is None else ""
+    return Fit(name, limit.guests, limit.reason + unseen, backed if overfull else None)
 
 
 def how_many(request: Request, host: HostShape) -> int:
@@ -45,16 +47,55 @@ def how_many(request: Request, host: HostShape) -> int:
 
 
 def _limit(request: Request, host: HostShape) -> _Limit:
+    devices = list(_devices(request, host))
+    if devices and not devices[0].guests:
+        return devices[0]
     if refusal := _wrong_kind(request, host):
         return refusal
-    limit = min(_placement(request, host), key=lambda limit: limit.guests)
+    limit = min((*devices, *_placement(request, host)), key=lambda limit: limit.guests)
     if not request.cells or not limit.guests:
         return limit
     filling = Filling(host, request)
     for count in range(limit.guests):
         if not filling.add_guest():
+            if filling.lacking_alias:
+                return _affinity_limit(count, filling.lacking_alias, filling)
             return _numa_limit(count, filling.shortages)
     return limit
+
+
+def _devices(request: Request, host: HostShape) -> Iterator[_Limit]:
+    """As if their nodes did not matter, which holds for a guest without NUMA topology."""
+    if not request.devices or host.devices is None:
+        return
+    stock, count = Stock(host, request), 0
+    while not (alias := stock.take()):
+        count += 1
+    offered = sum(alias in dict(names) for _, names in host.devices)
+    if count:
+        yield _Limit(count, f"limited by {alias} devices")
+    elif offered:
+        needed = dict(request.devices)[alias]
+        yield _Limit(0, f"needs {needed} x {alias}, the host offers {offered}", "ask for fewer")
+    else:
+        yield _Limit(
+            0, f"the host offers no {alias}", "if it has one, add it to novatune_pci_devices"
+        )
+
+
+def _affinity_limit(count: int, alias: str, filling: Filling) -> _Limit:
+    """The host has both the devices and the rest, but not on the same nodes."""
+    remedy = "give the device the numa_policy preferred"
+    if not (lacking := filling.short_beside(alias)):
+        none = f"no choice of NUMA nodes has {dict(filling.request.devices)[alias]} x {alias}"
+        return _Limit(count, f"limited by {alias} devices per NUMA node" if count else none, remedy)
+    best = max(lacking, key=Shortage.nearness)
+    if count:
+        return _Limit(count, f"{_limited_by(best.resource)} on the NUMA nodes with {alias}")
+    reason = (
+        f"needs {best.needed} {best.resource} beside {alias}, whose best node has {best.available}"
+    )
+    return _Limit(0, reason, remedy)
 
 
 def _wrong_kind(request: Request, host: HostShape) -> _Limit | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
+from .devices import Stock
 from .keys import PageSize
 from .rules import Cell, Request
 from .shape import HostShape, NodeShape
@@ -53,6 +54,8 @@ class Filling:
     request: Request
     shortages: list[list[Shortage | None]] = field(default_factory=list)
     """After a guest was turned away: by node of the guest, what each node of the host lacks."""
+    lacking_alias: str | None = None
+    """After a guest was turned away by nodes that have all but this device."""
 
     def __post_init__(self) -> None:
         self._nodes = [
@@ -67,6 +70,7 @@ class Filling:
             for node in self.host.nodes
         ]
         self._sizes: list[PageSize | None] = []
+        self._stock = Stock(self.host, self.request)
 
     @property
     def page_size(self) -> PageSize | None:
@@ -77,7 +81,8 @@ class Filling:
         return replace(self.host, nodes=tuple(node.left() for node in self._nodes))
 
     def add_guest(self) -> bool:
-        cells, nodes = self.request.cells, self._in_order_of_choice()
+        cells, places = self.request.cells, self._in_order_of_choice()
+        nodes, self.lacking_alias = [self._nodes[place] for place in places], None
         self._sizes = [self.request.page_size] * len(cells)
 
         @cache
@@ -87,6 +92,11 @@ class Filling:
         @cache
         def assign(taken: frozenset[int]) -> tuple[int, ...] | None:
             if len(taken) == len(cells):
+                if self.request.devices and (
+                    alias := self._stock.lacks([places[n] for n in taken])
+                ):
+                    self.lacking_alias = alias
+                    return None
                 return ()
             for node in range(len(nodes)):
                 if node not in taken and not shortage(len(taken), node):
@@ -103,19 +113,31 @@ class Filling:
             return False
         for index, node in enumerate(chosen):
             self._place(index, nodes[node])
+        self._stock.take([places[node] for node in chosen])
         return True
 
-    def _in_order_of_choice(self) -> list[_Node]:
-        """The least used first."""
-        if len(self._nodes) <= len(self.request.cells):
-            return self._nodes
-        return sorted(
-            self._nodes,
-            key=lambda node: (
+    def short_beside(self, alias: str) -> list[Shortage]:
+        """After a guest was turned away: what the nodes lack that have such a device free."""
+        return [
+            shortage
+            for by_node in self.shortages
+            for place, shortage in zip(self._in_order_of_choice(), by_node, strict=True)
+            if shortage and self._stock.on(place, alias)
+        ]
+
+    def _in_order_of_choice(self) -> list[int]:
+        """Nodes with devices are kept for the guests that ask for one. Then the least used."""
+
+        def rank(place: int) -> tuple[int, int, int]:
+            node, devices = self._nodes[place], self._stock.on(place) if self._stock.free else 0
+            return (
+                -devices if self.request.devices else devices,
                 -sum(node.free_threads) if self.request.pcpus else node.used_vcpus,
                 node.used_mb - node.shape.memory_mb,
-            ),
-        )
+            )
+
+        places = list(range(len(self._nodes)))
+        return places if len(places) <= len(self.request.cells) else sorted(places, key=rank)
 
     def _shortage(self, index: int, node: _Node) -> Shortage | None:
         cell = self.request.cells[index]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...module_utils.boot.cmdline import size_text
 from ...module_utils.cpuset import CpuSet
-from ..variables.flavor_model import Specs
+from ..variables.flavor_model import DEVICES_KEY, Specs
 from . import keys, known
 from .keys import PageSize, Pair, UnbootableError
 
@@ -43,6 +43,10 @@ class Request:
     page_size: PageSize | None = None
     thread_policy: str | None = None
     emulator_cpu: bool = False
+    devices: tuple[tuple[str, int], ...] = ()
+    """PCI aliases, each with its count."""
+    device_policy: str | None = None
+    """It wins over the aliases' own."""
 
     @property
     def needs_hugepages(self) -> bool:
@@ -104,6 +108,15 @@ def request(vcpus: int, ram_mb: int, specs: Specs, properties: Specs | None = No
         page_size=page_size,
         thread_policy=thread_policy,
         emulator_cpu=emulator_cpu,
+        devices=_devices(specs),
+        device_policy=next(filter(None, pair.both("pci_numa_affinity_policy")), None),
+    )
+
+
+def _devices(specs: Specs) -> tuple[tuple[str, int], ...]:
+    asked = (part.partition(":") for part in specs.get(DEVICES_KEY, "").split(","))
+    return tuple(
+        (name.strip(), int(n)) for name, _, n in asked if re.fullmatch(r"\s*0*[1-9]\d{0,8}\s*", n)
     )
 
 

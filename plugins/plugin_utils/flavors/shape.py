@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 DEFAULT_CPU_RATIO = 4.0
 DEFAULT_RAM_RATIO = 1.0
 
+DeviceShape = tuple[int | None, tuple[tuple[str, str], ...]]
+"""A PCI device's place among the nodes, and its aliases with their NUMA policies."""
+
 
 @dataclass(frozen=True)
 class NodeShape:
@@ -40,6 +43,10 @@ class HostShape:
     used_vcpus: int = 0
     used_mb: int = 0
     """What guests hold in Placement, with or without a NUMA topology."""
+    devices: tuple[DeviceShape, ...] | None = None
+    """Those that are free. None is unknown, and then they are not counted."""
+    sockets: tuple[int | None, ...] = ()
+    """By node, on a host that has devices."""
 
     @property
     def dedicated_cpus(self) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
+from ..base.filters import PCI
 from ..base.findings import Findings
 from ..flavors.adapter import plan_fleet_flavors
 from ..flavors.filters import Choice
@@ -15,6 +16,7 @@ from ..planner.host import plan_host
 from ..planner.inputs import InventoryHost, Repository, is_safe_name
 from ..scheduler.plan import SchedulerPlan, plan_scheduler
 from ..variables.accept import accepted_by_all
+from .api import API, ApiPlan, plan_api
 from .kayobe import warn_of_kayobe
 
 SCHEDULER = "nova-scheduler"
@@ -29,6 +31,8 @@ class FleetPlan:
     """Those of no one compute host."""
     flavors: FlavorPlan
     cpu_pools: Mapping[str, PoolChoice]
+    api: ApiPlan | None
+    """None if it is refused."""
 
 
 def plan_fleet(
@@ -43,15 +47,25 @@ def plan_fleet(
     # What belongs to no one compute host is accepted by a whole group.
     accepted = accepted_by_all(host.settings for host in computes)
     accepted |= accepted_by_all(host.settings for host in schedulers)
+    apis, api = Findings(API, accepted=accepted), None
+    with apis.attempt():
+        controllers = repository.api_hosts or [host.name for host in schedulers]
+        api = plan_api(hosts, controllers, repository, apis)
+    # While the API knows an alias of ours, guests that ask for it must find the right hosts.
+    needed = [PCI] if api and api.edit.new_body else []
     findings, scheduler = Findings(SCHEDULER, accepted=accepted), None
     with findings.attempt():
-        scheduler = plan_scheduler(computes, hosts, schedulers, repository, findings)
+        scheduler = plan_scheduler(computes, hosts, schedulers, repository, findings, needed)
     flavors = plan_fleet_flavors(
-        computes, schedulers, hosts, scheduler.choice if scheduler else Choice()
+        computes,
+        schedulers,
+        hosts,
+        scheduler.choice if scheduler else Choice(),
+        api.aliases if api else None,
     )
     weighed = tuple(finding.weighed(accepted) for finding in flavors.findings)
     flavors = replace(flavors, findings=weighed, accepted=accepted)
-    findings.items += flavors.findings
+    findings.items += (*apis.items, *flavors.findings)
     if folder := repository.tree.kayobes:
         warn_of_kayobe(folder, hosts, scheduler, Findings("configuration", findings.items))
-    return FleetPlan(hosts, scheduler, findings, flavors, cpu_pools)
+    return FleetPlan(hosts, scheduler, findings, flavors, cpu_pools, api)

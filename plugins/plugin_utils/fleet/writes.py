@@ -45,9 +45,12 @@ def _of_fleet(service: str, plan: FleetPlan, where: Locations) -> list[Batch]:
         return []
     overlay = plan.scheduler.edit if service == SCHEDULER else plan.scheduler.rules
     volumes = plan.scheduler.volumes if service == SCHEDULER else {}
-    return [
-        {
-            **{host: (where.inventory(edit.file), edit) for host, edit in volumes.items()},
-            service: (where.overlay(overlay.file), overlay),
-        }
-    ]
+    own = {
+        **{host: (where.inventory(edit.file), edit) for host, edit in volumes.items()},
+        service: (where.overlay(overlay.file), overlay),
+    }
+    if service != SCHEDULER or not plan.api:
+        return [own]
+    # The API has an alias only while the scheduler has the filter for it.
+    api = {service: (where.overlay(plan.api.edit.file), plan.api.edit)}
+    return [own, api] if plan.api.edit.new_body else [api, own]

@@ -205,4 +205,5 @@ class FleetAction(ActionBase):  # type: ignore[misc]
         return dict.fromkeys(inventory.selected_schedulers or inventory.selected[:1], message)
 
     def scheduler_refusals(self, plan: FleetPlan) -> dict[str, str]:
-        return {} if plan.scheduler else self.blame_schedulers(work.refusal(plan.findings))
+        is_planned = plan.scheduler and plan.api
+        return {} if is_planned else self.blame_schedulers(work.refusal(plan.findings))

@@ -131,6 +131,8 @@ class ConfigHost:
         slots = {file for host in computes for file in overlays.compute_files(host)}
         for scheduler in (None, *schedulers):
             slots.update(overlays.scheduler_files(scheduler))
+        apis = list(filter(is_safe_name, inventory.api_names))
+        slots.update(file for host in (None, *apis) for file in overlays.api_files(host))
         slots.update(GLANCE_FILES)
         lower = kayobe.lower_folders(where.config_dir, lambda path: self.read([path])[path]["text"])
         slots.update([folder + name for folder in lower for name in slots])
@@ -217,6 +219,7 @@ class ConfigHost:
             ),
             guests=saved(where.guests, computes),
             flavors=saved(where.state, [filters.FILE]).get(filters.FILE),
+            api_hosts=apis,
             now=datetime.now(UTC),
             listing=response["listed"].get(where.config_dir, []),
             surveyed=[

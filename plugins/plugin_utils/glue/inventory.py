@@ -22,6 +22,7 @@ from .secrets import MASK
 
 COMPUTE_GROUP = "compute"
 SCHEDULER_GROUP = "nova-scheduler"
+API_GROUP = "nova-api"
 
 _LIVE = (None, "", "/")
 
@@ -35,6 +36,7 @@ class Inventory:
         self.all_names: list[str] = native(groups["all"])
         self.compute_names: list[str] = native(groups.get(COMPUTE_GROUP, []))
         self.scheduler_names: list[str] = native(groups.get(SCHEDULER_GROUP, []))
+        self.api_names: list[str] = native(groups.get(API_GROUP, [])) or self.scheduler_names
         self.sources: list[str] = native(task_vars["ansible_inventory_sources"])
         self.selected: list[str] = native(task_vars["ansible_play_batch"])
         """The hosts that this task speaks for: within --limit, and not failed."""

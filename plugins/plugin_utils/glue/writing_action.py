@@ -11,6 +11,7 @@ from ansible.utils.display import Display
 from ..base.findings import Finding
 from ..fleet import held_back, work, writes
 from ..fleet.plan import SCHEDULER, FleetPlan
+from ..kolla.overlays import API_FILE
 from ..report import document, page, text
 from ..report.next_steps import NextSteps, Written
 from ..report.room import Need, Part, room_beside_ansible
@@ -110,6 +111,8 @@ class WritingAction(FleetAction):
     def written(self, files: Mapping[str, Sequence[tuple[str, str]]]) -> Written:
         """`files` are each service's, as pairs of whom the file is for and its path."""
         schedulers = self.inventory.scheduler_names if files[SCHEDULER] else []
+        if any(path == self.locations.overlay(API_FILE) for _, path in files[SCHEDULER]):
+            schedulers = list(dict.fromkeys((*schedulers, *self.inventory.api_names)))
         return Written(
             paths=list(dict.fromkeys(path for pairs in files.values() for _, path in pairs)),
             hosts=[*schedulers, *(host for host, _ in files[writes.COMPUTE])],

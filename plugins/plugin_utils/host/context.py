@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ...module_utils.boot import cmdline
-from ...module_utils.hardware.deployed import PLAIN
+from ...module_utils.hardware.deployed import is_fit
 from ...module_utils.parameters import KERNEL, TABLE, Parameter
 from ..base.findings import Findings
 from ..kolla import block
@@ -71,7 +71,8 @@ class Context:
             self.kernel_args += texts
         else:
             # A survey would not save any other value, so a change of it could not be seen.
-            unfit = [t for t in texts if "\n" in t or not (PLAIN.fullmatch(t) or is_template(t))]
+            section = parameter.section
+            unfit = [t for t in texts if "\n" in t or not (is_fit(section, t) or is_template(t))]
             self.options[parameter] = texts
         if unfit:
             self.findings.refuse(

@@ -1,7 +1,7 @@
 """What a host's guests need of it, and what a state of the host would leave them short of."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from ...module_utils import cpuset
@@ -10,7 +10,7 @@ from ...module_utils.parameters import CPU_RATIO, RAM_RATIO
 from .guests import Guest
 from .state import HostState
 
-Kind = Literal["unpinned", "pin", "undedicated", "unisolated", "vcpus", "pages", "memory"]
+Kind = Literal["unpinned", "pin", "undedicated", "unisolated", "vcpus", "pages", "memory", "device"]
 FLOATS: tuple[Kind, ...] = ("undedicated", "unisolated")
 """What a guest needs of the CPUs over which it floats."""
 
@@ -20,6 +20,9 @@ class Need(NamedTuple):
     at: int | None = None
     """The CPU that is pinned to or floated over, or the node of pages or memory."""
     size_kb: int = 0
+    address: str = ""
+    alias: str = ""
+    """A guest's device must stay on offer, and under its alias, which Nova reads at each move."""
 
 
 class Demand:
@@ -39,7 +42,7 @@ class Demand:
         # Unpinned guests of one flavor are alike, so each shape is gone through once.
         by_shape: dict[object, list[Guest]] = defaultdict(list)
         for guest in guests:
-            shape = guest.vcpus, guest.emulator, guest.memory, guest.running
+            shape = guest.vcpus, guest.emulator, guest.memory, guest.running, guest.devices
             by_shape[shape].append(guest)
         for alike in by_shape.values():
             needs, floats, pinned_vcpus = self._needs_of(alike[0])
@@ -77,10 +80,26 @@ class Demand:
                     needs[Need("pages", node, part.page_kb)] += -(-part.mb * 1024 // part.page_kb)
                 else:
                     needs[Need("memory", node)] += part.mb
+        needs.update(self._device_needs(guest.devices))
         return needs, floats, needs[Need("vcpus")] - floating_vcpus
+
+    def _device_needs(self, addresses: Collection[str] | None) -> list[Need]:
+        """None stands for any. A template that gave a device when it was deployed still does."""
+        if addresses == ():
+            return []
+        pasts = self._pasts if self._pasts[-1].passthrough.known else self._pasts[-1:]
+        needs = (
+            Need("device", address=device.address, alias=alias)
+            for past in pasts
+            for device, aliases in past.offered.items()
+            for alias in ("", *sorted(aliases))
+            if addresses is None or device.address in addresses
+        )
+        return list(dict.fromkeys(needs))
 
     def add_unseen(self) -> None:
         """Guests that cannot be read may use all that the host has offered."""
+        self.amounts |= Counter(self._device_needs(None))
         for past in self._pasts:
             pinnable = past.dedicated | past.legacy if past.sets_known else past.survey.cpus
             floating = past.floating if past.sets_known else past.survey.cpus
@@ -133,7 +152,10 @@ class Demand:
 
     def offer(self, state: HostState, need: Need) -> int | None:
         """None where that is unlimited, or cannot be told."""
-        kind, at, size_kb = need
+        kind, at, size_kb, address, alias = need
+        if kind == "device":
+            names = (("", *its) for one, its in state.offered.items() if one.address == address)
+            return None if alias in next(names, ()) else 0
         if kind == "pages":
             nodes = state.survey.nodes if at is None else [at]
             return sum(state.guest_pages(node, size_kb) for node in nodes)

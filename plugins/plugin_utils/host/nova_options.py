@@ -16,6 +16,7 @@ from ..base.findings import Findings
 from ..kolla.ini import Entry
 from ..kolla.lists import names_in
 from ..kolla.overlays import Merged, Setting
+from . import passthrough
 
 Pages = dict[tuple[int, int], int]
 """Counts by node and size in KiB."""
@@ -78,6 +79,7 @@ _KINDS = {
     "ratio": _Kind(_ratio, lambda ratio: f"{ratio:g}" if ratio else "", 0.0),
     "cpus": _Kind(cpuset.parse, cpuset.to_text, frozenset()),
     "pages": _Kind(_text, _pages_text, {}),
+    "json": _Kind(_text, ", ".join, ()),
 }
 
 
@@ -116,6 +118,10 @@ def read_all(merged: Merged) -> tuple[dict[Parameter, Any], frozenset[Parameter]
             continue
         if option.kind == "pages":
             values[option], readable = _reservations(setting)
+        elif option.kind == "json":
+            lines = [passthrough.objects(e.value) if e.certain else () for e in setting.entries]
+            spelt = {passthrough.spelt(fields) for line in lines for fields in line}
+            values[option], readable = tuple(sorted(spelt)), all(lines)
         else:
             try:
                 values[option] = parse(option, setting.value) if setting.value else values[option]

@@ -23,6 +23,7 @@ class Device(NamedTuple):
     driver: str | None
     parent: str | None
     """The address of a virtual function's card."""
+    interface: str | None
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def load_pci(saved: dict[str, Any]) -> Pci:
 @lru_cache(maxsize=8192)
 def _device(address: str, line: str) -> Device:
     """Like hosts have like lines."""
-    about = dict(word.split("=") for word in line.split())
+    about = dict(word.split("=", 1) for word in line.split())
     known = about["type"] in ("PCI", "PF", "VF")
     if not (known and _ADDRESS.fullmatch(address) and ID.fullmatch(about["id"])):
         raise ValueError(f"{address!r:.40} is no PCI device")
@@ -78,4 +79,5 @@ def _device(address: str, line: str) -> Device:
         optional_count(about.get("group")),
         about.get("driver"),
         about.get("parent"),
+        about.get("interface"),
     )

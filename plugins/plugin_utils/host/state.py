@@ -14,8 +14,10 @@ from ...module_utils.cpuset import CpuSet
 from ...module_utils.parameters import Parameter
 from ..kolla.ini import Entry, Parsed
 from ..kolla.overlays import Merged
-from . import nova_options
+from . import nova_options, passthrough
 from .nova_options import INITIAL_RATIOS, Pages
+from .passthrough import Passthrough
+from .pci import Device
 from .pools import boot_pools
 from .surveys import Survey
 
@@ -141,6 +143,21 @@ class HostState:
     @property
     def vcpus(self) -> int:
         return max(len(self.floating - self.lost) - self.reserved_cpus, 0)
+
+    @cached_property
+    def passthrough(self) -> Passthrough:
+        return passthrough.read(self.merged)
+
+    @property
+    def all_passthrough(self) -> Passthrough:
+        """With the specs that Kolla writes by itself."""
+        pci = self.survey.pci
+        return passthrough.with_kollas(self.passthrough, pci) if pci else self.passthrough
+
+    @cached_property
+    def offered(self) -> dict[Device, frozenset[str]]:
+        """The PCI devices that guests can get, each with its aliases."""
+        return self.all_passthrough.offered(self.survey.pci)
 
     def guest_pages(self, node: int, size_kb: int) -> int:
         return max(self.pages.get((node, size_kb), 0) - self.kept_pages.get((node, size_kb), 0), 0)

@@ -4,6 +4,7 @@ from typing import Any
 
 from .cpu_model.knob import CPU_MODEL
 from .cpus.knob import CPUS
+from .devices.knob import PCI_PASSTHROUGH
 from .isolation import ISOLATION
 from .kernel_args.knob import KERNEL_ARGS
 from .knob import Knob
@@ -20,6 +21,7 @@ KNOBS: tuple[Knob[Any], ...] = (
     MEMORY,
     TRANSPARENT_HUGEPAGES,
     ISOLATION,
+    PCI_PASSTHROUGH,
     KERNEL_ARGS,
     NESTING,
     CPU_MODEL,

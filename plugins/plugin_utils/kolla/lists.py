@@ -5,8 +5,10 @@ so a template is repeated for Kolla to render.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from ...module_utils.hardware.deployed import is_fit
+from ...module_utils.parameters import Parameter
 from ..base.findings import Findings
 from . import syntax
 from .ini import Entry, own_part
@@ -15,6 +17,11 @@ from .overlays import Merged, OverlayTree
 
 def names_in(value: str) -> list[str]:
     return [name for name in map(str.strip, value.split(",")) if name]
+
+
+def _escaped(match: re.Match[str]) -> str:
+    """As JSON may spell any character of a text."""
+    return f"\\u{ord(match[0]):04x}"
 
 
 class ListWriter:
@@ -74,6 +81,28 @@ class ListWriter:
         return "".join(
             f"{key} = {self._require_written(entry, key, remedy)}\n" for entry in entries
         )
+
+    def displaced_json(self, option: Parameter, variables: Mapping[str, object]) -> list[str]:
+        """Return the values in earlier overlays, which a line in our file would displace."""
+        entries = self.operators.of(option).entries
+        own = set(self._tree.merge([self._our_file], variables).of(option).entries)
+        if own.issuperset(entries):
+            return []
+        remedy = f"Write each {option.name} plainly, outside any condition."
+        values = []
+        for entry in entries:
+            text = self._require_written(entry, option.name, remedy)
+            if entry.value is not None:
+                if not is_fit(option.section, text):
+                    self._findings.refuse(
+                        "nova-option-invalid",
+                        f"{option.name} ({entry.place}) is not JSON, so Nova rejects it. Mend "
+                        "that line.",
+                    )
+                # Neither oslo.config nor Jinja may find anything to fill in a second time.
+                text = re.sub(r"\$(?=[\w{$])|\{(?=[{%#])", _escaped, text).replace("\n", " ")
+            values += [] if entry in own else [text]
+        return values
 
     def _require_alone(self, entries: Sequence[Entry]) -> None:
         """What has run into a list may be a secret, and our block is shown in diffs."""

@@ -15,6 +15,7 @@ from .syntax import Settings, UnreadableError
 from .template import Piece
 
 SCHEDULER_FILE = "nova/nova-scheduler.conf"
+API_FILE = "nova/nova-api.conf"
 
 # The inventory may hold these too, but not the values that Kolla will use: facts are cached, and
 # the switches come from its own globals.
@@ -41,6 +42,10 @@ def scheduler_files(host: str | None) -> list[str]:
         SCHEDULER_FILE,
         *([f"nova/{host}/nova.conf"] if host else []),
     ]
+
+
+def api_files(host: str | None) -> list[str]:
+    return [API_FILE if file == SCHEDULER_FILE else file for file in scheduler_files(host)]
 
 
 def included_files(file: str, text: str, overlay: str) -> list[str]:

@@ -58,6 +58,8 @@ class Reading:
     closed: list[str]
     """The files of Kolla's that may be there, and cannot be read."""
     scheduler_options: dict[str, dict[str, list[str | None]]] | None
+    api_aliases: list[str | None] | None
+    """The deployed lines, on a host that has nova-api."""
     scheduler_mounts: list[str] | None
 
 

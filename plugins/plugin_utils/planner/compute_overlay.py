@@ -76,8 +76,8 @@ def _require_winning(context: Context, merged: Merged, edit: Edit, options: Opti
 
 def _report_overridden(context: Context, options: Options) -> None:
     for option, values in options.items():
-        # Our line repeats the operator's flags, so theirs is still needed.
-        if option is CPU_FLAGS:
+        # Our block repeats the operator's flags and devices, so their lines are still needed.
+        if option is CPU_FLAGS or option.kind == "json":
             continue
         setting = context.operators.of(option)
         # An overlay may have a branch for each host, and only Kolla know which applies.

@@ -60,6 +60,8 @@ class Repository:
     """The saved census of the cloud's flavors."""
     cpu_pools: Mapping[str, PoolChoice] | None = None
     """The pools' CPU models. A caller that plans only some hosts has them from a plan of all."""
+    api_hosts: Sequence[str] = ()
+    """The group nova-api. Where the inventory lacks it, the schedulers are taken to run the API."""
 
     def as_kolla_sees(self, host: InventoryHost) -> InventoryHost:
         """Extra vars beat the inventory when Kolla renders an overlay."""

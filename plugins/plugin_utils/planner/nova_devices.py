@@ -8,12 +8,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..base.findings import Findings
+from ..host.passthrough import ALIAS_NAMES, SPEC_NAMES
 from ..kolla.ini import Entry
 from ..kolla.overlays import Merged, Setting
 from .nova_rules import PCI_REPORTED, PCI_SCHEDULED
 
-_SPECS = ("pci device_spec", "pci passthrough_whitelist", "DEFAULT pci_passthrough_whitelist")
-_ALIASES = ("pci alias", "DEFAULT pci_alias")
 _TRUE, _FALSE = "1|t|true|on|y|yes", "0|f|false|off|n|no"
 _SWITCH = rf"(?i)\s*({_TRUE}|{_FALSE})\s*"
 _ID = r"[\da-fA-F]{4}"
@@ -29,7 +28,7 @@ _ALIAS_KEYS = {
     "live_migratable": _SWITCH,
 }
 _ADDRESS = re.compile(r"(?i)[\da-f]{4}:[\da-f]{2}:[\da-f]{2}.[0-7]")
-_NOVA, _NEWER_NOVA = "nova-compute", "nova-compute from 31.3.1 on"
+_NOVA = "nova-compute"
 
 
 class _WrongError(Exception):
@@ -37,12 +36,12 @@ class _WrongError(Exception):
 
 
 def check_devices(merged: Merged, findings: Findings) -> None:
-    for entry in _lines(merged, _SPECS):
+    for entry in _lines(merged, SPEC_NAMES):
         with _judging(entry, findings):
             found = _json(entry)
             for spec in found if isinstance(found, list) else [found]:
                 _check_spec(spec, merged.of(PCI_REPORTED))
-    _check_aliases(merged, findings)
+    check_aliases(merged, findings)
     _check_mediated(merged, findings)
     namespaces = merged.get("libvirt", "pmem_namespaces")
     if items := _items(namespaces):
@@ -72,7 +71,6 @@ def _need(condition: object, fault: str) -> None:
 
 
 def _lines(merged: Merged, names: tuple[str, ...]) -> list[Entry]:
-    """The lines under an option's old names add to the others."""
     entries = (entry for name in names for entry in merged.get(*name.split()).entries)
     return [entry for entry in entries if entry.certain and entry.value is not None]
 
@@ -134,11 +132,12 @@ def _is_address(address: object) -> bool:
     return len(parts) <= 4 and all(map(_is_hex, parts, (0x7, 0x1F, 0xFF, 0xFFFF)))
 
 
-def _check_aliases(merged: Merged, findings: Findings) -> None:
+def check_aliases(merged: Merged, findings: Findings, service: str = _NOVA) -> None:
+    stops = f"{service} from 31.3.1 on"
     by_name: dict[str, list[dict[str, str]]] = defaultdict(list)
     scheduled = merged.of(PCI_SCHEDULED)
-    for entry in _lines(merged, _ALIASES):
-        with _judging(entry, findings, _NEWER_NOVA):
+    for entry in _lines(merged, ALIAS_NAMES):
+        with _judging(entry, findings, stops):
             alias = _json(entry)
             _need(isinstance(alias, dict) and "name" in alias, "is not one object with a name")
             _need(alias.keys() <= _ALIAS_KEYS.keys(), f"has a key besides {', '.join(_ALIAS_KEYS)}")
@@ -152,7 +151,7 @@ def _check_aliases(merged: Merged, findings: Findings) -> None:
                 len(alike) == 1 or (len(kinds) == 1 and "device_type" in alias),
                 "shares its name, but not a numa_policy and an explicit device_type",
             )
-            with _judging(entry, findings, _NEWER_NOVA, sound_before=True):
+            with _judging(entry, findings, stops, sound_before=True):
                 _need(
                     len(alike) == 1 or not scheduled.is_on, "shares its name under pci_in_placement"
                 )

@@ -7,6 +7,7 @@ from ...module_utils.boot.cmdline import size_text
 from ...module_utils.cpuset import to_text
 from ...module_utils.parameters import OPTIONS
 from ..base.findings import Findings
+from ..base.words import some
 from ..host.demand import FLOATS, Demand, Need
 from ..host.guests import Census, named
 from ..host.outcome import HostPlan, Tuning
@@ -153,6 +154,16 @@ def _harm(needs: Sequence[Need], demand: Demand, state: HostState, unseen: bool)
     kind, places = needs[0].kind, [need.at for need in needs if need.at is not None]
     if kind == "unpinned":
         return "the host would take pinned guests only, and Nova does not start under unpinned ones"
+    if kind == "device":
+        verb = (
+            "may have"
+            if unseen or any(g.devices is None for g in demand.guests_with(needs))
+            else "have"
+        )
+        if gone := sorted({need.address for need in needs if not need.alias}):
+            return f"the host would no longer offer {some(gone)}, which guests {verb}"
+        aliases = sorted({need.alias for need in needs})
+        return f"the alias {some(aliases)} would no longer name a device that guests {verb}"
     if kind == "pin":
         return (
             f"guests {'may be' if unseen else 'are'} pinned to CPUs {to_text(places)}, which would "

@@ -27,6 +27,10 @@ def plan_json(plan: FleetPlan) -> str:
             "added_filters": plan.scheduler.filters if plan.scheduler else [],
             "external_version": plan.scheduler.version if plan.scheduler else None,
         },
+        "api": {
+            "status": "ok" if plan.api else "refused",
+            "aliases": plan.api.ours if plan.api else [],
+        },
         "findings": _describe_findings(plan.findings),
     }
     return json.dumps(document, indent=2) + "\n"

@@ -1,10 +1,12 @@
 """Lay out the picture of a host: its sockets, nodes, cores and memory. The template paints it."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from ...module_utils import cpuset
 from ...module_utils.cpuset import CpuSet, to_text
+from ..host.pci import Device
 from ..host.state import HostState
 
 Use = Literal["host", "shared", "dedicated", "unknown", "reserve", "hugepages", "ordinary"]
@@ -15,6 +17,7 @@ _INNER = _CORES_TO_A_ROW * _PITCH - (_PITCH - _CORE)
 _NODE_WIDTH = _INNER + 2 * _PAD
 _SOCKET_WIDTH = _NODE_WIDTH + 2 * _PAD
 _SOCKETS_TO_A_ROW = 2
+_DEVICES_TO_A_ROW, _DEVICE_LETTERS = 4, 9
 
 
 class Node(NamedTuple):
@@ -24,6 +27,8 @@ class Node(NamedTuple):
     id: int
     cores: tuple[tuple[tuple[int, Use], ...], ...]
     memory_gib: tuple[tuple[Use, int], ...]
+    devices: tuple[tuple[str, str], ...] = ()
+    """The PCI devices for guests, each with its label and its tip."""
 
 
 class Box(NamedTuple):
@@ -49,8 +54,9 @@ class Drawing(NamedTuple):
     labels: list[Label]
 
 
-def nodes_of(state: HostState) -> tuple[Node, ...]:
-    survey = state.survey
+def nodes_of(state: HostState, coming: Iterable[Device] = ()) -> tuple[Node, ...]:
+    """`coming` are planned devices, which may still wait for the IOMMU."""
+    survey, devices = state.survey, _devices(state, coming)
     cores = sorted(survey.cores or (frozenset({cpu}) for cpu in survey.cpus), key=sorted)
     homes = survey.home_nodes
     total_kb = sum(survey.nodes[node].mem_kb or 0 for node in homes)
@@ -74,9 +80,28 @@ def nodes_of(state: HostState) -> tuple[Node, ...]:
                     if core & about.cpus
                 ),
                 tuple((use, round(mb / 1024)) for use, mb in parts.items()),
+                tuple(devices.pop(node, ())),
             )
         )
-    return tuple(nodes)
+    # The firmware of a host with one node names none.
+    unplaced = tuple(device for alike in devices.values() for device in alike)
+    if unplaced and len(nodes) == 1:
+        return (nodes[0]._replace(devices=nodes[0].devices + unplaced),)
+    return (
+        (*nodes, Node("Devices on no known node", -1, (), (), unplaced))
+        if unplaced
+        else tuple(nodes)
+    )
+
+
+def _devices(state: HostState, coming: Iterable[Device]) -> dict[int | None, list[tuple[str, str]]]:
+    """By node. Neutron's many virtual functions have no alias, and are left out."""
+    by_node = defaultdict(list)
+    for device in sorted({*state.offered, *coming}):
+        if names := sorted(state.passthrough.names_of(device)):
+            tip = f"{', '.join(names)}: {device.id} at {device.address}"
+            by_node[device.node].append((names[0], tip))
+    return by_node
 
 
 def draw(nodes: Sequence[Node]) -> Drawing:
@@ -102,6 +127,8 @@ def draw(nodes: Sequence[Node]) -> Drawing:
 def _draw_node(node: Node, x: int, top: int, boxes: list[Box], labels: list[Label]) -> int:
     """Return the lower edge."""
     frame, left, y = len(boxes), x + _PAD, top + _LINE + 4
+    if node.id < 0:
+        return _draw_devices(node, left, top - _PAD, boxes, labels)
     cpus = cpuset.union(frozenset(cpu for cpu, _ in core) for core in node.cores)
     title = f"Node {node.id}: {len(node.cores)} cores, {len(cpus)} threads"
     labels.append(Label("heading", left, top + _LINE - 3, title))
@@ -125,8 +152,21 @@ def _draw_node(node: Node, x: int, top: int, boxes: list[Box], labels: list[Labe
     y += (_BAR if parts else 0) + _LINE - 4
     caption = ", ".join(f"{use} {gib}" for use, gib in parts)
     labels.append(Label("caption", left, y, f"GiB: {caption}" if parts else "No memory"))
+    y = _draw_devices(node, left, y, boxes, labels)
     boxes.insert(frame, Box("node", x, top, _NODE_WIDTH, y + _PAD - top))
     return y + _PAD
+
+
+def _draw_devices(node: Node, left: int, top: int, boxes: list[Box], labels: list[Label]) -> int:
+    """Return the lower edge."""
+    pitch, y = _PITCH * _CORES_TO_A_ROW // _DEVICES_TO_A_ROW, top
+    for index, (name, tip) in enumerate(node.devices):
+        row, column = divmod(index, _DEVICES_TO_A_ROW)
+        x, y = left + column * pitch, top + (row + 1) * (_LINE + 4) + 4
+        boxes.append(Box("device", x, y - _LINE, pitch - (_PITCH - _CORE), _LINE, tip))
+        text = name if len(name) <= _DEVICE_LETTERS else f"{name[: _DEVICE_LETTERS - 2]}..."
+        labels.append(Label("device", x + 5, y - 6, text))
+    return y
 
 
 def _socket(sockets: Sequence[CpuSet], cpus: CpuSet) -> str:

@@ -10,7 +10,7 @@ from ..flavors import aggregates
 from ..flavors.aggregates import AGGREGATES
 from ..flavors.fit import Fit
 from ..flavors.plan import FlavorPlan
-from ..variables.flavor_model import Flavor
+from ..variables.flavor_model import DEVICES_KEY, Flavor
 
 _MOST_KINDS = 5
 
@@ -69,6 +69,7 @@ def _about(flavor: Flavor) -> str:
     words = [plural(flavor.vcpus, "vCPU"), f"{flavor.ram / 1024:g} GiB"]
     words += filter(None, [specs.get("hw:cpu_policy")])
     words += [f"{size} pages" for size in filter(None, [specs.get("hw:mem_page_size")])]
+    words += filter(None, [specs.get(DEVICES_KEY)])
     return ", ".join(words)
 
 

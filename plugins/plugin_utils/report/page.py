@@ -12,6 +12,7 @@ from ...module_utils.cpuset import to_text
 from ..fleet.plan import FleetPlan
 from ..host.guests import time_text
 from ..host.outcome import HostPlan
+from ..knobs.devices.knob import PCI_PASSTHROUGH
 from ..planner.impact import STEP_NAMES
 from . import drawing, flavors, migration
 from .groups import group_findings, group_hosts, without_host
@@ -77,7 +78,7 @@ def _kind(host: HostPlan) -> _Kind | None:
     return _Kind(
         f"Arm part {model}" if family == "arm" else model or "Unknown processor",
         "as planned" if host.planned else "as it is, since its plan is refused",
-        drawing.nodes_of(state),
+        drawing.nodes_of(state, PCI_PASSTHROUGH.of(host.tuning).devices if host.tuning else ()),
         host.tuning.kernel_args if host.tuning else (),
         tuple(
             line._replace(file=without_host(line.file, name))

@@ -44,11 +44,12 @@ def plan_scheduler(
     schedulers: Sequence[InventoryHost],
     repository: Repository,
     findings: Findings,
+    needed: Sequence[str] = (),
 ) -> SchedulerPlan:
-    """Call this within `findings.attempt()`."""
+    """Call this within `findings.attempt()`. `needed` are filters beside those of the intent."""
     intent = parse_fleet_intent({h.name: h.settings for h in (*computes, *schedulers)}, findings)
     wanted = [name for p in plans.values() if p.tuning for name in p.tuning.scheduler_filters]
-    wanted += scheduler_filters(intent)
+    wanted += (*scheduler_filters(intent), *needed)
     for host in schedulers:
         if host.name not in plans:
             wanted += _filters_of_scheduler(host, findings)

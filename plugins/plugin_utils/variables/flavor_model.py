@@ -1,5 +1,6 @@
 """Declared flavors and images, with their intent already in Nova's words."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -17,6 +18,9 @@ FLAVOR_INTENT = {
     "dedicated_mask": "cpu_dedicated_mask",
     "emulator_threads": "emulator_threads_policy",
 }
+DEVICES_KEY = "pci_passthrough:alias"
+DEVICE_NAME = re.compile(r"\w[\w.-]{0,63}", re.ASCII)
+PCI_POLICIES = ("required", "legacy", "socket", "preferred")
 AGGREGATE_SCOPE = "aggregate_instance_extra_specs:"
 
 

@@ -7,7 +7,15 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from . import values
-from .flavor_model import AGGREGATE_SCOPE, FLAVOR_INTENT, IMAGE_INTENT, Flavor, Image
+from .flavor_model import (
+    AGGREGATE_SCOPE,
+    DEVICE_NAME,
+    DEVICES_KEY,
+    FLAVOR_INTENT,
+    IMAGE_INTENT,
+    Flavor,
+    Image,
+)
 from .values import as_list, kibibytes, lowered, unquoted
 
 _Entry = TypeVar("_Entry")
@@ -65,6 +73,8 @@ def _flavor(entry: Mapping[str, object]) -> Flavor:
     specs = {f"hw:{key}": fields.pop(word) for word, key in FLAVOR_INTENT.items() if word in fields}
     if "local_storage" in fields:
         specs[f"{AGGREGATE_SCOPE}local_storage"] = text(fields.pop("local_storage"))
+    if devices := fields.pop("devices", None):
+        specs[DEVICES_KEY] = devices
     extra_specs = _joined(specs, fields.pop("extra_specs", {}))
     return Flavor(**fields, extra_specs=extra_specs)
 
@@ -122,6 +132,15 @@ def _mapping(value: object) -> dict[str, str | None]:
     return {str(key): None if item is None else text(item) for key, item in value.items()}
 
 
+def _devices(value: object) -> str:
+    """Nova keeps their order, so they are sorted to give the same text however they are typed."""
+    value = unquoted(value)
+    if not isinstance(value, Mapping) or not all(DEVICE_NAME.fullmatch(str(k)) for k in value):
+        raise ValueError("write names from novatune_pci_devices with counts, such as {a100: 1}")
+    counts = {str(name): values.count(count) for name, count in value.items()}
+    return text(",".join(f"{name}:{counts[name]}" for name in sorted(counts) if counts[name]))
+
+
 def _gibibytes(value: object) -> int:
     kb = kibibytes(value, bare_unit="g")
     if kb is None or kb % (1 << 20):
@@ -163,6 +182,7 @@ _FLAVOR_FIELDS: dict[str, Callable[[object], object]] = {
     "dedicated_mask": _mask,
     "emulator_threads": lowered,
     "local_storage": values.boolean,
+    "devices": _devices,
     "extra_specs": _mapping,
 }
 _IMAGE_FIELDS: dict[str, Callable[[object], object]] = {

@@ -82,6 +82,11 @@ argument_specs:
         default: false
         description: Keep the host's work off the dedicated set, with C(isolcpus), C(nohz_full), C(rcu_nocbs)
           and C(irqaffinity), as far as the kernel has them.
+      novatune_pci_devices:
+        type: raw
+        description: 'The PCI devices that guests may have, such as C([{name: a100, id: "10de:20b5"}]). An entry
+          may also have C(addresses), to offer only those, and C(numa_policy), which is C(required), C(legacy),
+          C(socket) or C(preferred).'
       novatune_kernel_args:
         type: raw
         description: A list of further kernel arguments. Put one that has a comma in quotes.

@@ -101,7 +101,12 @@ class KernelArgs(Knob[tuple[str, ...]]):
             # The audit of nesting names a bad value of that.
             if problem.arg not in judged and key(problem.arg) != "kvm_amd.nested":
                 _warn(findings, _ENTRY, problem)
-        single = names(KERNEL) - cmdline.HUGEPAGE_KEYS - {"isolcpus", "nohz_full"}
+        single = (
+            names(KERNEL)
+            - names(KERNEL, "names")
+            - cmdline.HUGEPAGE_KEYS
+            - {"isolcpus", "nohz_full"}
+        )
         for first, arg in pairwise(sorted(theirs, key=key)):
             if key(first) == key(arg) and key(arg) in single and first != arg:
                 _warn(findings, _ENTRY, Problem(arg, "ignored", _competes(first)))

@@ -6,6 +6,7 @@ from ...base.findings import Findings
 from ...base.remarks import Remarks
 from ...fleet.plan import FleetPlan
 from ...planner.inputs import InventoryHost, Repository, is_safe_name
+from .devices import audit_devices
 from .host import audit_host
 from .likes import compare_with_likes
 from .repository import check_departed, check_extra_vars, check_ignored_files
@@ -25,6 +26,7 @@ def audit_fleet(
     for host in computes:
         fits = plan.flavors.fits.get(host.name, ())
         audit_host(plan.hosts[host.name], repository.as_kolla_sees(host).variables, fits)
+    audit_devices(plan)
     compare_with_likes(plan.hosts)
 
     seen = [repository.as_kolla_sees(host) for host in schedulers if is_safe_name(host.name)]

@@ -16,7 +16,7 @@ from ...live import boot, nova
 from ...live.checks import Check, unknown
 from ...live.reading import Reading
 from ...live.subject import Subject
-from . import guests, placement, scheduler, series
+from . import api, guests, placement, scheduler, series
 from .settings import NAMES
 
 Answer = Mapping[str, Any] | str
@@ -90,7 +90,7 @@ class Verification:
         plan, live = self.plan, self.readings[name]
         if name in plan.hosts and not plan.hosts[name].tuning:
             yield _refused(work.refusal(plan.hosts[name].findings).replace(f"{name}: ", ""))
-        elif name in self.schedulers and not plan.scheduler:
+        elif name in self.schedulers and not (plan.scheduler and plan.api):
             yield _refused(work.refusal(plan.findings))
         elif name not in plan.hosts and name not in self.schedulers:
             yield _refused("the host is in neither of the groups compute and nova-scheduler")
@@ -107,6 +107,8 @@ class Verification:
         if plan.scheduler and _has_scheduler_checks(plan, name):
             yield from scheduler.check_code(plan.scheduler, name, live)
             yield from scheduler.check_filters(plan.scheduler, live)
+            if plan.api:
+                yield from api.check_aliases(plan.api, live)
 
     def _in_placement(self, providers: Answer) -> Iterator[tuple[str, Check]]:
         provider_of = {} if isinstance(providers, str) else self._match(providers)

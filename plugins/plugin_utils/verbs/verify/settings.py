@@ -22,6 +22,7 @@ NAMES = (
     "prometheus",
     "scheduler-code",
     "scheduler-filters",
+    "api-aliases",
 )
 """The checks that can be skipped. Without `plan` and `host` nothing is compared."""
 _FAILING = tuple(status for status in STATUSES if status != "in-sync")
