@@ -19,7 +19,7 @@ from ..fleet import work
 from ..fleet.plan import FleetPlan, plan_fleet
 from ..host import guests, refresh
 from ..host.surveys import NewerSurveyError
-from ..planner.inputs import without_misread_numbers
+from ..planner.inputs import InventoryHost, Repository, without_misread_numbers
 from ..planner.intent import LOCATIONS
 from ..planner.locations import LocationError, Locations, find_locations
 from ..verbs.audit.fleet import audit_fleet
@@ -143,6 +143,16 @@ class FleetAction(ActionBase):  # type: ignore[misc]
 
     def plan(self, config_host: ConfigHost, *, audited: bool = False) -> FleetPlan:
         """The audit decides nothing, so only those who show it ask for it."""
+        computes, schedulers, repository = self.inputs(config_host)
+        plan = plan_fleet(computes, schedulers, repository)
+        if audited:
+            audit_fleet(plan, computes, schedulers, self.inventory.all_names, repository)
+        return plan
+
+    def inputs(
+        self, config_host: ConfigHost
+    ) -> tuple[list[InventoryHost], list[InventoryHost], Repository]:
+        """Return the compute hosts, the schedulers and the files that a plan is made from."""
         inventory = self.inventory
         repository = config_host.read_repository(inventory)
         try:
@@ -164,10 +174,7 @@ class FleetAction(ActionBase):  # type: ignore[misc]
         hosts = without_misread_numbers(inventory.hosts, repository.variable_files)
         computes = [hosts[name] for name in inventory.planned_names]
         schedulers = [hosts[name] for name in inventory.scheduler_names]
-        plan = plan_fleet(computes, schedulers, repository)
-        if audited:
-            audit_fleet(plan, computes, schedulers, inventory.all_names, repository)
-        return plan
+        return computes, schedulers, repository
 
     @cached_property
     def surveyed(self) -> dict[str, dict[str, Any]]:

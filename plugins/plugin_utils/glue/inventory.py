@@ -42,6 +42,12 @@ class Inventory:
         """The hosts that this task speaks for: within --limit, and not failed."""
 
     @cached_property
+    def groups(self) -> dict[str, list[str]]:
+        """The hosts of each group."""
+        groups: dict[str, list[str]] = native(self._task_vars["groups"])
+        return groups
+
+    @cached_property
     def schedule(self) -> dict[str, Any]:
         """What the rollout has noted for its batches."""
         return dict(unpack(native(self._task_vars["__novatune_schedule"]["notes"])))

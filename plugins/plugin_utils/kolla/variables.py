@@ -56,7 +56,7 @@ class VariableFiles:
         texts = self.group_vars
         return cache(
             lambda group: last_words(
-                {name: texts[name] for name in _files_read(group_vars_candidates(group), texts)}
+                {name: texts[name] for name in files_read(group_vars_candidates(group), texts)}
             )
         )
 
@@ -68,6 +68,7 @@ class VariableFiles:
         return names
 
 
+@dataclass(frozen=True)
 class Tagged:
     """A value such as !vault, which is Ansible's to read."""
 
@@ -111,7 +112,7 @@ def host_vars_files(host: str, texts: Mapping[str, str]) -> tuple[list[str], str
     It reads only the first candidate that exists, so a folder made beside a file would hide it.
     """
     candidates = host_vars_candidates(host)
-    folder, files = candidates[0], _files_read(candidates, texts)
+    folder, files = candidates[0], files_read(candidates, texts)
     ours = folder + _OUR_FILE if folder in texts else next(iter(files), f"host_vars/{host}.yml")
     return sorted({ours, *files}), ours
 
@@ -132,7 +133,7 @@ def _candidates(stem: str) -> list[str]:
     return [f"{stem}/", *(stem + extension for extension in _EXTENSIONS)]
 
 
-def _files_read(candidates: Iterable[str], texts: Mapping[str, str]) -> list[str]:
+def files_read(candidates: Iterable[str], texts: Mapping[str, str]) -> list[str]:
     first = next((name for name in candidates if name in texts), None)
     if first and first.endswith("/"):
         return sorted(name for name in texts if name.startswith(first) and _is_read(name, first))

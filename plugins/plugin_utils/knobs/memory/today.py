@@ -52,8 +52,8 @@ def adopt_memory(host: Today) -> Iterator[Offer | LeftOut]:
         if size not in asked:
             yield LeftOut(
                 f"the {size_text(size)} pages",
-                "Something else than the kernel's command line sets them up, such as a sysctl or "
-                "a unit. To move them there takes a reboot.",
+                "A sysctl or a script sets them up. To move them to the kernel's command line "
+                "takes a reboot.",
             )
         elif not _is_granted(host.survey, asked[size]):
             yield LeftOut(

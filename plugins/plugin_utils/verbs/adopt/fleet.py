@@ -1,0 +1,83 @@
+"""Adopt the hosts of a run, and prove the result on the files as they will be."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from operator import attrgetter
+
+from ...fleet.plan import FleetPlan, plan_fleet
+from ...kolla.editor import Edit
+from ...planner.inputs import InventoryHost, Repository
+from .files import InventoryFolder, of_group, of_host, place
+from .host import Adoption, adopt_host, objection
+
+
+class UnprovenError(ValueError):
+    pass
+
+
+@dataclass(frozen=True)
+class FleetAdoption:
+    hosts: Mapping[str, Adoption]
+    edits: Sequence[Edit]
+    """In the inventory folder."""
+    before: FleetPlan
+    after: FleetPlan
+    unseen: Sequence[str]
+    """The hosts whose files have variables that this run's inventory lacks."""
+
+
+def adopt_fleet(
+    computes: Sequence[InventoryHost],
+    schedulers: Sequence[InventoryHost],
+    selected: Collection[str],
+    repository: Repository,
+    folder: InventoryFolder,
+) -> FleetAdoption:
+    given, computes = computes, _with_files(computes, repository, folder)
+    unseen = [new.name for old, new in zip(given, computes, strict=True) if new != old]
+    hosts = {
+        host.name: adopt_host(repository.as_kolla_sees(host), repository)
+        for host in sorted(computes, key=attrgetter("name"))
+        if host.name in selected
+    }
+    while True:
+        placed = place({name: host.values for name, host in hosts.items()}, folder)
+        # Without such a host its groups share less, and others need files of their own.
+        stuck = {
+            o.name: why for o in placed if o == of_host(o.name) and (why := folder.obstacle(o))
+        }
+        if not stuck:
+            break
+        hosts |= {name: Adoption.refused(why) for name, why in stuck.items()}
+
+    edits = [edit for owner, values in placed.items() if (edit := folder.edit(owner, values))]
+    written = replace(folder, texts={**folder.texts, **{e.file: e.after or "" for e in edits}})
+    adopted = _with_files(computes, repository, written)
+    before = plan_fleet(computes, schedulers, repository)
+    after = plan_fleet(adopted, schedulers, repository) if edits else before
+
+    for old, new in zip(computes, adopted, strict=True):
+        values = hosts.get(old.name, Adoption()).values
+        if new.settings != {**old.settings, **values}:
+            raise UnprovenError(f"{old.name} would not get the variables that were meant for it.")
+        if values and (why := objection(after.hosts[old.name])):
+            raise UnprovenError(f"{old.name}: {why}")
+    if errors := [error for error in after.findings.errors if error not in before.findings.errors]:
+        raise UnprovenError(" ".join(f"{error.message} [{error.code}]" for error in errors))
+    return FleetAdoption(hosts, edits, before, after, unseen)
+
+
+def _with_files(
+    hosts: Sequence[InventoryHost], repository: Repository, folder: InventoryFolder
+) -> list[InventoryHost]:
+    """Add what only the files have. OSISM's inventory is a copy of them, and may be older."""
+    of_owner = cache(folder.settings)
+    groups = repository.variable_files.groups
+
+    def completed(host: InventoryHost) -> InventoryHost:
+        owners = (*map(of_group, groups.get(host.name, ())), of_host(host.name))
+        in_files = {name: value for owner in owners for name, value in of_owner(owner).items()}
+        return replace(host, settings={**in_files, **host.settings})
+
+    return list(map(completed, hosts))
