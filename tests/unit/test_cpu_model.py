@@ -202,6 +202,11 @@ def test_a_silent_libvirt_changes_no_line(then, severity):
     assert said(fleet, "a", "cpu-model-waits").startswith(severity)
 
 
+def test_a_host_that_is_planned_without_its_pool_keeps_its_lines():
+    host = auto(a=BROADWELL, b=SKYLAKE).configure().plan(["b"], cpu_pools={}).hosts["b"]
+    assert BROADWELL in host.tuning.edit.new_body == host.tuning.edit.old_body
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_the_choice_is_the_same_in_any_order_of_runs_and_in_a_batch(seed):
     rng = random.Random(seed)

@@ -10,6 +10,7 @@ from plugins.plugin_utils.cloud.nova import NotFoundError, Nova
 from plugins.plugin_utils.destinations.members import Member
 from plugins.plugin_utils.destinations.roster import FIRST_LOOK, Fleet, namesakes, take_roll
 from plugins.plugin_utils.glue.inventory import Inventory
+from plugins.plugin_utils.host.context import PoolChoice
 from plugins.plugin_utils.verbs.rollout import schedule
 from plugins.plugin_utils.verbs.rollout.schedule import Slot
 from tests.support import write_tree
@@ -123,6 +124,12 @@ def test_a_batch_hears_what_any_host_says_for_the_whole_cloud():
 def test_a_batch_takes_its_turn_with_the_intent_of_all_hosts():
     digest = inventory("h005", in_batch=False).intent_digest()
     assert inventory("h005", speakers=[], namesakes={}, intent=digest).intent_digest() == digest
+
+
+def test_a_batch_has_the_cpu_models_that_were_chosen_from_all_hosts():
+    chosen = {"/GenuineIntel": PoolChoice("Westmere", "Westmere", False, "", False)}
+    assert inventory("h005", cpu_pools=chosen).cpu_pools["/GenuineIntel"].model == "Westmere"
+    assert inventory("h005", in_batch=False, cpu_pools=chosen).cpu_pools is None
 
 
 def test_the_batch_of_a_scheduler_plans_all_hosts():

@@ -52,6 +52,9 @@ class CpuModel(Knob[ModelPlan]):
             host.set(CPU_MODELS, "")
             return ModelPlan(wanted, pool)
 
+        if wanted == AUTO and choice is None and host.survey.processor.vendor:
+            # The host is planned by itself, as `adopt` does, so its pool is not known.
+            return ModelPlan(_keep(host), pool)
         model = _pools_model(host, choice) if wanted == AUTO else wanted
         models = host.survey.cpu_models
         if isinstance(models, str) or model is None:
