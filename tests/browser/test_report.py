@@ -28,7 +28,7 @@ PROBE = """
     clipped: all('.picture text').filter(
       node => node.getBBox().x + node.getBBox().width > node.ownerSVGElement.viewBox.baseVal.width
     ).length,
-    fits: all('.fits tbody tr').map(row => [...row.cells].map(
+    fits: all('#flavors .fits tbody tr').map(row => [...row.cells].map(
       cell => [...cell.childNodes].map(node => node.textContent).join('|')
     )),
     fills: ['host', 'shared', 'dedicated'].map(use => fill('.picture .' + use)),
@@ -71,7 +71,7 @@ def seen(folder, request):
 
 
 def test_findings_come_first_and_the_worst_of_them_first(seen):
-    assert seen["headings"] == ["Findings", "Kinds of host", "Impact", "Flavors"]
+    assert seen["headings"] == ["Findings", "Kinds of host", "Impact", "Live migration", "Flavors"]
     assert list(dict.fromkeys(seen["severities"])) == ["error", "warning", "note"]
     assert seen["severities"] == sorted(seen["severities"], key=["error", "warning", "note"].index)
 
