@@ -10,6 +10,8 @@ plugin_routing:
       action_plugin: novatune.compute.host_module
     kernel_cmdline:
       action_plugin: novatune.compute.host_module
+    ksm:
+      action_plugin: novatune.compute.host_module
     local_ssd:
       action_plugin: novatune.compute.host_module
     nested_kvm:

@@ -37,5 +37,8 @@
         printf "$service" /bin/true > docker.service
         printf "[Unit]\nAfter=docker.service\nWants=docker.service\n$service" \
           '/bin/touch /var/lib/nova/started' > kolla-nova_compute-container.service
+        # Like the unit of Ubuntu with KSM switched off, and late enough to beat one that does not wait.
+        printf "$service" '/bin/sh -c "sleep 3; echo 0 > /sys/kernel/mm/ksm/run"' > qemu-kvm.service
+        ln -s ../qemu-kvm.service multi-user.target.wants/
         ln -s ../kolla-nova_compute-container.service multi-user.target.wants/
       changed_when: true

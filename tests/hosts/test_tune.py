@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from plugins.module_utils import ksm
 from plugins.module_utils.boot.grub import DROP_IN, FOLDER
 from plugins.module_utils.kvm.options import OUR_FILE
 from tests.support.cloud import Cloud, recap
@@ -60,6 +61,18 @@ def test_a_converged_tune_calls_one_module_for_each_job(cloud, hosts):
     wrapper.write_text(wrapper.read_text().replace("exec", f"echo >> {cloud.root}/calls; exec", 1))
     assert not recap(cloud.run("tune", "--limit", "pin1"), "changed")
     assert len(cloud.files()["calls"]) == 4
+
+
+@pytest.mark.one_release
+def test_ksm_is_switched_and_its_unit_goes_with_the_variable(cloud, hosts):
+    fake = hosts["pin1"]
+    fake.write({ksm.RUN: "1\n"})
+    cloud.set("host_vars/pin1", novatune_ksm=False)
+    cloud.run("tune", "--limit", "pin1")
+    assert (fake.files.text(ksm.RUN), fake.files.exists(ksm.LINK)) == ("0", True)
+    cloud.set("host_vars/pin1", novatune_ksm=None)
+    cloud.run("tune", "--limit", "pin1")
+    assert (fake.files.exists(ksm.UNIT), fake.files.link(ksm.LINK)) == (False, None)
 
 
 @pytest.mark.one_release

@@ -464,7 +464,7 @@ def test_placement(site):
 
 
 def test_placement_must_have_the_ratios_that_nova_is_given(tmp_path):
-    site = Site(tmp_path, {"cpu_allocation_ratio": 8, "reserved_memory_mb": 512}).finish()
+    site = Site(tmp_path, {"cpu_allocation_ratio": 8}).finish()
 
     def check(ratio):
         inventories = {

@@ -17,6 +17,7 @@ compute:
       ansible_python_interpreter: /usr/bin/python3
       ansible_remote_tmp: /tmp/ansible
       novatune_nested: true
+      novatune_ksm: true
       novatune_reserved_memory_mb: 1024
       novatune_reserved_cpus: 1
       novatune_dedicated_percent: 50

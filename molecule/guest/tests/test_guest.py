@@ -8,6 +8,7 @@ from tests.guest.control import TESTINFRA_HOSTS, playbook
 from tests.guest.vm import RUN
 
 DROP_IN = "/etc/default/grub.d/zz-novatune.cfg"
+KSM = "/sys/kernel/mm/ksm/run"
 NESTED = "/sys/module/kvm_amd/parameters/nested"
 PAGES_2M, PAGES_UNIT = "/dev/novatune_hugepages2M", "dev-novatune_hugepages2M.mount"
 
@@ -67,6 +68,11 @@ def test_the_arguments_of_other_files_are_still_there(host):
 def test_kvm_amd_nests_and_libvirt_was_restarted_once(host):
     assert read(host, NESTED) == "1"
     assert read(host, "/var/log/docker-calls").count("restart nova_libvirt") == 1
+
+
+def test_ksm_is_on_after_the_boot_although_a_packaged_unit_switches_it_off(host):
+    states = host.check_output("systemctl is-active qemu-kvm novatune-ksm").split()
+    assert (states, read(host, KSM)) == (["active", "active"], "1")
 
 
 def test_the_reboot_changed_the_impact_and_nothing_else_of_the_plan():
@@ -139,10 +145,11 @@ def test_a_script_that_adds_a_duplicate_is_named_and_our_change_undone(host):
 
 def test_taking_the_intent_away_takes_our_files_with_it(host):
     names = ("nested", "isolate_cpus", "transparent_hugepages", "kernel_args", "hugepages")
-    result = tune(**{f"novatune_{name}": None for name in names})
+    result = tune(**{f"novatune_{name}": None for name in (*names, "ksm")})
     assert result.returncode == 0, result.stdout
     assert "PENDING. The running kernel differs in hugepages" in result.stdout
     assert not host.file(DROP_IN).exists
+    assert not host.check_output("find /etc/systemd/system -name novatune-ksm.service")
     assert not host.check_output("find /etc/systemd/system -name %s", PAGES_UNIT)
     assert (PAGES_2M, "2M") in page_mounts(host)
     assert not host.file("/etc/modprobe.d/zz-novatune-kvm.conf").exists

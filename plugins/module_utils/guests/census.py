@@ -73,7 +73,7 @@ def _find_volumes(host: Host) -> _Sources:
     files, sources = host.files, _Sources()
     has_container = files.exists(f"/etc/systemd/system/{libvirt.UNIT}")
     silent = []
-    for engine, root in _engine_roots(files).items():
+    for engine, root in engine_roots(files).items():
         folder = f"{root}/volumes/{_VOLUME}/_data"
         if host.has_program(engine):
             # The engine's root can be moved, so its answer beats the usual place.
@@ -101,7 +101,7 @@ def _is_gone(files: Sysroot, folder: str) -> bool:
     return not files.exists(folder) and not files.is_closed(folder)
 
 
-def _engine_roots(files: Sysroot) -> dict[str, str]:
+def engine_roots(files: Sysroot) -> dict[str, str]:
     try:
         moved = json.loads(files.text("/etc/docker/daemon.json") or "")["data-root"]
     except (ValueError, KeyError, TypeError):

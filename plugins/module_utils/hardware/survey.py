@@ -7,6 +7,7 @@ from typing import Any
 from .. import parameters, scheduler_code
 from ..boot.cmdline import SURVEYED_KEYS
 from ..hugetlbfs.mounts import read_mounts
+from ..ksm import read_ksm
 from ..storage.survey import read_storage
 from ..sysroot import Sysroot
 from . import deployed, topology
@@ -15,6 +16,7 @@ from .kernel import read_kernel
 from .nesting import read_nesting
 from .pci import read_pci
 from .processor import read_processor
+from .switch import read_switch
 
 FORMAT = 1
 
@@ -34,6 +36,8 @@ def take_survey(files: Sysroot) -> dict[str, Any]:
         "hugetlbfs": read_mounts(files),
         "kernel": read_kernel(files),
         "nesting": read_nesting(files, processor.vendor),
+        "ksm": read_ksm(files),
+        "switch": read_switch(files),
         "deployed": deployed.read_compute(files, looked_for),
         "ceph_osds": count_osds(files),
         "scheduler_code": scheduler_code.installed(files),

@@ -100,6 +100,23 @@ class NestedOption(NamedTuple):
     """None for a value that stops the module loading."""
 
 
+class Ksm(NamedTuple):
+    running: bool | None
+    """None where the kernel has no KSM."""
+    has_own_unit: bool
+    own_at_boot: bool | None
+    packaged_unit: bool
+    ksmtuned: bool
+
+
+class Switch(NamedTuple):
+    """Open vSwitch with DPDK. An empty set is unknown."""
+
+    polling: CpuSet
+    kollas: CpuSet
+    """Where it will poll once Kolla has restarted it."""
+
+
 @dataclass(frozen=True)
 class Survey:
     hostname: str | None
@@ -124,6 +141,10 @@ class Survey:
     own_nested_option: bool | None
     nested_options: tuple[NestedOption, ...]
     """Those of others."""
+    ksm: Ksm | None
+    """None if the survey did not look."""
+    switch: Switch | None
+    """None if the survey found none, or did not look."""
     deployed: dict[Parameter, tuple[str | None, ...]] | None
     """The lines of our options in the host's nova.conf, if it has one."""
     overlooked: tuple[Parameter, ...]
@@ -252,6 +273,8 @@ def from_document(document: dict[str, Any]) -> Survey:
             )
             for option in document["nesting"]["foreign_options"]
         ),
+        ksm=_ksm(document["ksm"]) if "ksm" in document else None,
+        switch=_switch(document["switch"]) if document.get("switch") else None,
         deployed=None if document["deployed"] is None else _options(document["deployed"]),
         overlooked=tuple(row for row in OPTIONS if row.name not in looked_for.get(row.section, ())),
         ceph_osds=optional_count(document["ceph_osds"]),
@@ -268,6 +291,20 @@ def _options(sections: dict[str, Any]) -> dict[Parameter, tuple[str | None, ...]
         for row in OPTIONS
         if (lines := sections.get(row.section, {}).get(row.name))
     }
+
+
+def _ksm(saved: dict[str, Any]) -> Ksm:
+    return Ksm(
+        optional(saved["running"], bool),
+        typed(saved["has_own_unit"], bool),
+        optional(saved["own_at_boot"], bool),
+        typed(saved["packaged_unit"], bool),
+        typed(saved["ksmtuned"], bool),
+    )
+
+
+def _switch(saved: dict[str, Any]) -> Switch:
+    return Switch(cpuset.parse(saved["polling"] or ""), cpuset.parse(saved["kollas"] or ""))
 
 
 def _mounts(saved: dict[str, Any]) -> Mounts:

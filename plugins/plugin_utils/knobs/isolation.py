@@ -26,8 +26,8 @@ from .knob import Knob
 ISOLATE = Variable(
     "novatune_isolate_cpus",
     values.boolean,
-    "Keep the host's work off the dedicated set, with C(isolcpus), C(nohz_full), C(rcu_nocbs) and "
-    "C(irqaffinity), as far as the kernel has them.",
+    "Keep the host's work off the dedicated set and C(novatune_pmd_cpus), with C(isolcpus), "
+    "C(nohz_full), C(rcu_nocbs) and C(irqaffinity), as far as the kernel has them.",
     default=False,
 )
 MANAGED_IRQ_SINCE = (5, 6)
@@ -65,7 +65,8 @@ class Isolation(Knob[None]):
 
 def _isolate(context: Context, cpus: CpuPlan) -> None:
     kernel, findings = context.survey.kernel, context.findings
-    if not cpus.dedicated:
+    isolated = cpus.dedicated | cpus.switch
+    if not isolated:
         findings.warning(
             "no-dedicated-cpus",
             "novatune_isolate_cpus is true, but no dedicated set is known, so nothing is "
@@ -73,7 +74,7 @@ def _isolate(context: Context, cpus: CpuPlan) -> None:
         )
         return
 
-    if context.survey.cpus <= cpus.dedicated:
+    if context.survey.cpus <= isolated:
         findings.refuse(
             "variables-conflict",
             "novatune_isolate_cpus is true and every CPU is dedicated, so none would be left for "
@@ -81,10 +82,9 @@ def _isolate(context: Context, cpus: CpuPlan) -> None:
             "novatune_isolate_cpus.",
         )
 
-    dedicated = to_text(cpus.dedicated)
     # A flag that the kernel lacks makes it drop the whole argument, so none is used on a guess.
     flags = "managed_irq,domain," if (kernel.version or ()) >= MANAGED_IRQ_SINCE else ""
-    context.set(ISOLCPUS, flags + dedicated)
+    context.set(ISOLCPUS, flags + to_text(isolated))
     for argument, supported in ((NOHZ_FULL, kernel.nohz_full), (RCU_NOCBS, kernel.rcu_nocbs)):
         if supported is False:
             findings.note(
@@ -93,9 +93,10 @@ def _isolate(context: Context, cpus: CpuPlan) -> None:
                 "Boot a kernel that has it for the lowest latency.",
             )
         else:
-            context.set(argument, dedicated)
-    context.set(IRQAFFINITY, to_text(context.survey.cpus - cpus.dedicated))
-    context.scheduler_filters.append(NUMA)
+            context.set(argument, to_text(isolated))
+    context.set(IRQAFFINITY, to_text(context.survey.cpus - isolated))
+    if cpus.dedicated:
+        context.scheduler_filters.append(NUMA)
 
 
 def _check_against_sets(context: Context, cpus: CpuPlan) -> None:

@@ -4,10 +4,12 @@ from typing import Any
 
 from .cpu_model.knob import CPU_MODEL
 from .cpus.knob import CPUS
+from .cpus.polling import POLLING
 from .devices.knob import PCI_PASSTHROUGH
 from .isolation import ISOLATION
 from .kernel_args.knob import KERNEL_ARGS
 from .knob import Knob
+from .ksm import KSM
 from .memory.knob import MEMORY
 from .nesting import NESTING
 from .power import POWER
@@ -17,6 +19,7 @@ from .transparent_hugepages import TRANSPARENT_HUGEPAGES
 
 KNOBS: tuple[Knob[Any], ...] = (
     CPUS,
+    POLLING,
     RATIOS,
     MEMORY,
     TRANSPARENT_HUGEPAGES,
@@ -26,5 +29,6 @@ KNOBS: tuple[Knob[Any], ...] = (
     NESTING,
     CPU_MODEL,
     POWER,
+    KSM,
     STORAGE,
 )

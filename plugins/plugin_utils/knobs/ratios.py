@@ -63,6 +63,9 @@ class Ratios(Knob[dict[Parameter, float]]):
     def describe(self, plan: dict[Parameter, float]) -> dict[str, Any]:
         return {option.name: plan.get(option) for option in _VARIABLES}
 
+    def cells(self, plan: dict[Parameter, float]) -> dict[str, str]:
+        return {f"{option.name[:3].upper()} ratio": f"{ratio:g}" for option, ratio in plan.items()}
+
 
 def _file_backed(host: Context) -> str | None:
     """Return where the operator asks for it."""

@@ -9,7 +9,9 @@ from ...module_utils.cpuset import CpuSet, to_text
 from ..host.pci import Device
 from ..host.state import HostState
 
-Use = Literal["host", "shared", "dedicated", "unknown", "reserve", "hugepages", "ordinary"]
+Use = Literal[
+    "host", "shared", "dedicated", "polling", "unknown", "reserve", "hugepages", "ordinary"
+]
 
 _CORE, _PITCH, _CORES_TO_A_ROW = 16, 20, 16
 _PAD, _LINE, _BAR = 10, 20, 16
@@ -54,7 +56,9 @@ class Drawing(NamedTuple):
     labels: list[Label]
 
 
-def nodes_of(state: HostState, coming: Iterable[Device] = ()) -> tuple[Node, ...]:
+def nodes_of(
+    state: HostState, coming: Iterable[Device] = (), polling: CpuSet = frozenset()
+) -> tuple[Node, ...]:
     """`coming` are planned devices, which may still wait for the IOMMU."""
     survey, devices = state.survey, _devices(state, coming)
     cores = sorted(survey.cores or (frozenset({cpu}) for cpu in survey.cpus), key=sorted)
@@ -75,7 +79,10 @@ def nodes_of(state: HostState, coming: Iterable[Device] = ()) -> tuple[Node, ...
                 _socket(survey.sockets, about.cpus),
                 node,
                 tuple(
-                    tuple((cpu, _use(state, cpu)) for cpu in sorted(core))
+                    tuple(
+                        (cpu, "polling" if cpu in polling else _use(state, cpu))
+                        for cpu in sorted(core)
+                    )
                     for core in cores
                     if core & about.cpus
                 ),

@@ -12,6 +12,7 @@ from ...module_utils.cpuset import to_text
 from ..fleet.plan import FleetPlan
 from ..host.guests import time_text
 from ..host.outcome import HostPlan
+from ..knobs.cpus.knob import CPUS
 from ..knobs.devices.knob import PCI_PASSTHROUGH
 from ..planner.impact import STEP_NAMES
 from . import drawing, flavors, migration
@@ -78,7 +79,11 @@ def _kind(host: HostPlan) -> _Kind | None:
     return _Kind(
         f"Arm part {model}" if family == "arm" else model or "Unknown processor",
         "as planned" if host.planned else "as it is, since its plan is refused",
-        drawing.nodes_of(state, PCI_PASSTHROUGH.of(host.tuning).devices if host.tuning else ()),
+        drawing.nodes_of(
+            state, PCI_PASSTHROUGH.of(host.tuning).devices, CPUS.of(host.tuning).switch
+        )
+        if host.tuning
+        else drawing.nodes_of(state),
         host.tuning.kernel_args if host.tuning else (),
         tuple(
             line._replace(file=without_host(line.file, name))
@@ -91,7 +96,7 @@ def _describe(kind: _Kind, names: Sequence[str], hosts: Mapping[str, HostPlan]) 
     threads = [thread for node in kind.nodes for core in node.cores for thread in core]
     uses = {
         use: [cpu for cpu, its in threads if its == use]
-        for use in ("host", "shared", "dedicated", "unknown")
+        for use in ("host", "shared", "dedicated", "polling", "unknown")
     }
     tuning = hosts[names[0]].tuning
     return kind._asdict() | {

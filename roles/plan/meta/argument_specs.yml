@@ -45,6 +45,11 @@ argument_specs:
       novatune_cpu_shared_set:
         type: raw
         description: The shared CPUs, likewise.
+      novatune_pmd_cpus:
+        type: raw
+        description: 'The CPUs on which Open vSwitch with DPDK polls, in Nova''s syntax. Neither guests nor
+          the host get their cores, and a host without CPU sets gets a shared set for that. It moves no thread:
+          the plan gives the mask for the switch.'
       novatune_cpu_allocation_ratio:
         type: raw
         description: How many VCPUs Placement hands out for each shared thread. Dedicated CPUs are never overcommitted.
@@ -80,8 +85,8 @@ argument_specs:
       novatune_isolate_cpus:
         type: raw
         default: false
-        description: Keep the host's work off the dedicated set, with C(isolcpus), C(nohz_full), C(rcu_nocbs)
-          and C(irqaffinity), as far as the kernel has them.
+        description: Keep the host's work off the dedicated set and C(novatune_pmd_cpus), with C(isolcpus),
+          C(nohz_full), C(rcu_nocbs) and C(irqaffinity), as far as the kernel has them.
       novatune_pci_devices:
         type: raw
         description: 'The PCI devices that guests may have, such as C([{name: a100, id: "10de:20b5"}]). An entry
@@ -102,6 +107,10 @@ argument_specs:
         type: raw
         description: 'A name for the hosts between which guests are to migrate. The hosts that have C(novatune_cpu_model:
           auto) and no such name form one pool.'
+      novatune_ksm:
+        type: raw
+        description: C(true) or C(false), for kernel samepage merging, now and at each boot. C(false) leaves
+          merged pages as they are.
       novatune_local_storage:
         type: raw
         description: Keep the guests' disks on the file system that is mounted on C(/var/lib/nova). Implied

@@ -8,6 +8,11 @@
     name: novatune.compute.nested_kvm
     tasks_from: apply
 
+- name: Set kernel samepage merging
+  ansible.builtin.import_role:
+    name: novatune.compute.ksm
+    tasks_from: apply
+
 - name: Set the kernel arguments
   ansible.builtin.import_role:
     name: novatune.compute.kernel_cmdline

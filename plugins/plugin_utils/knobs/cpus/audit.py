@@ -6,9 +6,9 @@ from ....module_utils.parameters import DEDICATED_SET, PIN_SET, RESERVED_CPUS, S
 from ...host import topology
 from ...host.audit import Audited
 from ...host.state import HostState
-from .rules import check_division, check_reserved_count
+from .rules import check_division, check_reserved_count, switch_cpus
 from .sets import CpuPlan
-from .variables import CEPH_OSDS
+from .variables import CEPH_OSDS, POLLING_CPUS
 
 
 def sets_in(state: HostState) -> CpuPlan:
@@ -33,5 +33,6 @@ def audit_cpus(host: Audited) -> None:
         for option in (PIN_SET if state.legacy else SHARED_SET, DEDICATED_SET)
         if (setting := state.merged.of(option)).value
     )
-    context = replace(host.context(CEPH_OSDS), findings=host.remarks.about(origin))
-    check_division(context, cpus.host, cpus.shared, cpus.dedicated)
+    context = replace(host.context(CEPH_OSDS, POLLING_CPUS), findings=host.remarks.about(origin))
+    own = cpus.host - switch_cpus(context, cpus.shared | cpus.dedicated)
+    check_division(context, own, cpus.shared, cpus.dedicated)

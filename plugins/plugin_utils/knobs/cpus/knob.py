@@ -14,14 +14,23 @@ from ...variables.model import Intent
 from ..knob import Knob
 from .audit import audit_cpus
 from .sets import CpuPlan, plan_cpus
-from .variables import CEPH_OSDS, DEDICATED, PERCENT, RESERVED, SHARED, SPREAD, wants_sets
+from .variables import (
+    CEPH_OSDS,
+    DEDICATED,
+    PERCENT,
+    POLLING_CPUS,
+    RESERVED,
+    SHARED,
+    SPREAD,
+    wants_sets,
+)
 
 
 class Cpus(Knob[CpuPlan]):
     variables = (RESERVED, SPREAD, CEPH_OSDS, PERCENT, DEDICATED, SHARED)
 
     def concerns_nova(self, intent: Intent) -> bool:
-        return wants_sets(intent) or intent[RESERVED] is not None
+        return wants_sets(intent) or intent[RESERVED] is not None or bool(intent[POLLING_CPUS])
 
     def plan(self, host: Context) -> CpuPlan:
         plan = plan_cpus(host) if host.concerns_nova else CpuPlan()

@@ -9,7 +9,7 @@ from ...base.findings import Findings
 from ...host.context import Context
 from ...host.services import services_of
 from ...host.surveys import Survey
-from .variables import RESERVED, THREADS_PER_OSD, osds
+from .variables import POLLING_CPUS, RESERVED, THREADS_PER_OSD, osds
 
 _OWN_THREADS = 2
 
@@ -34,6 +34,49 @@ def check_members(
                 f"{to_text(survey.cpus)}, so nova-compute would not start. Take them out of that "
                 "set.",
             )
+
+
+def switch_cpus(context: Context, guests: CpuSet) -> CpuSet:
+    """The polling CPUs, and those of their siblings that stay idle so as not to slow them."""
+    polling = context.intent[POLLING_CPUS]
+    if not polling:
+        return frozenset()
+    cores = (core for core in context.survey.cores or () if core & polling and 0 not in core)
+    return polling | (cpuset.union(cores) - guests)
+
+
+def check_polling(context: Context, sets: Mapping[str, CpuSet]) -> None:
+    """`sets` are the guests' that were given and not derived, by where they stand."""
+    polling, findings = context.intent[POLLING_CPUS], context.findings
+    if not polling:
+        return
+    if missing := polling - context.survey.cpus:
+        findings.refuse(
+            "cpu-missing",
+            f"CPUs {to_text(missing)} are in {POLLING_CPUS.name}, but the host has "
+            f"{to_text(context.survey.cpus)}. Take them out.",
+        )
+    if 0 in polling:
+        findings.error(
+            "cpu-zero-taken",
+            f"{POLLING_CPUS.name} has CPU 0, which the kernel keeps working on whatever it is "
+            "told, so the switch would lose packets. Poll on another core.",
+        )
+    elif beside := polling & _core_of(context, 0):
+        findings.warning(
+            "core-split",
+            f"The polling CPU {to_text(beside)} shares a core with CPU 0, whose work for the host "
+            f"slows it down. Give {POLLING_CPUS.name} and the switch another core.",
+        )
+    for source, cpus in sets.items():
+        if cpus & polling:
+            rest = to_text(cpus - switch_cpus(context, frozenset())) or "other CPUs"
+            findings.error(
+                "pmd-cpus-taken",
+                f"CPUs {to_text(cpus & polling)} are in both {POLLING_CPUS.name} and {source}, so "
+                f"guests would share them with polling threads. Change that set to {rest}.",
+            )
+    findings.stop_if_refused()
 
 
 def check_reserved_count(context: Context, count: int, legacy: CpuSet, source: str) -> int:
@@ -115,6 +158,10 @@ def _check_host_share(context: Context, host: CpuSet, shared: CpuSet) -> None:
 def _check_whole_cores(context: Context, host: CpuSet, shared: CpuSet, dedicated: CpuSet) -> None:
     cores = context.survey.cores or ()
     parts = {"host": host, "shared": shared, "dedicated": dedicated}
+    if switch := switch_cpus(context, shared | dedicated):
+        # check_polling has spoken of a polling thread beside CPU 0, which no set can mend.
+        cores = tuple(core for core in cores if not (0 in core and core <= host | switch))
+        parts["polling"] = switch
     split = [core for core in cores if not any(core <= cpus for cpus in parts.values())]
     if split:
         example = " shares a core with ".join(
@@ -125,17 +172,17 @@ def _check_whole_cores(context: Context, host: CpuSet, shared: CpuSet, dedicated
         whole = {
             name: to_text(cpus - cpuset.union(split)) or "none"
             for name, cpus in parts.items()
-            if name != "host" and cpus
+            if name in ("shared", "dedicated") and cpus
         }
         # Guests that float share cores with the host in any case.
         context.findings.add(
-            "note" if dedicated.isdisjoint(cpuset.union(split)) else "warning",
+            "note" if (dedicated | switch).isdisjoint(cpuset.union(split)) else "warning",
             "core-split",
-            f"The sets split {len(split)} of {len(cores)} cores, whose threads slow each other "
-            f"down: {example}. Use sets of whole cores: "
+            f"The sets split {len(split)} of {len(context.survey.cores or ())} cores, whose "
+            f"threads slow each other down: {example}. Use sets of whole cores: "
             f"{' and '.join(f'{name} {cpus}' for name, cpus in whole.items())}.",
         )
-    if not context.survey.complete or not cores:
+    if not context.survey.complete or not context.survey.cores:
         context.findings.note(
             "topology-incomplete",
             "The survey does not show every core, so the sets could not be fully checked for "

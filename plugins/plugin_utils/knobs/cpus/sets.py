@@ -8,15 +8,17 @@ from ....module_utils.cpuset import CpuSet, to_text
 from ....module_utils.parameters import DEDICATED_SET, PIN_SET, RESERVED_CPUS, SHARED_SET, Parameter
 from ...host import nova_options, topology
 from ...host.context import Context
-from .rules import check_division, check_members, check_reserved_count
+from .rules import check_division, check_members, check_polling, check_reserved_count, switch_cpus
 from .variables import (
     DEDICATED,
     PERCENT,
+    POLLING_CPUS,
     RESERVED,
     SHARED,
     SPREAD,
     THREADS_PER_OSD,
     osds,
+    polling_cpus,
     wants_sets,
 )
 
@@ -35,6 +37,8 @@ class CpuPlan:
     """The operator's vcpu_pin_set."""
     reserved: int | None = None
     """Our reserved_host_cpus."""
+    switch: CpuSet = _NONE
+    """The polling CPUs of Open vSwitch, with their idle siblings."""
 
 
 def plan_cpus(context: Context) -> CpuPlan:
@@ -43,13 +47,26 @@ def plan_cpus(context: Context) -> CpuPlan:
 
     shared = nova_options.read_cpus(context.operators, SHARED_SET, context.findings)
     dedicated = nova_options.read_cpus(context.operators, DEDICATED_SET, context.findings)
-    host = context.survey.cpus - shared - dedicated if shared or dedicated else _NONE
     legacy = nova_options.read_cpus(context.operators, PIN_SET, context.findings)
+    if context.intent[POLLING_CPUS]:
+        theirs = {SHARED_SET: shared, DEDICATED_SET: dedicated, PIN_SET: legacy}
+        for option in theirs:
+            context.require_known(option, f"Set {SHARED.name} and {DEDICATED.name}.")
+        if not any(theirs.values()):
+            # Only a set keeps guests off a CPU. A reserve just lowers their number.
+            return _plan_sets(context)
+        check_polling(context, {_place(context, row): cpus for row, cpus in theirs.items()})
+    switch = switch_cpus(context, shared | dedicated | legacy)
+    host = context.survey.cpus - shared - dedicated - switch if shared or dedicated else _NONE
     reserved = None
     if context.intent[RESERVED] is not None:
         reserved = _plan_reserved_count(context, legacy)
         context.set(RESERVED_CPUS, reserved)
-    return CpuPlan(host, shared, dedicated, legacy, reserved)
+    return CpuPlan(host, shared, dedicated, legacy, reserved, switch)
+
+
+def _place(context: Context, option: Parameter) -> str:
+    return f"{option.name} ({context.operators.of(option).place})"
 
 
 def _plan_reserved_count(context: Context, legacy: CpuSet) -> int:
@@ -81,9 +98,15 @@ def _plan_sets(context: Context) -> CpuPlan:
     elif intent[PERCENT] is None and dedicated is None:
         dedicated, theirs = _operators_set(context, DEDICATED_SET), DEDICATED_SET
 
+    given = ((SHARED_SET, SHARED, shared), (DEDICATED_SET, DEDICATED, dedicated))
+    check_polling(
+        context,
+        {_place(context, row) if row is theirs else v.name: cpus for row, v, cpus in given if cpus},
+    )
     if dedicated is None or shared is None:
         dedicated, shared = _derive(context, dedicated, shared)
-    host = survey.cpus - dedicated - shared
+    switch = switch_cpus(context, dedicated | shared)
+    host = survey.cpus - dedicated - shared - switch
     if not shared and not dedicated:
         context.findings.error(
             "variables-conflict",
@@ -101,7 +124,9 @@ def _plan_sets(context: Context) -> CpuPlan:
             context.set(option, to_text(cpus))
         context.explain(f"{name} CPUs: {to_text(cpus) or 'none'} ({len(cpus)} threads)")
     context.explain(f"host CPUs: {to_text(host)} ({len(host)} threads)")
-    return CpuPlan(host, shared, dedicated, reserved=0)
+    if idle := switch - polling_cpus(intent):
+        context.explain(f"idle beside the polling CPUs: {to_text(idle)}")
+    return CpuPlan(host, shared, dedicated, reserved=0, switch=switch)
 
 
 def _operators_set(context: Context, option: Parameter) -> CpuSet:
@@ -115,7 +140,7 @@ def _derive(
     """Fill in the sets that are None, from whole cores that neither the host nor a set has."""
     topology.require_cores(context.survey, "CPU sets", _USE_EXPLICIT_SETS, context.findings)
     percent = context.intent[PERCENT]
-    taken = (dedicated or _NONE) | (shared or _NONE)
+    taken = (dedicated or _NONE) | (shared or _NONE) | polling_cpus(context.intent)
     taken |= _reserve_cores(context, taken)
     free = {
         node: [core for core in cores if core.isdisjoint(taken)]
@@ -128,9 +153,10 @@ def _derive(
     if shared is not None:
         return rest if percent else _NONE, shared
     if not rest:
+        also = f", with {POLLING_CPUS.name}," if polling_cpus(context.intent) else ""
         context.findings.refuse(
             "reserved-cpus-too-many",
-            f"The host's reserve takes all {len(taken)} threads and leaves none for guests. "
+            f"The host's reserve{also} takes all {len(taken)} threads and leaves none for guests. "
             "Lower novatune_reserved_cpus.",
         )
     dedicated = _dedicate(context, free)

@@ -1,5 +1,6 @@
 """The variables that divide the CPUs, and the Ceph OSDs that the host keeps room for."""
 
+from ....module_utils.cpuset import CpuSet
 from ...host.context import Context
 from ...variables import values
 from ...variables.model import Intent, Variable, optional
@@ -38,10 +39,22 @@ DEDICATED = optional(
     "the same checks. C([]) means none.",
 )
 SHARED = optional("novatune_cpu_shared_set", values.cpu_set, "The shared CPUs, likewise.")
+POLLING_CPUS = optional(
+    "novatune_pmd_cpus",
+    values.cpu_set,
+    "The CPUs on which Open vSwitch with DPDK polls, in Nova's syntax. Neither guests nor the host "
+    "get their cores, and a host without CPU sets gets a shared set for that. It moves no thread: "
+    "the plan gives the mask for the switch.",
+)
 
 
 def wants_sets(intent: Intent) -> bool:
     return any(value is not None for value in (intent[PERCENT], intent[DEDICATED], intent[SHARED]))
+
+
+def polling_cpus(intent: Intent) -> CpuSet:
+    cpus = intent[POLLING_CPUS]
+    return cpus or frozenset()
 
 
 def osds(context: Context) -> int:

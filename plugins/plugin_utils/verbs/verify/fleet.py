@@ -144,7 +144,9 @@ class Verification:
         return max(self.overlay_times.get(file, 0) for file in compute_files(host))
 
     def _uses_placement(self, host: Subject) -> bool:
-        return "placement" not in self.skip and host.tuning.concerns_nova
+        # The line that has reset a ratio must not go before Placement has followed.
+        resets = "allocation_ratio" in host.tuning.edit.old_body
+        return "placement" not in self.skip and (host.tuning.concerns_nova or resets)
 
     def _match(self, names: Collection[str]) -> dict[str, str]:
         """All hosts take part, so that none is given the name of one outside this run."""

@@ -31,9 +31,10 @@ def check_placement(host: Subject, inventories: Mapping[str, Any] | str) -> Chec
         texts[0] += f", {state.reserved_mb} MiB reserved"
         texts[1] += f", {live['MEMORY_MB'][1]} MiB reserved"
     for name, option in (("VCPU", CPU_RATIO), ("MEMORY_MB", RAM_RATIO)):
-        # A ratio that nova.conf does not give is Placement's own.
+        # Ours only, and until the line that has reset one is gone.
+        ours = option in host.tuning.options or option.name in host.tuning.edit.old_body
         ratio = state.values[option] or host.running.values[option]
-        if ratio and option not in state.unknown and (name != "VCPU" or state.floating):
+        if ours and ratio and option not in state.unknown and (name != "VCPU" or state.floating):
             texts[0] += f", {option.name} {ratio:g}"
             texts[1] += f", {option.name} {found.get(name, {}).get('allocation_ratio', 0):g}"
     if isinstance(inventories, str):
