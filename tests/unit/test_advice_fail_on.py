@@ -37,6 +37,6 @@ def test_a_staged_host():
 
 def test_a_warning():
     cloud = Judged("warning")
-    cloud.set(cpu_shared_set="1-3,9-10")
+    cloud.set(cpu_dedicated_set="1-3,9-10")
     with cloud.advised("plan-warning", "core-split.*Follow the advice"):
-        cloud.set(cpu_shared_set="1-3,9-11")
+        cloud.set(cpu_dedicated_set="1-3,9-11")

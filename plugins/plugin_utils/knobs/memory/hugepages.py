@@ -117,7 +117,8 @@ def _given_pages(
     pages, by_kernel = apportion(total, weights), dealt(context.survey, total)
     usable = all(weights.get(node) for node in by_kernel)
     as_now = runs_as_total(context.survey, request.size_kb, by_kernel)
-    if as_now or (usable and takes_totals_only(context.survey, pages)):
+    forced = as_now or (usable and takes_totals_only(context.survey, pages))
+    if forced and by_kernel != {node: count for node, count in pages.items() if count}:
         pages, basis = by_kernel, "by the kernel, which takes the nodes in turn"
     context.explain(f"{size_text(request.size_kb)} pages: {total}, divided {basis}")
     return pages
