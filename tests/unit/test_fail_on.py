@@ -8,13 +8,15 @@ from plugins.plugin_utils.base.findings import Findings
 from plugins.plugin_utils.fleet import writes
 from plugins.plugin_utils.fleet.fail_on import judge
 from plugins.plugin_utils.fleet.held_back import held_back, outdated_records
+from plugins.plugin_utils.kolla.overlays import API_FILE
 from plugins.plugin_utils.planner.locations import Locations
 from plugins.plugin_utils.scheduler import rules
 from plugins.plugin_utils.variables.fleet import parse_fleet_intent
 from tests.support.guests import Domain
 from tests.support.machines import Machine
+from tests.support.pci import A100, GPUS
 from tests.support.planning import HOST, OUR_FILE, plan
-from tests.support.repository import BARE, VERSION, Repo
+from tests.support.repository import VERSION, Repo
 from tests.support.storage import mounted
 
 WHERE = Locations("localhost", "/config", "/state", "/inventory")
@@ -78,14 +80,17 @@ def test_in_a_clone_a_change_of_the_boot_entry_alone_is_staged():
     [
         (OUR_FILE, "images_type = raw", "images_type = qcow2"),
         ("nova/nova-scheduler.conf", "NUMATopologyFilter", "PciPassthroughFilter"),
+        (API_FILE, "a100", "other"),
         (rules.FILE, "0.99", "0.5"),
         (f"host_vars/{HOST}.yml", '"/var/lib/nova"', '"/srv/nova"'),
         (f"host_vars/{HOST}.yml", ":ro", ":rw"),
     ],
 )
 def test_an_edit_inside_any_of_our_blocks_is_stale(file, old, new, clone):
-    repo = Committed(survey=mounted(BARE, managed=True) | {"scheduler_code": [VERSION]})
+    survey = Machine(cores_per_node=4, cards=GPUS).survey()
+    repo = Committed(survey=mounted(survey, managed=True) | {"scheduler_code": [VERSION]})
     intent = PINNED | {"local_storage": True, "external_scheduler": True}
+    intent["pci_devices"] = [{"name": "a100", "id": A100}]
     repo.configure(**intent)
     assert not repo.fails(clone=clone, **intent)
     assert old in repo.files[file]

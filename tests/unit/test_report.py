@@ -10,7 +10,9 @@ from plugins.plugin_utils.host.surveys import dump
 from plugins.plugin_utils.kolla.overlays import OverlayTree
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.report import text
+from tests.support.advice import Cloud
 from tests.support.machines import Machine
+from tests.support.pci import A100, GPUS
 from tests.support.planning import HOST, plan
 
 
@@ -82,3 +84,20 @@ def test_however_many_errors_there_are_each_is_named_at_the_top(codes):
     lines = text.errors(found)
     assert len(lines) <= 9
     assert all(code in " ".join(lines) for code in names)
+
+
+def test_a_column_that_one_host_asks_for_shows_what_the_others_have():
+    cloud = Cloud()
+    cloud.machine(cards=GPUS)
+    cloud.machines["cmp2"] = cloud.machines[HOST]
+    cloud.own_intent[HOST] = {
+        "pci_devices": [{"name": "a100", "id": A100}],
+        "cpu_model": "host-passthrough",
+    }
+    cloud.write("libvirt", "cpu_mode = host-model", file="nova/cmp2/nova.conf")
+    spec = 'device_spec = {"vendor_id": "10de", "product_id": "20b5"}'
+    cloud.add("pci", spec, file="nova/cmp2/nova.conf")
+    lines = text.summary(cloud.plan().fleet, list(cloud.machines))
+    ours, theirs = (line for line in lines if " threads, " in line and line.startswith("cmp"))
+    count = re.search(r"(\d+) x a100", ours)[1]
+    assert {"host-model", f"{count} x unnamed"} <= set(re.split(r"  +", theirs))

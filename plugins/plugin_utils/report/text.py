@@ -4,6 +4,7 @@ import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 from ...module_utils.parameters import STEPS
 from ..base.findings import Finding
@@ -11,6 +12,7 @@ from ..base.words import aligned, plural, some
 from ..fleet.plan import FleetPlan
 from ..host.outcome import HostPlan, Impact, Tuning
 from ..host.state import running_state
+from ..knobs.knob import Knob
 from ..knobs.order import KNOBS
 from ..planner.impact import STEP_NAMES
 from . import flavors
@@ -46,19 +48,16 @@ def summary(
     found += [*plan.findings.items, *failures]
     wrong = [finding for finding in found if finding.severity == "error"]
     others = group_findings(finding for finding in found if finding.severity != "error")
-    kinds = group_hosts(hosts, _row)
-    headings = list(dict.fromkeys(heading for row in kinds for heading, _ in row))
-    rows = [
-        [some(names, 2), *(dict(row).get(heading, "-") for heading in headings)]
-        for row, names in kinds.items()
-    ]
+    headings = _headings(hosts)
+    kinds = group_hosts(hosts, lambda host: _row(host, headings))
+    rows = [(some(names, 2), *row) for row, names in kinds.items()]
     fits = flavors.summary(plan.flavors, hosts)
     parts: list[Part] = [
         {Need.ALWAYS: errors(wrong), Need.VERBOSE: finding_lines(wrong)},
         {Need.ALWAYS: [_counts(hosts)]},
         _guests(hosts, now),
         {Need.ALWAYS: [""]},
-        _table_part(("Hosts", *headings), rows, Need.FIRST_SETTINGS, Need.SETTINGS),
+        _table_part(("Hosts", "Hardware", *headings), rows, Need.FIRST_SETTINGS, Need.SETTINGS),
         _impacts(hosts),
         {Need.VERBOSE: _arithmetic(hosts)},
         {Need.FLAVORS: fits[: fits.index("") + 1] if fits else [], Need.DETAILS: fits},
@@ -128,8 +127,14 @@ def _counts(hosts: Mapping[str, HostPlan]) -> str:
     return f"Compute hosts: {counts['ok']} planned{held_back}, {counts['refused']} refused"
 
 
-def _row(host: HostPlan) -> tuple[tuple[str, str], ...] | None:
-    """Each cell with its heading. What no variable sets is shown as the host has it."""
+def _headings(hosts: Mapping[str, HostPlan]) -> dict[str, Knob[Any]]:
+    """Each with its knob. Some knobs have a column only where a host asks for them."""
+    tunings = [host.tuning for host in hosts.values() if host.tuning]
+    return {heading: knob for knob in KNOBS for t in tunings for heading in knob.cells(knob.of(t))}
+
+
+def _row(host: HostPlan, headings: Mapping[str, Knob[Any]]) -> tuple[str, ...] | None:
+    """What no variable sets is shown as the host has it."""
     tuning, state = host.tuning, host.planned
     if not tuning or not state:
         return None
@@ -137,14 +142,11 @@ def _row(host: HostPlan) -> tuple[tuple[str, str], ...] | None:
     if not (tuning.options or tuning.edit.old_body or tuning.kernel_args):
         state = running_state(survey, state.merged)
     gib = sum(node.usable_mb for node in survey.nodes.values()) // 1024
-    cells = {
-        "Hardware": f"{plural(len(survey.nodes), 'node')}, {len(survey.cpus)} threads, {gib} GiB"
-    }
-    for knob in KNOBS:
-        ours = knob.cells(knob.of(tuning))
-        found = knob.found_cells(state) if "-" in ours.values() else {}
-        cells |= {key: found.get(key, cell) if cell == "-" else cell for key, cell in ours.items()}
-    return tuple(cells.items())
+    cells = [f"{plural(len(survey.nodes), 'node')}, {len(survey.cpus)} threads, {gib} GiB"]
+    for heading, knob in headings.items():
+        cell = knob.cells(knob.of(tuning)).get(heading, "-")
+        cells.append(knob.found_cells(state).get(heading, cell) if cell == "-" else cell)
+    return tuple(cells)
 
 
 def _arithmetic(hosts: Mapping[str, HostPlan]) -> list[str]:

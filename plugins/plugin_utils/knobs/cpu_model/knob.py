@@ -7,6 +7,7 @@ from ....module_utils.parameters import CPU_FLAGS, CPU_MODE, CPU_MODELS, Paramet
 from ...host.audit import Audited
 from ...host.context import Context, PoolChoice
 from ...host.cpu_models import CpuModels, best_model
+from ...host.state import HostState
 from ...host.today import LeftOut, Offer, Today
 from ...kolla.lists import names_in
 from ...kolla.overlays import Merged
@@ -111,6 +112,11 @@ class CpuModel(Knob[ModelPlan]):
 
     def cells(self, plan: ModelPlan) -> Mapping[str, str]:
         return {"CPU model": plan.model} if plan.model else {}
+
+    def found_cells(self, state: HostState) -> Mapping[str, str]:
+        if not state.unknown.isdisjoint((CPU_MODE, CPU_MODELS)):
+            return {"CPU model": "?"}
+        return {"CPU model": state.spelt(CPU_MODELS) or state.spelt(CPU_MODE) or "default"}
 
 
 def _require_support(host: Context, wanted: str) -> None:

@@ -1,5 +1,6 @@
 """PCI devices that guests may have. libvirt takes each from its driver when a guest starts."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +11,7 @@ from ...host import passthrough
 from ...host.audit import Audited
 from ...host.context import Context
 from ...host.pci import Device
+from ...host.state import HostState
 from ...host.today import LeftOut, Offer, Today
 from ...kolla.lists import ListWriter
 from ...kolla.overlays import compute_file
@@ -80,6 +82,13 @@ class Devices(Knob[DevicePlan]):
 
     def cells(self, plan: DevicePlan) -> dict[str, str]:
         return {"Devices": _counted(plan)} if plan.found else {}
+
+    def found_cells(self, state: HostState) -> dict[str, str]:
+        lines, pci = state.passthrough, state.survey.pci
+        if not lines.known or (lines.specs and pci is None):
+            return {"Devices": "?"}
+        offered = Counter(min(names, default="unnamed") for names in lines.offered(pci).values())
+        return {"Devices": ", ".join(f"{n} x {name}" for name, n in offered.items()) or "none"}
 
 
 def _plan(host: Context) -> DevicePlan:
