@@ -16,6 +16,7 @@ _BOOLEANS = {
     **dict.fromkeys(("true", "yes", "on", "y", "1"), True),
     **dict.fromkeys(("false", "no", "off", "n", "0"), False),
 }
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _UNIT_KB = {"k": 1, "m": 1 << 10, "g": 1 << 20, "t": 1 << 30}
 
 
@@ -116,6 +117,19 @@ def duration(value: object) -> str:
     if not re.fullmatch(r"[1-9]\d{0,4}[mhdw]", lowered(value)):
         raise ValueError("write a whole number and m, h, d or w, such as 3d")
     return lowered(value)
+
+
+def time_span(value: object) -> timedelta:
+    match = re.fullmatch(r"([1-9]\d{0,4})([smhd])", str(value).strip())
+    if not match:
+        raise ValueError("write a whole number and s, m, h or d, such as 30m")
+    return timedelta(seconds=int(match[1]) * _SECONDS[match[2]])
+
+
+def memory_ratio(value: object) -> float:
+    if not re.fullmatch(r"\d{1,2}(\.\d+)?", lowered(value)) or not float(str(value)):
+        raise ValueError("write a number above 0, such as 1.5")
+    return float(str(value))
 
 
 def age_limit(value: object) -> timedelta:

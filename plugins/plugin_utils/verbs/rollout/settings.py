@@ -11,7 +11,6 @@ from ...variables import declared, fields, values
 
 PREFIX = "novatune_rollout_"
 CONSENT = "novatune_allow_reboot"
-_SECONDS = {"s": 1, "m": 60, "h": 3600}
 
 
 def _batch(value: object) -> int:
@@ -20,22 +19,9 @@ def _batch(value: object) -> int:
     return values.count(value)
 
 
-def _ratio(value: object) -> float:
-    if not re.fullmatch(r"\d{1,2}(\.\d+)?", str(value).strip()) or not float(str(value)):
-        raise ValueError("write a number above 0, such as 1.5")
-    return float(str(value))
-
-
-def _timeout(value: object) -> timedelta:
-    match = re.fullmatch(r"([1-9]\d{0,4})([smh])", str(value).strip())
-    if not match:
-        raise ValueError("write a whole number and s, m or h, such as 30m")
-    return timedelta(seconds=int(match[1]) * _SECONDS[match[2]])
-
-
 _Command = Annotated[str | None, fields.text, declared.SECRET]
 _Switch = Annotated[bool, values.boolean]
-_Timeout = Annotated[timedelta, _timeout]
+_Timeout = Annotated[timedelta, values.time_span]
 
 
 @dataclass(frozen=True)
@@ -53,7 +39,7 @@ class Settings:
     allow_ceph: _Switch = False
     allow_no_trial: _Switch = False
     cold_migration: _Switch = False
-    memory_ratio: Annotated[float, _ratio] = 1.0
+    memory_ratio: Annotated[float, values.memory_ratio] = 1.0
     migration_timeout: _Timeout = timedelta(hours=1)
     reboot_timeout: _Timeout = timedelta(minutes=30)
     command_timeout: _Timeout = timedelta(hours=1)
