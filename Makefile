@@ -1,7 +1,7 @@
 PYTHON ?= python3
 UV_VERSION := 0.13.15
 # These run on PYTHON, and the next on the Python of requirements/python.conda.
-ENVS := demo dev importer kolla kolla18 nova nova29 walkthrough
+ENVS := demo dev importer kolla kolla18 nova nova29 walkthrough watcher
 NEW_ENVS := ansible api kolla22 osism
 # Compiling all of the ansible bundle takes far longer than compiling what is used.
 LAZY_ENVS := api importer kolla kolla18 kolla22 osism walkthrough
@@ -50,13 +50,14 @@ test-fallback: .venv/dev/.installed $(COLLECTION) ## Boot trials that fail, unde
 test-kolla: .venv/dev/.installed .venv/walkthrough/.installed $(COLLECTION) ## The Kolla-Ansible walk-through, on a QEMU guest with Docker; too slow for CI
 	.venv/dev/bin/pytest -q tests/kolla
 
-bench: .venv/dev/.installed .venv/api/.installed .venv/nova/.installed $(COLLECTION) ## Measure configure, rollout and the scheduler plugin; TRACE=FILE replays that CPU trace
+bench: .venv/dev/.installed .venv/api/.installed .venv/nova/.installed .venv/watcher/.installed $(COLLECTION) ## Measure configure, rollout, the scheduler plugin and rebalance; TRACE=FILE replays that CPU trace
 	.venv/dev/bin/python -m benchmarks.scale
 	.venv/dev/bin/python -m benchmarks.overlays
 	.venv/dev/bin/python -m benchmarks.rollout
 	.venv/dev/bin/python -m benchmarks.drain_check
 	.venv/nova/bin/python -m benchmarks.speed
-	.venv/nova/bin/python -m benchmarks.placement $(if $(TRACE),--trace $(TRACE))
+	.venv/watcher/bin/python -m benchmarks.placement $(if $(TRACE),--trace $(TRACE))
+	.venv/watcher/bin/python -m benchmarks.placement $(if $(TRACE),--trace $(TRACE)) --fill 0.8
 
 format: .venv/dev/.installed ## Let ruff fix and format
 	.venv/dev/bin/ruff check --fix-only --quiet

@@ -2,7 +2,6 @@
 
 import argparse
 import importlib
-import importlib.util
 import json
 import logging
 import sys
@@ -54,7 +53,7 @@ def parse_arguments() -> argparse.Namespace:
     days = int(rules.prometheus_window.removesuffix("d"))
     parser.add_argument("--quantile", type=float, default=rules.prometheus_quantile)
     parser.add_argument("--window-days", type=int, default=days)
-    others = [*PLUGIN_OPTIONS, *MOVERS][1:]
+    others = [*PLUGIN_OPTIONS, *MOVERS]
     parser.add_argument(
         "--policies", nargs="*", choices=others, default=others, help="besides stock"
     )
@@ -126,8 +125,8 @@ def main() -> int:
     logging.getLogger("novatune_scheduler").setLevel(logging.ERROR)
     trace = traces.read(arguments.trace) if arguments.trace else traces.generate()
     trace = replay.whole_weeks(trace) if arguments.aligned else trace
-    policies = ["stock", *arguments.policies, *arguments.vary]
-    if not importlib.util.find_spec("watcher"):
+    policies = list(dict.fromkeys(["stock", *arguments.policies, *arguments.vary]))
+    if not replay.HAS_WATCHER:
         print("Watcher is left out, since python-watcher is not installed.", file=sys.stderr)
         policies = [policy for policy in policies if not policy.startswith("watcher")]
     if not arguments.json:

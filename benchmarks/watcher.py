@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Mapping
 from unittest import mock
 
+import numpy as np
 from oslo_config import cfg
 
 from benchmarks.replay import RATIO, THREADS, Fleet
@@ -22,6 +23,7 @@ logging.getLogger("watcher").setLevel(logging.ERROR)
 TUNED = {"threshold": 75, "period": 300, "audits": 2}
 """Two are the strategy's parameters. An audit moves one guest, so a round may have several."""
 _AMPLE = 10**9
+_MOVE = ("resource_id", "source_node", "destination_node")
 
 
 class _Model(ModelRoot):
@@ -57,18 +59,22 @@ class Timer:
             self._model.add_node(node)
 
     def __call__(self) -> None:
-        # Below its threshold the strategy does nothing, and takes long to find that out.
-        if 100 * max(self._fleet.host_loads(self._steps)) < self._options["threshold"] - 5:
+        if not self._fleet.host_of:
             return
         self._add_new_guests()
         self._loads = self._fleet.guest_loads(self._steps)
         for _ in range(self._options["audits"]):
-            if not self._audit():
+            if not (self._has_work() and self._audit()):
                 return
 
     def statistic_aggregation(self, instance: element.Instance, *_: object) -> float:
         guest = self._numbers[instance.uuid]
         return 100 * self._loads[guest] / self._fleet.vcpus[guest]
+
+    def _has_work(self) -> bool:
+        """With all hosts below its threshold, the strategy takes long to do nothing."""
+        busy = np.bincount(list(self._fleet.host_of.values()), list(self._loads.values()))
+        return 100 * busy.max() / THREADS > self._options["threshold"] - 0.01
 
     def _add_new_guests(self) -> None:
         for guest, host in list(self._fleet.host_of.items())[len(self._numbers) :]:
@@ -82,15 +88,15 @@ class Timer:
         strategy = WorkloadBalance(Struct())
         strategy._compute_model, strategy._datasource_backend = self._model, self
         strategy.input_parameters = Struct(self._options, metrics="instance_cpu_usage")
-        for action in strategy.execute().actions:
+        # The rest of `execute` only scores the solution.
+        strategy.pre_execute()
+        strategy.do_execute()
+        for action in strategy.solution.actions:
             asked, model = action["input_parameters"], self._model
-            if self._fleet.move(
-                self._numbers[asked["resource_id"]], int(asked["destination_node"])
-            ):
+            guest, source, target = (asked[key] for key in _MOVE)
+            if self._fleet.move(self._numbers[guest], int(target)):
                 return True
             # The strategy has already moved the guest in its model.
-            nodes = (
-                model.get_node_by_name(asked[end]) for end in ("destination_node", "source_node")
-            )
-            model.migrate_instance(model.get_instance_by_uuid(asked["resource_id"]), *nodes)
+            back = map(model.get_node_by_name, (target, source))
+            model.migrate_instance(model.get_instance_by_uuid(guest), *back)
         return False

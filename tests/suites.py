@@ -106,7 +106,7 @@ def qemu():
 def namespaces():
     if os.geteuid() or os.uname().machine != "x86_64":
         return "the cloud's hosts are namespaces over an x86_64 root; run as root on such a machine"
-    return programs("mmdebstrap", "ip", "unshare", "nsenter", "ssh", "ssh-keygen")
+    return programs("mmdebstrap", "ip", "unshare", "nsenter", "ssh", "ssh-keygen") or prometheus()
 
 
 @dataclass

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from ..plugin_utils.cloud import ApiError
 from ..plugin_utils.cloud.nova import Nova
+from ..plugin_utils.glue import prometheus
 from ..plugin_utils.glue.config_host import Change, ConfigHost
 from ..plugin_utils.glue.rendering import complaint
 from ..plugin_utils.glue.sdk import Sdk
@@ -71,17 +72,10 @@ class ActionModule(VerifyAction):
     def _prometheus(self, settings: Settings) -> Answer:
         if not settings.prometheus_url:
             return "novatune_verify_prometheus_url is not set"
-        arguments = {
-            "url": settings.prometheus_url,
-            "authorization": settings.prometheus_authorization,
-            "ca_file": settings.prometheus_ca_file,
-            "queries": series.QUERIES,
-        }
-        result = self.call(
-            "novatune.compute.prometheus_series",
-            {key: value for key, value in arguments.items() if value},
-        )
-        return dict(self.unpack(result["response"])) if "response" in result else _reason(result)
+        try:
+            return prometheus.ask(self.call, settings, series.QUERIES)
+        except ApiError as error:
+            return str(error)
 
 
 def _reason(result: Mapping[str, Any]) -> str:

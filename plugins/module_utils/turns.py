@@ -37,8 +37,7 @@ class NotOurTurnError(Exception):
 def notes_on(folder: str) -> Iterator[dict[str, Any]]:
     """Lock and yield what all users' runs have noted of a folder. It stays out of git's way."""
     real = os.path.realpath(os.path.expanduser(folder))
-    name = f"novatune-{hashlib.sha256(os.fsencode(real)).hexdigest()[:16]}.json"
-    with os.fdopen(_open_shared(os.path.join(tempfile.gettempdir(), name)), "r+b", 0) as file:
+    with os.fdopen(open_shared(real, ".json"), "r+b", 0) as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         before = file.read()
         try:
@@ -54,7 +53,9 @@ def notes_on(folder: str) -> Iterator[dict[str, Any]]:
                 file.truncate(file.write(after))
 
 
-def _open_shared(path: str) -> int:
+def open_shared(subject: str, suffix: str) -> int:
+    name = f"novatune-{hashlib.sha256(os.fsencode(subject)).hexdigest()[:16]}{suffix}"
+    path = os.path.join(tempfile.gettempdir(), name)
     try:
         descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL)
     except FileExistsError:
@@ -111,7 +112,7 @@ def on_host(files: Sysroot, run: str | None, patience: float = PATIENCE) -> Iter
     intent, _, age = (run or "").partition(" ")
     began, deadline = time.monotonic() - float(age or 0), time.monotonic() + patience
     with atomic.opened(files.path("/")) as lock:
-        while not _try_lock(lock):
+        while not try_lock(lock):
             if time.monotonic() > deadline:
                 raise NotOurTurnError(
                     f"A job of another run has been changing this host for over {patience:.0f} s. "
@@ -139,7 +140,7 @@ def _last_run(files: Sysroot) -> tuple[str, float]:
         return intent, float("-inf")
 
 
-def _try_lock(descriptor: int) -> bool:
+def try_lock(descriptor: int) -> bool:
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError as error:

@@ -35,6 +35,8 @@ def main() -> None:
             elif readings:
                 notes = locks.enter_context(turns.notes_on(readings["folder"]))
                 outdated = turns.outdated(notes, readings["hosts"])
+            elif request.get("runs"):
+                rivals = locks.enter_context(turns.notes_on(request["runs"])).get("runs", {})
         except OSError as error:
             unlocked = str(error)
         response = {"rivals": rivals, "outdated": outdated, "unlocked": unlocked}

@@ -1,6 +1,6 @@
 """A rollout that a release has begun goes on where that release would have gone on."""
 
-from plugins.plugin_utils.verbs.rollout import mark
+from plugins.plugin_utils.cloud import mark
 from tests.released.replay import each_moment
 from tests.support.rollout import cloud
 

@@ -198,6 +198,9 @@ class Sim:
             and host in (None, record.source, record.destination)
         ]
 
+    def migrations_since(self, time):
+        return [r for r in self.records if not r.changed_at or r.changed_at >= time]
+
     def migrate(self, server, host, *, live):
         assert not self.guests[server.id].task
         kind = "live-migration" if live else "migration"

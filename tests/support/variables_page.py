@@ -39,7 +39,7 @@ def options(role):
 
 def page():
     text = HEAD + table(options("plan") | options("survey"))
-    for role in ("verify", "rollout", "capacity", "nomad_autoscaler"):
+    for role in ("verify", "rollout", "rebalance", "capacity", "nomad_autoscaler"):
         text += OPTIONAL.format(role=role) + table(options(role))
     return text
 

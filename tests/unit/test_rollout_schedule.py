@@ -12,13 +12,14 @@ import yaml
 
 from plugins.module_utils import file_batch
 from plugins.plugin_utils.base.findings import Findings
+from plugins.plugin_utils.cloud import mark
+from plugins.plugin_utils.cloud.mark import Mark
 from plugins.plugin_utils.cloud.nova import Nova, Service
 from plugins.plugin_utils.destinations import members
 from plugins.plugin_utils.destinations.members import Member
 from plugins.plugin_utils.glue import progress, runs
 from plugins.plugin_utils.host.guests import Census
-from plugins.plugin_utils.verbs.rollout import mark, schedule, settings
-from plugins.plugin_utils.verbs.rollout.mark import Mark
+from plugins.plugin_utils.verbs.rollout import schedule, settings
 from plugins.plugin_utils.verbs.rollout.schedule import Candidate
 from tests.support import CHECKOUT
 from tests.support.guests import Domain

@@ -8,12 +8,12 @@ import pytest
 
 from plugins.module_utils.host import HostError
 from plugins.plugin_utils.base.findings import Findings
+from plugins.plugin_utils.cloud import mark
+from plugins.plugin_utils.cloud.mark import Mark
 from plugins.plugin_utils.cloud.nova import Migration, UnansweredError
 from plugins.plugin_utils.destinations import cpusets
 from plugins.plugin_utils.destinations.members import Offer
 from plugins.plugin_utils.host.guests import Census
-from plugins.plugin_utils.verbs.rollout import mark
-from plugins.plugin_utils.verbs.rollout.mark import Mark
 from tests.support.rollout import IN_SYNC, PLATFORM, TRIAL, Killed, cloud, domain, refusal
 
 GIB = 1 << 20

@@ -1,44 +1,12 @@
 """`verify` against real Prometheus, which runs the rules that `configure` wrote."""
 
 import re
-import subprocess
-from contextlib import contextmanager
-
-import yaml
 
 from plugins.plugin_utils.scheduler import rules
 from plugins.plugin_utils.verbs.verify.settings import NAMES
 from tests.openstack import monitoring
-from tests.support import live, write_tree
+from tests.support import live, prometheus
 from tests.support.cloud import Cloud, recap
-
-# bcrypt of monitoring.PASSWORD, at the lowest cost.
-HASH = "$2b$04$FzovMiRY3sxDlfIhNjVFu.NZ3FE5Xm/FE9GCGDiNrLFn9ajY/6NOS"
-
-
-@contextmanager
-def prometheus(folder, rules_text, target):
-    scrape = {
-        "job_name": "node",
-        "scrape_interval": "1s",
-        "static_configs": [{"targets": [target]}],
-    }
-    configuration = {"rule_files": ["novatune.rules"], "scrape_configs": [scrape]}
-    files = {
-        "prometheus.yml": yaml.safe_dump(configuration),
-        "novatune.rules": re.sub(r"interval: \w+", "interval: 1s", rules_text),
-        "web.yml": yaml.safe_dump({"basic_auth_users": {"admin": HASH}}),
-    }
-    write_tree(folder, files)
-    log = folder / "log"
-    command = ["prometheus", "--config.file=prometheus.yml", "--web.config.file=web.yml"]
-    command += ["--web.listen-address=127.0.0.1:0", "--storage.tsdb.path=data"]
-    with log.open("w") as file, subprocess.Popen(command, cwd=folder, stderr=file) as server:
-        try:
-            monitoring.wait_for(lambda: "ready to receive web requests" in log.read_text())
-            yield re.search(r'Listening on".* address=(\S+)', log.read_text())[1]
-        finally:
-            server.kill()
 
 
 def test_a_host_needs_fresh_series(tmp_path):
@@ -58,7 +26,7 @@ def test_a_host_needs_fresh_series(tmp_path):
 
     with (
         monitoring.exporter("hci1", ()) as target,
-        prometheus(tmp_path / "prometheus", written, target) as address,
+        prometheus.running(tmp_path / "prometheus", [target], written) as address,
     ):
         cloud.set("group_vars/all", novatune_verify_prometheus_url=f"http://{address}/")
         _, found = verify("hci1", "not-the-password")

@@ -11,8 +11,8 @@ from .nova import Migration, Nova, Server, UnansweredError
 _ARRIVAL = timedelta(minutes=1)
 _UNCONFIRMED = "finished"
 _MOVED = ("completed", "confirmed")
-_FAILED = ("error", "failed", "cancelled", "reverted")
-_OPEN = (
+FAILED = ("error", "failed", "cancelled", "reverted")
+OPEN = (
     *("accepted", "queued", "preparing", "running", "pre-migrating", "migrating", "post-migrating"),
     *(_UNCONFIRMED, "confirming", "reverting"),
 )
@@ -53,7 +53,7 @@ class Mover:
                 self.confirm(records[0])
             elif status in _MOVED and server.host != guest.host and server.status != "ERROR":
                 return True
-            elif status in (*_MOVED, *_FAILED):
+            elif status in (*_MOVED, *FAILED):
                 if server.status == guest.status and not nova.began_to_move(server):
                     return False
                 raise HostError(
@@ -88,6 +88,6 @@ def unconfirmed(nova: Nova, host: str) -> list[Migration]:
 
 def in_transit(nova: Nova, host: str) -> list[str]:
     """Records can stay open for ever, so one counts only while its server agrees."""
-    uuids = {record.server for record in nova.migrations(host=host) if record.status in _OPEN}
+    uuids = {record.server for record in nova.migrations(host=host) if record.status in OPEN}
     servers = filter(None, map(nova.server, sorted(uuids)))
     return [s.id for s in servers if s.task or s.status == "VERIFY_RESIZE"]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
@@ -59,6 +60,9 @@ class Server:
     vcpus: int = 1
     image: str | None = None
     """None for one that boots from a volume."""
+    domain: str = ""
+    """Its name in libvirt."""
+    metadata: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def busy(self) -> bool:
@@ -77,6 +81,7 @@ class Migration:
     status: str
     source: str | None
     destination: str | None
+    changed_at: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -160,9 +165,13 @@ class Nova:
                 m["status"],
                 m["source_compute"],
                 m["dest_compute"],
+                _time(m.get("updated_at")),
             )
             for m in self._pages("/os-migrations", "migrations", "uuid", **filters)
         ]
+
+    def migrations_since(self, time: datetime) -> list[Migration]:
+        return self.migrations(**{"changes-since": time.isoformat(timespec="seconds")})
 
     def migrate(self, server: Server, host: str, *, live: bool) -> None:
         live_body = {"os-migrateLive": {"host": host, "block_migration": "auto"}}
@@ -311,6 +320,11 @@ def _ids_by_host(nodes: Iterable[Mapping[str, Any]]) -> dict[str, str]:
     return {n["service"]["host"]: n["id"] for n in nodes if n["hypervisor_type"] != "ironic"}
 
 
+def _time(text: str | None) -> datetime | None:
+    """Nova's times are in UTC, and do not say so."""
+    return datetime.fromisoformat(text).replace(tzinfo=UTC) if text else None
+
+
 def _service(about: Mapping[str, Any]) -> Service:
     return Service(
         about["id"],
@@ -337,6 +351,8 @@ def _server(about: Mapping[str, Any]) -> Server:
         tuple(about.get("server_groups", ())),
         about["flavor"]["vcpus"],
         (about.get("image") or {}).get("id"),
+        about.get("OS-EXT-SRV-ATTR:instance_name", ""),
+        about.get("metadata", {}),
     )
 
 

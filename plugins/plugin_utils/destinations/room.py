@@ -159,25 +159,29 @@ class Cloud:
     """Whether a moved guest may stay on the CPUs that it had on its old host."""
     group_hosts: GroupHosts = field(default_factory=dict)
     rooms: dict[str, Room] = field(default_factory=dict)
-    _seen: Collection[str] = ()
+    seen: frozenset[str] = frozenset()
     _reach: int = FIRST_LOOK
     _processors: Processors = field(default_factory=lambda: Processors(()))
 
     def look_further(self) -> bool:
         """Take in more hosts, at first the likeliest few. Return False if there are no more."""
         names = self.supply.fleet.near(self.leaving, self._reach)
-        if len(names) == len(self._seen):
+        if len(names) == len(self.seen):
             return False
-        self._seen, self._reach = set(names), self._reach * _WIDENING
+        self._reach *= _WIDENING
+        self.take_in(names)
+        return True
+
+    def take_in(self, names: Sequence[str]) -> None:
+        self.seen = self.seen.union(names)
         self.rooms = self.supply.of(names) | self.rooms
         self._processors = Processors(room.member.census for room in self.rooms.values())
-        return True
 
     def may_do_better(self, need: Need, room: Room) -> bool:
         """Whether a host that has not been looked at could come before this one."""
         if self._strays(need, room):
             return True
-        if not room.member.due or all(name in self._seen for name in self.supply.fleet.settled):
+        if not room.member.due or all(name in self.seen for name in self.supply.fleet.settled):
             return False
         # Where the change is to the shared set, a finished host comes last for such a guest.
         return not any(self._strays(need, r) for r in self.rooms.values() if not r.member.due)

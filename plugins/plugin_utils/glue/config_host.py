@@ -76,6 +76,10 @@ class ConfigHost:
         found = self.read(paths.values())
         return {host: text for host, path in paths.items() if (text := found[path]["text"])}
 
+    def runs(self) -> dict[str, str]:
+        """Say who has claimed the repository, by run. They may have ended since."""
+        return dict(self._call({"runs": self.locations.config_dir})["rivals"])
+
     def has_links(self) -> bool:
         """Whether a symlink could make one host's overlay or variables another's too."""
         where = self.locations

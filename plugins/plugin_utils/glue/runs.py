@@ -8,7 +8,7 @@ import multiprocessing
 import os
 import socket
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -71,6 +71,22 @@ class Claim:
             )
         self._dead += rivals
         return False
+
+
+def others_here(noted: Mapping[str, str]) -> list[str]:
+    """Of the runs that have claimed a repository, say who still runs on this controller."""
+    others = (run for run in noted if not run.startswith(f"{this_run()}-"))
+    return [noted[run] for run in others if run.startswith(_place()) and not is_dead(run)]
+
+
+@contextlib.contextmanager
+def alone(work: str, *, keep_out: bool) -> Iterator[bool]:
+    """Yield whether no other process here is at this work. The lock ends with its process."""
+    with os.fdopen(turns.open_shared(work, ".lock"), "rb") as file:
+        is_alone = turns.try_lock(file.fileno())
+        if not keep_out:
+            file.close()
+        yield is_alone
 
 
 def this_run() -> str:

@@ -55,14 +55,16 @@ CONFIG_HOST = Variable(
 )
 PLACES: tuple[Variable[Any], ...] = (CONFIG_DIR, STATE_DIR, INVENTORY_DIR, CONFIG_HOST)
 LOCATIONS = (*(variable.name for variable in PLACES), "novatune_sysroot")
-# Only `rollout` reads these. They are no intent either.
-CONSENTS = ("novatune_allow_reboot",)
+# Only `rollout` and `rebalance` read these. They are no intent either.
+CONSENTS = ("novatune_allow_reboot", "novatune_allow_migration")
 OUR_VOLUMES = "novatune_scheduler_volumes"
 OPERATOR_VOLUMES = "novatune_operator_scheduler_volumes"
 # What the roles register for an operator's own play, and what they write into host_vars.
 RESULTS = (*(knob.result for knob in KNOBS if knob.result), OUR_VOLUMES, OPERATOR_VOLUMES)
 # Optional roles read and check these themselves. Some are secrets, so none is ever rendered here.
-ROLE_PREFIXES = ("novatune_capacity_", "novatune_nomad_", "novatune_rollout_", "novatune_verify_")
+ROLE_PREFIXES = tuple(
+    f"novatune_{role}_" for role in ("capacity", "nomad", "rebalance", "rollout", "verify")
+)
 _KNOWN = (*(variable.name for variable in (*VARIABLES, *fleet.VARIABLES)), *LOCATIONS, *CONSENTS)
 
 

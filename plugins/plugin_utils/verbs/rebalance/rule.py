@@ -41,7 +41,7 @@ class Move(NamedTuple):
 
 @dataclass
 class Rule:
-    """From each of the hottest hosts, send the busiest guest to the coolest host that stays cool."""
+    """From each hot host, send the busiest guest to the coolest host that stays cool."""
 
     loads: dict[str, Load]
     earlier: Sequence[Earlier]

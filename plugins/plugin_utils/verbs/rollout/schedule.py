@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from ...base.findings import Finding, Findings
 from ...base.words import aligned
+from ...cloud import mark
 from ...cloud.nova import Service
 from ...destinations.members import Member
-from . import mark
 from .settings import CONSENT, PREFIX, Settings
 
 MOST_SHARED_WRITES = 100

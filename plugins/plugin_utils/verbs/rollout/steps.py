@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 from ....module_utils.api import ApiError
 from ....module_utils.host import HostError
 from ...base.findings import Finding, Findings
+from ...cloud import mark
+from ...cloud.mark import STEPS, Mark
 from ...cloud.nova import Service
 from ...destinations.members import Member
 from ...destinations.room import Rooms
 from ...destinations.roster import Fleet
-from . import commands, drain, mark, schedule
+from . import commands, drain, schedule
 from .ceph import Ceph
-from .mark import STEPS, Mark
 from .settings import Settings
 from .world import World
 

@@ -1,9 +1,9 @@
-"""Our disable reason. It is the lock, and all the state that outlasts a run."""
+"""A rollout's disable reason. It is the lock, and all the state that outlasts a run."""
 
 import re
 from dataclasses import dataclass
 
-from ...cloud.nova import Service
+from .nova import Service
 
 STEPS = ("before", "drain", "tune", "reboot", "configure", "deploy", "verify", "after")
 # Only `tune` finds out whether the reboot is still to come. A sync may have discarded what was not
