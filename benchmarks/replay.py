@@ -67,6 +67,12 @@ def arrivals(trace: Trace, seed: int, fill: float, aligned: bool) -> list[Guest]
     return sorted(guests)
 
 
+def _tells_hosts_apart(handler: object) -> bool:
+    """Nova's other filters and weighers decide nothing here, and would take most of the time."""
+    names = ("CPUWeigher", "RAMWeigher", "DiskWeigher", "ExternalFilter", "ExternalWeigher")
+    return type(handler).__name__ in names
+
+
 class Fleet:
     """Hosts and guests go by their numbers. Only steps that have ended can be measured."""
 
@@ -124,6 +130,9 @@ class Fleet:
             # Nothing is sent there, since the fleet answers in the client's place.
             text = f"endpoints = http://replay.invalid\n{options or ''}"
             self._scheduler = cloud.Scheduler(text, filter_=plugin, weigher=plugin)
+            hosts = self._scheduler.hosts
+            hosts.enabled_filters = list(filter(_tells_hosts_apart, hosts.enabled_filters))
+            hosts.weighers = list(filter(_tells_hosts_apart, hosts.weighers))
             self._runtime = SHARED.runtime if plugin else None
             if self._runtime and (model := self._runtime.cpu):
                 self._ledgers = [Ledger(*model.ledger.settle_times) for _ in range(workers)]

@@ -29,6 +29,10 @@ class ActionModule(RolloutAction):
     def places(self) -> dict[str, Any]:
         return {"cloud": self.inventory.fleet_intent.cloud or "", "stop_file": ""}
 
+    @property
+    def subject(self) -> str:
+        return "rebalance"
+
     def take_step(self, arguments: dict[str, Any]) -> dict[str, Any]:
         findings = Findings("rebalance")
         wanted, consenting = self._settings(findings), self._consenting(findings)
@@ -123,11 +127,11 @@ class ActionModule(RolloutAction):
 
     def _move(self, run: Run, is_dry: bool) -> None:
         self.report(report.warnings(run))
-        stop: str | None = "The run stops at this failure."
+        stop = None
         try:
             (run.rehearse if is_dry else run.carry_out)()
-            stop = None
         except StopError as error:
             stop = str(error)
         finally:
-            self.show(report.lines(run, dry=is_dry, stop=stop))
+            self.show(report.moves(run, dry=is_dry))
+        self.show(report.outcome(run, stop))

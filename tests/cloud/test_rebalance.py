@@ -27,15 +27,27 @@ GUESTS = "libvirt_domain_info_cpu_time_seconds_total"
 MAX_AGE = 10
 
 
+class Clock:
+    """While it stands still, the exporters repeat their last samples."""
+
+    stopped_at = None
+
+    def __call__(self):
+        return self.stopped_at or time.time()
+
+
 @contextmanager
-def exporter(address, rates):
+def exporter(address, rates, clock):
     """`rates` are how fast each series grows."""
-    start = time.monotonic() - 1
+    start = clock() - 1
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            passed = time.monotonic() - start
-            lines = (f"{name} {1 if rate is None else rate * passed}\n" for name, rate in rates)
+            now = clock()
+            lines = (
+                f"{name} {rate * (now - start) if rate else 1} {int(now * 1000)}\n"
+                for name, rate in rates
+            )
             self.send_response(200)
             self.send_header("Content-Type", "text/plain; version=0.0.4")
             self.end_headers()
@@ -74,23 +86,24 @@ def guests(api):
 
 @pytest.fixture(scope="module")
 def monitored(guests, tmp_path_factory):
-    """Yield Prometheus's address, and what cmp2's libvirt exporter says."""
+    """Yield Prometheus's address, and the exporters' clock."""
     libvirt = [
         (f'{GUESTS}{{domain="{guests[name].domain}"}}', rate)
         for name, rate in (("busy", 0.3), ("shy", 0.4))
     ]
+    clock = Clock()
     with ExitStack() as stack:
-        targets = [stack.enter_context(exporter("127.0.0.2", libvirt))]
+        targets = [stack.enter_context(exporter("127.0.0.2", libvirt, clock))]
         for number, (host, busy) in enumerate(BUSY.items(), 1):
             rates = [(f'node_uname_info{{nodename="{host}"}}', None)]
             rates += [
                 (f'node_cpu_seconds_total{{cpu="{cpu}",mode="idle"}}', 1 - busy)
                 for cpu in range(os.cpu_count())
             ]
-            targets.append(stack.enter_context(exporter(f"127.0.0.{number}", rates)))
+            targets.append(stack.enter_context(exporter(f"127.0.0.{number}", rates, clock)))
         address = stack.enter_context(prometheus.running(tmp_path_factory.mktemp("data"), targets))
         wait_for(lambda: query(address, quote(f"{GUESTS} offset 5s")), "samples")
-        yield address, libvirt
+        yield address, clock
 
 
 @pytest.fixture(scope="module")
@@ -127,17 +140,18 @@ def test_without_consent_it_only_shows_the_move(repository, guests):
 
 
 def test_on_stale_metrics_it_does_nothing(repository, guests, monitored):
-    address, libvirt = monitored
-    said = list(libvirt)
-    libvirt.clear()
+    address, clock = monitored
+    fresh = quote(f"time() - timestamp(node_uname_info) < {MAX_AGE}")
+    clock.stopped_at = clock()
     try:
-        wait_for(lambda: not query(address, GUESTS), "the series to go stale")
+        wait_for(lambda: not query(address, fresh), "the samples to grow old")
         output = repository.run("rebalance", CONSENT)
     finally:
-        libvirt += said
-    assert f"cmp2: It is left alone, since {GUESTS} is missing or stale" in output
+        clock.stopped_at = None
+    assert "cmp1, cmp2, cmp3: It is left alone, since node_cpu_seconds_total is stale" in output
+    assert "No guest is moved." in output
     assert [server.moves for server in guests.values()] == [[], []]
-    wait_for(lambda: query(address, quote(f"{GUESTS} and {GUESTS} offset 2s")), "fresh samples")
+    wait_for(lambda: query(address, fresh), "fresh samples")
 
 
 def test_with_consent_it_moves_a_guest_off_the_hot_host(api, repository, guests):
@@ -149,7 +163,7 @@ def test_with_consent_it_moves_a_guest_off_the_hot_host(api, repository, guests)
     assert guests["busy"].settled()["status"] == "ACTIVE"
     assert guests["busy"].id in [g["uuid"] for g in repository.state("guests/cmp1.json")["guests"]]
 
-    # Without that metadata, only Nova's record of the move keeps the other guest there.
+    # The load is as before, so only Nova's record of that move keeps the other guest there.
     api("compute", f"/servers/{guests['shy'].id}/metadata/novatune_rebalance", method="DELETE")
     output = repository.run("rebalance", CONSENT, "--extra-vars=novatune_rebalance_max_age=10m")
     assert "A guest has just come or gone" in output

@@ -67,7 +67,8 @@ class Loaded(Sim):
             (run.rehearse if dry else run.carry_out)()
         except StopError as error:
             stop = str(error)
-        lines = [f.message for f in report.warnings(run)] + report.lines(run, dry=dry, stop=stop)
+        lines = [f.message for f in report.warnings(run)] + report.moves(run, dry=dry)
+        lines += report.outcome(run, stop)
         return " ".join(" ".join(lines).split())
 
     @property

@@ -43,12 +43,17 @@ class RolloutAction(OptionalAction):
         """The `cloud` and the `stop_file`. A batch hands them on, to save reading the inventory."""
         return self.result("__novatune_batch")
 
+    @property
+    def subject(self) -> str:
+        """Whose failure it is."""
+        return self.host
+
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         try:
             with api_failure("The cloud cannot be used: {}. [api-failed]"):
                 return self.take_step(arguments) or {}
         except HostError as error:
-            raise AnsibleActionFail(f"{self.host}: {error} [{error.code}]") from None
+            raise AnsibleActionFail(f"{self.subject}: {error} [{error.code}]") from None
 
     @cached_property
     def world(self) -> World:

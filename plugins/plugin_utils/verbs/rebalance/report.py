@@ -21,7 +21,7 @@ def warnings(run: Run) -> list[Finding]:
     return found
 
 
-def lines(run: Run, *, dry: bool, stop: str | None) -> list[str]:
+def moves(run: Run, *, dry: bool) -> list[str]:
     rows = [("GUEST", "BUSY CPUS", "FROM", "LOAD", "TO", "LOAD")]
     rows += [
         (
@@ -36,16 +36,19 @@ def lines(run: Run, *, dry: bool, stop: str | None) -> list[str]:
     ]
     count = plural(len(run.made), "guest")
     head = f"It would move {count}:" if dry else f"It has moved {count}:"
-    moves = [head, *aligned(rows, ruled=False)] if run.made else []
+    return [head, *aligned(rows, ruled=False)] if run.made else []
+
+
+def outcome(run: Run, stop: str | None) -> list[str]:
     if stop:
-        return [*moves, stopped(stop, has_moved=bool(moves))]
+        return [stopped(stop, has_moved=bool(run.made))]
     relieved = {move.source for move in run.made}
     hot = [name for name in run.hot() if name not in relieved]
     loads = run.rule.loads
     stuck = [f"{name} stays at {loads[name].percent:.0f}%. {_why(run, name)}" for name in hot]
     if len(stuck) > _MOST_LINES:
         stuck[_MOST_LINES:] = [f"{len(stuck) - _MOST_LINES} more hosts stay hot."]
-    return [*moves, *stuck] or [_calm(run)]
+    return stuck if stuck or run.made else [_calm(run)]
 
 
 def stopped(why: str, *, has_moved: bool = False) -> str:
