@@ -98,8 +98,8 @@ def summary(plan: FlavorPlan, selected: Iterable[str]) -> list[str]:
 
     unknown = any(plan.counts_now(h) is None for _, hosts in kinds[:_MOST_KINDS] for h in hosts)
     lines.append(
-        "Now: how many more a host takes as it runs, beside its guests."
-        + (" ? is unknown until a survey lists them." if unknown else "")
+        "Empty is as planned. Now is as a host runs today, beside its guests."
+        + (" ? is unknown until a survey." if unknown else "")
     )
     if any("(" in count for counts, _ in kinds[:_MOST_KINDS] for count in counts):
         lines.append("In brackets: how many the ordinary memory holds, where Nova admits more.")
