@@ -39,7 +39,7 @@ have set.
 {options}
 ## Kernel arguments
 
-`novatune_kernel_args` adds [further arguments](planning.md#further-kernel-arguments) of your own.
+`novatune_kernel_args` adds [further arguments](arithmetic.md#further-kernel-arguments) of your own.
 
 | Argument | A change takes | Written for |
 |---|---|---|
