@@ -6,6 +6,7 @@ from itertools import product
 from plugins.module_utils.parameters import KERNEL, OPTIONS, TABLE
 from plugins.plugin_utils.knobs.kernel_args.knob import EXTRA
 from plugins.plugin_utils.knobs.order import KNOBS
+from tests.support.cpu_models import ICELAKE, answer
 from tests.support.machines import Machine
 from tests.support.pci import A100, GPUS
 from tests.support.planning import plan
@@ -55,6 +56,7 @@ VALUES = (
 def writers():
     """Return the variables by parameter. Only planning with each of them can tell."""
     survey = mounted(Machine({0: 32, 1: 32}, 4, cards=GPUS).survey(), managed=True)
+    survey["cpu_models"] = answer(ICELAKE)
     # With the IOMMU on by our own arguments, they are written beside the devices.
     survey["kernel"]["own_boot_args"] = ["intel_iommu=on", "iommu=pt"]
 
