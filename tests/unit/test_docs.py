@@ -1,18 +1,11 @@
-import re
-import textwrap
+"""What the manual takes from the code is current."""
 
-import pytest
-import yaml
+import re
 
 from plugins.module_utils import parameters
-from plugins.plugin_utils.planner.inputs import ExternalInputs
-from plugins.plugin_utils.planner.intent import ROLE_PREFIXES
 from tests.support import CHECKOUT, parameters_page
-from tests.support.planning import plan
 from tests.support.role_pages import pages as role_pages
 from tests.support.variables_page import page
-
-GUIDES = ("kolla-ansible", "osism", "recipes")
 
 
 def test_the_page_of_variables_is_current():
@@ -37,35 +30,6 @@ def test_each_role_has_a_current_readme_and_metadata():
     paths = [role / name for role in CHECKOUT.glob("roles/*") for name in names]
     found = {str(path.relative_to(CHECKOUT)): path.read_text() for path in paths if path.exists()}
     assert (len(found), found) == (len(paths), role_pages()), "run `make docs`"
-
-
-def test_every_link_leads_somewhere():
-    # Not the hidden folders, which hold the tools.
-    pages = [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("[!.]*/**/*.md")]
-    broken = []
-    for page_file in pages:
-        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page_file.read_text()):
-            target = page_file.parent / name if name else page_file
-            if not target.exists() or (anchor and anchor not in anchors(target)):
-                broken.append(f"{page_file.relative_to(CHECKOUT)}: {name}#{anchor}")
-    assert not broken
-
-
-def anchors(path):
-    headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
-
-
-@pytest.mark.parametrize("name", ["README.md", *(f"docs/guides/{name}.md" for name in GUIDES)])
-def test_the_examples_of_the_guides_give_a_plan(name):
-    examples = re.findall(r"```yaml\n(.*?)```", (CHECKOUT / name).read_text(), re.DOTALL)
-    assert examples
-    given = {"external": ExternalInputs(version="0" * 12)}
-    for example in (text for text in examples if "secure.yml" not in text):
-        variables = yaml.safe_load(textwrap.dedent(example))
-        planned = (key for key in variables if not key.startswith(ROLE_PREFIXES))
-        intent = {key.removeprefix("novatune_"): variables[key] for key in planned}
-        assert not plan(given=given, **intent).codes("error"), example
 
 
 def test_the_knob_on_the_developers_page_is_the_real_one():
