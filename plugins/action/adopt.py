@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ansible.errors import AnsibleActionFail
+from ansible.utils.display import Display
 
 from ..plugin_utils.glue.action import FleetAction
 from ..plugin_utils.glue.config_host import Change, ConfigHost
@@ -38,9 +39,8 @@ class ActionModule(FleetAction):
         written = config_host.write([Change(path, e.after, e.before) for path, e in edits.items()])
         if written.errors:
             _undo(config_host, {path: edits[path] for path in written.changed}, written.errors)
-        seen = map(repository.as_kolla_sees, computes)
-        osism = bool(where.osism_repository)
-        self.show(report.summary(adoption, seen, repository.tree, dry=self.check_mode, osism=osism))
+        osism, verbose = bool(where.osism_repository), bool(Display().verbosity)
+        self.show(report.summary(adoption, dry=self.check_mode, osism=osism, verbose=verbose))
         # The new lines alone, since the operator's around them may hold secrets.
         diffs = [text.diff(path, "", edit.new_body) for path, edit in edits.items()]
         return {"changed": bool(written.changed), "diff": diffs if self._task.diff else []}

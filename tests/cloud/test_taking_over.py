@@ -59,7 +59,7 @@ def test_a_busy_host_is_adopted_and_verified(repository, guest):
     before = processes()
     repository.run("survey", "--limit", "cmp1")
     output = repository.run("adopt", "--limit", "cmp1")
-    assert "nova/cmp1/nova-compute.conf:5: cpu_dedicated_set" in output
+    assert "cpu_dedicated_set (line 5)" in output
     adopted = yaml.safe_load((repository.root / "host_vars/cmp1.yml").read_text())
     assert {
         "novatune_cpu_dedicated_set": "1",

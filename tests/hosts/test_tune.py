@@ -129,6 +129,18 @@ def test_a_host_whose_boot_entry_is_disputed_gets_no_overlay(cloud, hosts):
 
 
 @pytest.mark.one_release
+def test_site_takes_over_what_was_written_by_hand_and_says_so(cloud, hosts):
+    theirs = "default_hugepagesz=1G hugepages=1:241,0:241"
+    hosts["pin1"].write({f"{FOLDER}/ansible.cfg": f'GRUB_CMDLINE_LINUX="{theirs}"'})
+    hosts["pin1"].programs.update_grub()
+    output = " ".join(cloud.run("site", "--limit", "pin1").split())
+    assert f"pin1: You can now take {theirs} out of {FOLDER}/ansible.cfg" in output
+    assert [arg for arg in hosts["pin1"].next_boot if arg.startswith("hugepages=")] == [
+        "hugepages=0:241,1:241"
+    ]
+
+
+@pytest.mark.one_release
 def test_a_survey_from_before_a_dimm_failed_is_not_acted_on(cloud, hosts):
     hosts["pin1"].write({f"{NODE}/node1/meminfo": f"Node 1 MemTotal: {220 << 20} kB"})
     assert "not as surveyed: node 1" in cloud.run("tune", *LIMIT, status=2)

@@ -66,7 +66,5 @@ class Fleet:
             computes, [InventoryHost("ctl1", {})], limit or names, repository, folder
         )
         self.files = self.files | {edit.file: edit.after for edit in done.edits}
-        self.text = "\n".join(
-            report.summary(done, computes, repository.tree, dry=False, osism=False)
-        )
+        self.text = "\n".join(report.summary(done, dry=False, osism=False, verbose=False))
         return done

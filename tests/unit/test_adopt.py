@@ -65,6 +65,13 @@ CASES = {
         tuned(SETS, "isolcpus=8-11,12-15 transparent_hugepage=never"),
         BOTH | {"transparent_hugepages": "never", "kernel_args": ["isolcpus=8-11,12-15"]},
     ),
+    "ratios and a CPU mode": (
+        tuned(
+            "[DEFAULT]\ncpu_allocation_ratio = 6\n[libvirt]\ncpu_mode = host-passthrough\n",
+            guests=(Domain(),),
+        ),
+        {"cpu_allocation_ratio": 6.0, "cpu_model": "host-passthrough"},
+    ),
     "nesting": (
         tuned(
             "",
@@ -261,16 +268,27 @@ def test_the_variables_go_where_ansible_reads_them(files, written):
 
 
 def test_a_line_can_go_only_if_no_host_needs_it():
-    overlays = {SHARED_FILE: RESERVE, "nova/a1/nova.conf": f"{SETS}[libvirt]\ncpu_mode = none\n"}
+    overlays = {SHARED_FILE: RESERVE, "nova/a1/nova.conf": f"{SETS}[libvirt]\nimages_type = raw\n"}
     machines = {"a1": tuned(RESERVE + overlays["nova/a1/nova.conf"]), "b1": tuned(RESERVE)}
     whole, part = Fleet(machines, overlays), Fleet(machines, overlays)
     whole.adopt()
     part.adopt(["a1"])
     for fleet in (whole, part):
-        assert "nova/a1/nova.conf:3: cpu_dedicated_set" in fleet.text
-        assert "a1: cpu_mode" in fleet.text
-    assert f"{SHARED_FILE}:2: reserved_host_memory_mb" in whole.text
+        assert (
+            "nova/a1/nova.conf: cpu_shared_set (line 2), cpu_dedicated_set (line 3)" in fleet.text
+        )
+        assert "a1: images_type" in fleet.text
+    assert f"{SHARED_FILE}: reserved_host_memory_mb (line 2)" in whole.text
     assert SHARED_FILE not in part.text
+
+
+def test_a_line_that_our_block_copies_must_stay():
+    conf = f"{SETS}{KEPT}reserved_huge_pages = node:0,size:2048,count:64\n"
+    machine = tuned(conf, f"{ONE_G} hugepages=48", (24, 24))
+    machine.pools[0, 2048] = 64
+    done = Fleet({HOST: machine}, {SHARED_FILE: conf}).adopt()
+    assert "novatune_hugepages" in done.hosts[HOST].values
+    assert [entry.key for entry in done.needless] == ["cpu_shared_set", "cpu_dedicated_set"]
 
 
 @pytest.mark.parametrize(("filters", "changes"), [("NUMATopologyFilter", False), ("", True)])

@@ -182,6 +182,14 @@ class OverlayTree:
     def text(self, file: str) -> str | None:
         return self._texts.get(file)
 
+    def without_lines(self, places: Iterable[tuple[str, int]]) -> "OverlayTree":
+        """Return a tree in which these lines, each a file and a number, are empty."""
+        texts = dict(self._texts)
+        for file, number in places:
+            lines = texts[file].split("\n")
+            texts[file] = "\n".join([*lines[: number - 1], "", *lines[number:]])
+        return OverlayTree(texts, self._unreadable, self.kayobes, self._folders[:-1])
+
     def merge(
         self,
         files: Iterable[str],

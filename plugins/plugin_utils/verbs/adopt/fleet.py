@@ -7,9 +7,11 @@ from operator import attrgetter
 
 from ...fleet.plan import FleetPlan, plan_fleet
 from ...kolla.editor import Edit
+from ...kolla.ini import Entry
 from ...planner.inputs import InventoryHost, Repository
 from .files import InventoryFolder, of_group, of_host, place
 from .host import Adoption, adopt_host, objection
+from .needless import needless_lines
 
 
 class UnprovenError(ValueError):
@@ -23,6 +25,8 @@ class FleetAdoption:
     """In the inventory folder."""
     before: FleetPlan
     after: FleetPlan
+    needless: Sequence[Entry]
+    """The lines of the operator's overlays that can go once our blocks are written."""
     unseen: Sequence[str]
     """The hosts whose files have variables that this run's inventory lacks."""
 
@@ -36,6 +40,8 @@ def adopt_fleet(
 ) -> FleetAdoption:
     given, computes = computes, _with_files(computes, repository, folder)
     unseen = [new.name for old, new in zip(given, computes, strict=True) if new != old]
+    before = plan_fleet(computes, schedulers, repository)
+    repository = replace(repository, cpu_pools=before.cpu_pools)
     hosts = {
         host.name: adopt_host(repository.as_kolla_sees(host), repository)
         for host in sorted(computes, key=attrgetter("name"))
@@ -54,8 +60,7 @@ def adopt_fleet(
     edits = [edit for owner, values in placed.items() if (edit := folder.edit(owner, values))]
     written = replace(folder, texts={**folder.texts, **{e.file: e.after or "" for e in edits}})
     adopted = _with_files(computes, repository, written)
-    before = plan_fleet(computes, schedulers, repository)
-    after = plan_fleet(adopted, schedulers, repository) if edits else before
+    after = plan_fleet(adopted, schedulers, replace(repository, cpu_pools=None))
 
     for old, new in zip(computes, adopted, strict=True):
         values = hosts.get(old.name, Adoption()).values
@@ -65,7 +70,8 @@ def adopt_fleet(
             raise UnprovenError(f"{old.name}: {why}")
     if errors := [error for error in after.findings.errors if error not in before.findings.errors]:
         raise UnprovenError(" ".join(f"{error.message} [{error.code}]" for error in errors))
-    return FleetAdoption(hosts, edits, before, after, unseen)
+    lines = needless_lines(list(map(repository.as_kolla_sees, adopted)), after.hosts, repository)
+    return FleetAdoption(hosts, edits, before, after, lines, unseen)
 
 
 def _with_files(
