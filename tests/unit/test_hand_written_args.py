@@ -26,7 +26,7 @@ def booted(root, system, files):
 
 
 def defaults(words, variable="GRUB_CMDLINE_LINUX"):
-    return f'{variable}="${variable} quiet {words} iommu=pt"\n'
+    return f'{variable}="${variable} quiet {words} pcie_aspm=off"\n'
 
 
 def tuning_words(fake):
@@ -55,7 +55,7 @@ def test_ours_take_the_place_of_theirs(tmp_path, file, variable):
     (advice,) = tune(fake).advice
     assert f"take {THEIRS} {THEIRS} out of {file}," in advice
     assert tuning_words(fake) == OURS
-    assert "iommu=pt" in fake.next_boot
+    assert "pcie_aspm=off" in fake.next_boot
     assert fake.files.text(file) == defaults(f"{THEIRS} {THEIRS}", variable).strip()
     assert not take_survey(fake.files)["kernel"]["pending_topics"]
 
@@ -119,18 +119,18 @@ def test_on_enterprise_linux_theirs_become_ours(tmp_path):
             {
                 BLS_ENTRY: "options ro $tuned_params\n",
                 menu.BLS_GRUBENV: "saved_entry=0123-5.14.0-503.el9.x86_64\n"
-                "tuned_params=isolcpus=1,2,3 iommu=pt\n",
+                "tuned_params=isolcpus=1,2,3 pcie_aspm=off\n",
             },
         ),
     ],
 )
 def test_what_cannot_be_taken_over_stays_theirs(tmp_path, system, files):
     fake = booted(tmp_path, system, files)
-    outcome = set_kernel_args(fake.host(), [*OURS, "iommu=pt"])
+    outcome = set_kernel_args(fake.host(), [*OURS, "pcie_aspm=off"])
     assert outcome.pending == "The running kernel differs in hugepages: drain and reboot."
     assert (own(fake), outcome.advice) == (OURS[:3], [])
     assert [cmdline.topic(arg) for arg in fake.next_boot].count("isolcpus") == 1
-    assert fake.next_boot.count("iommu=pt") == 1
+    assert fake.next_boot.count("pcie_aspm=off") == 1
 
 
 @pytest.mark.parametrize("system", ["debian", "el"])
