@@ -4,9 +4,9 @@ from typing import Any
 
 from ..plugin_utils.fleet.held_back import held_back, outdated_records
 from ..plugin_utils.fleet.plan import SCHEDULER, FleetPlan
-from ..plugin_utils.fleet.writes import SERVICES
+from ..plugin_utils.fleet.writes import services
 from ..plugin_utils.glue.config_host import Change, ConfigHost
-from ..plugin_utils.glue.writing_action import WritingAction
+from ..plugin_utils.glue.writing_action import Changes, WritingAction
 
 
 class ActionModule(WritingAction):
@@ -15,8 +15,10 @@ class ActionModule(WritingAction):
         audited = plan = self.plan(config_host, audited=True)
         records = self._records(config_host, plan)
         total = self.publish(config_host, plan, records)
-        by_service = {}
-        for service in SERVICES:
+        by_service = {SCHEDULER: Changes()}
+        for service in services(plan):
+            if service == SCHEDULER and total.failures:
+                break
             due = {path for batch in self.batches(service, plan) for path, _ in batch.values()}
             # A host that schedules and computes has two blocks in one file of host_vars.
             if not (self.check_mode or due.isdisjoint(total.paths)):

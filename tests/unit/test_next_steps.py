@@ -49,6 +49,22 @@ def test_an_argument_that_takes_cpus_away_follows_the_deploy():
     assert steps(plan(None, written, kernel_args=["nosmt"])) == ["nova", "site"]
 
 
+def test_a_host_is_disabled_first_only_if_a_new_guest_could_be_hurt(tmp_path):
+    site = Site(tmp_path, {"dedicated_percent": 50})
+    for step in (site.configure, site.deploy, site.survey):
+        step()
+
+    def first(**intent):
+        site.intent = intent
+        where = Locations("localhost", OVERLAYS[0], "/state")
+        return NextSteps(where, [], site.plan().hosts).after_configure(Written([], []), ())[:2]
+
+    assert first(dedicated_percent=50, reserved_memory_mb="8G") == []
+    for hurtful in ({"dedicated_percent": 100}, {"dedicated_percent": 50, **PAGES}):
+        heading, hosts = first(**hurtful)
+        assert ("disable" in heading, hosts.split()) == (True, [HOST])
+
+
 def test_plan_names_each_step_that_is_left_and_none_for_a_finished_host(tmp_path):
     site = Site(tmp_path, PAGES | {"nested": False, "kernel_args": ["iommu=pt", "audit=0"]})
 

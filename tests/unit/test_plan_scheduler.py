@@ -2,6 +2,7 @@ import jinja2
 import pytest
 
 from plugins.plugin_utils.base.filters import ALL_FILTERS, DEFAULT
+from plugins.plugin_utils.fleet import writes
 from plugins.plugin_utils.fleet.plan import plan_fleet
 from plugins.plugin_utils.kolla.overlays import SCHEDULER_FILE, OverlayTree
 from plugins.plugin_utils.planner.inputs import Repository
@@ -126,6 +127,12 @@ def test_a_filter_of_their_own_can_be_added():
 def test_the_filter_comes_with_pinning_or_pages_and_goes_with_them():
     assert plan(hugepages=[{"size": "1G", "pages": 2}]).fleet.scheduler.filters == (NUMA,)
     assert plan(None, pinned().written, reserved_memory_mb="auto").scheduler_text is None
+
+
+def test_the_filter_is_written_before_the_sets_and_removed_after_them():
+    pinned = plan(dedicated_percent=50)
+    assert writes.services(pinned.fleet)[0] == writes.SCHEDULER
+    assert writes.services(plan(None, pinned.written).fleet)[-1] == writes.SCHEDULER
 
 
 def test_a_refused_host_neither_adds_the_filter_nor_loses_it():

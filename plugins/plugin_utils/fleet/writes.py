@@ -15,6 +15,12 @@ Batch = dict[str, tuple[str, Edit]]
 """Each file's path and edit, by whom it is for."""
 
 
+def services(plan: FleetPlan) -> tuple[str, ...]:
+    """The order in which to write them. A filter goes only after the CPU sets that need it."""
+    drops = plan.scheduler and plan.scheduler.drops_numa
+    return (PROMETHEUS, COMPUTE, SCHEDULER) if drops else SERVICES
+
+
 def batches(
     service: str, plan: FleetPlan, where: Locations, computes: Iterable[str]
 ) -> list[Batch]:

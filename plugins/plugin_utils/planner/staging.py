@@ -119,6 +119,10 @@ def hurts_newcomers(host: HostPlan) -> bool:
     tuning, written, then = host.tuning, host.written, host.effective
     if not (tuning and written and then) or host.staged:
         return False
+    is_finished = host.impact and host.impact.takes == "nothing"
+    if is_finished and tuning.edit.after == tuning.edit.before:
+        return False
+    # Such a host has no Nova yet.
     if tuning.survey.deployed is None and host.census.empty:
         return False
     running = running_state(tuning.survey, written.merged)

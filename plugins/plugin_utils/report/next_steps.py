@@ -13,7 +13,7 @@ from ..host.outcome import HostPlan
 from ..knobs.order import KNOBS
 from ..knobs.storage.knob import STORAGE
 from ..planner.locations import Locations
-from ..planner.staging import lasting_harms
+from ..planner.staging import hurts_newcomers, lasting_harms
 
 _MOST_NAMED = 12
 _MOST_PATHS = 3
@@ -50,13 +50,13 @@ class NextSteps:
             "Deploy Nova, which does not yet run what is written:",
             self._deploy("nova", waiting, strictly=True),
         ]
-        return [*self._reboots(), *(deploy if waiting else ()), *self._drains()]
+        return [*self._disable(), *self._reboots(), *(deploy if waiting else ()), *self._drains()]
 
     def after_configure(self, written: Written, tuned: Collection[str]) -> list[str]:
         """`tuned` are the hosts that this run has tuned already."""
-        lines = []
+        lines = self._disable()
         if untuned := self._untuned(tuned):
-            lines += ["First, tune the hosts:", self._playbook("tune", untuned)]
+            lines += ["Tune the hosts:", self._playbook("tune", untuned)]
         lines += self._reboots()
         if written.paths or written.records:
             lines += self._commit_and_deploy(written)
@@ -69,6 +69,14 @@ class NextSteps:
         return [
             name for name, host in self.hosts.items() if name not in tuned and _needs_tune(host)
         ]
+
+    def _disable(self) -> list[str]:
+        """Staging protects the guests that are there. Only this protects those yet to come."""
+        exposed = [name for name, host in self.hosts.items() if hurts_newcomers(host)]
+        heading = (
+            "First, disable these hosts in Nova until you are done, as new guests could be hurt:"
+        )
+        return [heading, f"  {' '.join(exposed)}"] if exposed else []
 
     def _reboots(self) -> list[str]:
         """In words, since a pasted command could take several of Ceph's hosts down at once.

@@ -36,6 +36,8 @@ class SchedulerPlan:
     """For each scheduler host whose code we look after: what Kolla's variables refer to."""
     choice: Choice
     """Of the filters that read flavors."""
+    drops_numa: bool
+    """Whether it takes away our filter for pinned CPUs and pages."""
 
 
 def plan_scheduler(
@@ -98,6 +100,7 @@ def plan_scheduler(
         version=repository.external.version,
         versions_in_use=in_use,
         choice=choice,
+        drops_numa=NUMA in written and NUMA not in overlay.filters,
     )
 
 
