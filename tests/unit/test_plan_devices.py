@@ -24,6 +24,7 @@ from tests.support.machines import Machine
 from tests.support.pci import A100, GPUS, NIC, NVME, Card, hostdev
 from tests.support.planning import HOST, NO_GUESTS, OUR_FILE, SHARED_FILE, plan, section
 from tests.support.site import MACHINE, Site
+from tests.support.storage import mounted
 
 PLAIN = replace(MACHINE, cards=())
 GPU = replace(MACHINE, cards=GPUS)
@@ -127,6 +128,14 @@ class TestRefusals:
             "passthrough_whitelist"
             not in offer(replace(GPU, extra={PATH: kollas})).written[OUR_FILE]
         )
+
+    def test_disks_wait_until_local_storage_has_taken_its_own(self):
+        survey = replace(GPU, cards=(Card(FIRST, NVME, disk="nvme0n1"),)).survey()
+        intent = {"pci_devices": [{"name": "nvme", "id": NVME}], "ssd_devices": ["/dev/sdb"]}
+        waiting = plan(survey, **intent)
+        assert FIRST in waiting.message("warning", "storage-not-mounted")
+        assert waiting.option("device_spec") is None
+        assert FIRST in plan(mounted(survey, managed=True), **intent).option("device_spec")[0]
 
     def test_an_address_with_another_device(self):
         said = offer(addresses=["0000:18:00.0"]).message("error", "pci-device-missing")
@@ -327,6 +336,16 @@ class TestTheApi:
         deployed = replace(GPU, extra={PATH: self.WRITTEN[OUR_FILE]})
         assert self.files(cloud({HOST: (deployed, None)}, self.WRITTEN)) == []
 
+    def test_a_link_to_the_schedulers_file_matters_only_once_there_is_an_alias(self):
+        block = plan(GPU, dedicated_percent=50).scheduler_text
+        overlays = dict.fromkeys((API_FILE, SCHEDULER_FILE), block)
+        given = {"targets": dict.fromkeys(overlays, "/same")}
+        planned = plan(GPU, overlays, given=given, dedicated_percent=50)
+        assert (planned.codes("error"), self.files(planned.fleet)) == (set(), [])
+        assert plan(GPU, overlays, given=given, pci_devices=[ENTRY]).codes("error") == {
+            "overlay-shared"
+        }
+
     def test_one_name_cannot_be_two_things(self):
         hosts = {HOST: (GPU, [ENTRY]), "cmp2": (GPU, [ENTRY | {"numa_policy": "required"}])}
         fleet = cloud(hosts, self.WRITTEN)
@@ -384,6 +403,13 @@ class TestAudit:
     def test_what_is_wrong(self, specs, own, apis, expected):
         overlays = {OUR_FILE: pci(device_spec=specs, alias=own), API_FILE: pci(alias=apis)}
         assert said(self.audit(overlays)) == {(expected[0], "warning", expected[1])}
+
+    def test_a_line_must_match_on_a_host_that_reads_it(self):
+        lines = pci(device_spec=[IDS])
+        copied = self.audit({OUR_FILE: lines, "nova/cmp2/nova.conf": lines})
+        assert said(copied) == {("cmp2", "warning", "pci-line-unmatched")}
+        hosts = {HOST: (GPU, [ENTRY]), "cmp2": (replace(GPU, cards=(Card(FIRST, NVME),)), None)}
+        assert said(cloud(hosts, {SHARED_FILE: pci(device_spec=[{"vendor_id": "144d"}])})) == set()
 
     def test_a_needed_device_a_missing_iommu_and_a_missing_filter(self):
         card = {"name": "nic", "vendor_id": "8086", "product_id": "159b", "device_type": "type-PF"}

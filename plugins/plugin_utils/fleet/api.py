@@ -51,28 +51,41 @@ def plan_api(
     controllers: Sequence[str],
     repository: Repository,
     findings: Findings,
+) -> ApiPlan | None:
+    """None if it is refused. A name that is at fault keeps its line, and holds back no other."""
+    plan, disputes = None, Findings(API, accepted=findings.accepted)
+    with findings.attempt():
+        plan = _plan(hosts, controllers, repository, findings, disputes)
+    findings.items += disputes.items
+    return plan
+
+
+def _plan(
+    hosts: Mapping[str, HostPlan],
+    controllers: Sequence[str],
+    repository: Repository,
+    findings: Findings,
+    disputes: Findings,
 ) -> ApiPlan:
-    """Call this within `findings.attempt()`."""
     editor, files = BlockEditor(repository.tree, API_FILE, {}, findings), api_files(None)
-    # A name that is at fault keeps its line, and does not hold back the others.
-    disputes = Findings(API)
     ours = _aliases(hosts, _written(editor.old_body), repository, disputes)
-    try:
-        edit = editor.edit(_body(ours, editor, repository, findings) if ours else "")
-        for host in controllers if ours else ():
-            for entry in editor.after(edit, api_files(host)).of(ALIAS).entries[-1:]:
-                if edit.new_body and entry.file != API_FILE:
-                    findings.refuse(
-                        "overlay-overrides-ours",
-                        f"{entry.place} may set alias, which replaces all aliases of {API_FILE} "
-                        f"for the API on {host}. Move that line into {API_FILE}.",
-                    )
-        if edit.new_body:
-            check_aliases(editor.after(edit, files), findings, API)
-        repository.require_own_file(edit, findings)
-        findings.stop_if_refused()
-    finally:
-        findings.items += disputes.items
+    if not ours and "[pci]" not in editor.old_body:
+        # Any block there is another service's, seen through a symlink.
+        text = repository.tree.text(API_FILE)
+        return ApiPlan(Edit(API_FILE, text, text, "", ""), (), editor.without_block(files))
+    edit = editor.edit(_body(ours, editor, repository, findings) if ours else "")
+    for host in controllers if edit.new_body else ():
+        last = editor.after(edit, api_files(host)).of(ALIAS).entries[-1]
+        if last.file != API_FILE:
+            findings.refuse(
+                "overlay-overrides-ours",
+                f"{last.place} may set alias, which replaces all aliases of {API_FILE} for the "
+                f"API on {host}. Move that line into {API_FILE}.",
+            )
+    if edit.new_body:
+        check_aliases(editor.after(edit, files), findings, API)
+    repository.require_own_file(edit, findings)
+    findings.stop_if_refused()
     return ApiPlan(edit, tuple(ours), editor.after(edit, files))
 
 

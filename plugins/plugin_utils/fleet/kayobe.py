@@ -9,17 +9,20 @@ from ..knobs.storage.knob import STORAGE
 from ..kolla.kayobe import Folder
 from ..kolla.syntax import is_template
 from ..scheduler.plan import SchedulerPlan
+from .api import ApiPlan
 
 
 def warn_of_kayobe(
     folder: Folder,
     hosts: Mapping[str, HostPlan],
     scheduler: SchedulerPlan | None,
+    api: ApiPlan | None,
     findings: Findings,
 ) -> None:
     tunings = [host.tuning for host in hosts.values() if host.tuning]
     overlays = [tuning.edit for tuning in tunings]
     host_vars = [edit for tuning in tunings if (edit := STORAGE.of(tuning).edit)]
+    overlays += [api.edit] if api else []
     if scheduler:
         overlays += [scheduler.edit, scheduler.rules]
         host_vars += scheduler.volumes.values()

@@ -47,10 +47,8 @@ def plan_fleet(
     # What belongs to no one compute host is accepted by a whole group.
     accepted = accepted_by_all(host.settings for host in computes)
     accepted |= accepted_by_all(host.settings for host in schedulers)
-    apis, api = Findings(API, accepted=accepted), None
-    with apis.attempt():
-        controllers = repository.api_hosts or [host.name for host in schedulers]
-        api = plan_api(hosts, controllers, repository, apis)
+    apis = Findings(API, accepted=accepted)
+    api = plan_api(hosts, repository.api_hosts or [h.name for h in schedulers], repository, apis)
     # While the API knows an alias of ours, guests that ask for it must find the right hosts.
     needed = [PCI] if api and api.edit.new_body else []
     findings, scheduler = Findings(SCHEDULER, accepted=accepted), None
@@ -67,5 +65,5 @@ def plan_fleet(
     flavors = replace(flavors, findings=weighed, accepted=accepted)
     findings.items += (*apis.items, *flavors.findings)
     if folder := repository.tree.kayobes:
-        warn_of_kayobe(folder, hosts, scheduler, Findings("configuration", findings.items))
+        warn_of_kayobe(folder, hosts, scheduler, api, Findings("configuration", findings.items))
     return FleetPlan(hosts, scheduler, findings, flavors, cpu_pools, api)

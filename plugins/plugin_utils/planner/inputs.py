@@ -11,7 +11,7 @@ from typing import Any
 from ..base.findings import Findings
 from ..host.context import PoolChoice
 from ..kolla.editor import Edit
-from ..kolla.overlays import OverlayTree
+from ..kolla.overlays import API_FILE, OverlayTree
 from ..kolla.variables import VariableFiles
 from ..variables.yaml_traps import Traps
 
@@ -71,7 +71,8 @@ class Repository:
 
     def require_own_file(self, edit: Edit, findings: Findings) -> None:
         aliases = self._aliases[self.targets.get(edit.file, "")]
-        others = [file for file in aliases if file != edit.file]
+        # The API ignores the other services' options, and its own edit comes here too.
+        others = [file for file in aliases if file not in (edit.file, API_FILE)]
         if others and (edit.old_body or edit.new_body):
             findings.refuse(
                 "overlay-shared",

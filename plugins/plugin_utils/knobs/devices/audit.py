@@ -30,10 +30,10 @@ def audit_devices(host: Audited) -> None:
         and (aliases or not line.fields.get("physical_network"))
     }
     for device, spec in offered.items():
-        if (why := pci.why_needed(device)) and host.state.offered[device]:
+        if why := pci.why_needed(device):
             remarks.warning(
                 "pci-device-needed",
-                f"{spec.place} lets a guest take {device.address}, which {why}. Name the other "
+                f"{spec.place} offers {device.address}, which {why}. Name the other "
                 "devices by their addresses in that line, or use novatune_pci_devices.",
             )
     if pci.has_iommu:

@@ -7,6 +7,7 @@ from typing import Any
 
 from ....module_utils.parameters import ALIAS, DEVICE_SPEC, INTEL_IOMMU
 from ...base.filters import PCI
+from ...base.words import some
 from ...host import passthrough
 from ...host.audit import Audited
 from ...host.context import Context
@@ -20,6 +21,7 @@ from ...live.checks import REBOOT, Check, drift, judged, unknown
 from ...live.subject import Subject
 from ...variables.model import Intent
 from ..knob import Knob
+from ..storage.variables import DEVICES as SSD_DEVICES
 from .adopt import adopt_devices
 from .audit import audit_devices
 from .choice import check_groups, choose
@@ -28,6 +30,7 @@ from .lines import alias_line, missing_aliases, spec_line
 from .variables import PCI_DEVICES
 
 _CHECK = "pci-devices"
+_STORAGE_CLASS = "01"
 
 
 @dataclass(frozen=True)
@@ -119,7 +122,8 @@ def _plan(host: Context) -> DevicePlan:
         )
 
     host.scheduler_filters.append(PCI)
-    new = [d for d in plan.devices if not plan.waits and not theirs.spec_for(d, pci)]
+    ready = [] if plan.waits else _beside_storage(host, plan.devices)
+    new = [device for device in ready if not theirs.spec_for(device, pci)]
     writer = ListWriter(host.tree, host.operators, compute_file(host.name), findings)
     for option, lines in (
         (DEVICE_SPEC, list(map(spec_line, new))),
@@ -128,6 +132,19 @@ def _plan(host: Context) -> DevicePlan:
         if lines:
             host.set(option, *writer.displaced_json(option, host.variables), *lines)
     return plan
+
+
+def _beside_storage(host: Context, devices: list[Device]) -> list[Device]:
+    """A disk that `tune` has yet to take for local storage looks free."""
+    disks = [device for device in devices if device.pci_class.startswith(_STORAGE_CLASS)]
+    if not disks or not host.intent[SSD_DEVICES] or host.survey.storage.filesystem:
+        return devices
+    host.findings.warning(
+        "storage-not-mounted",
+        f"Guests cannot get {some([disk.address for disk in disks])} yet, because one of those "
+        f"disks may be among {SSD_DEVICES.name}. Run novatune.compute.site on this host.",
+    )
+    return [device for device in devices if device not in disks]
 
 
 def _counted(plan: DevicePlan) -> str:

@@ -6,6 +6,7 @@ Hosts often share an overlay that is meant for a few, so a line has to match on 
 from collections import defaultdict
 from collections.abc import Mapping
 
+from ....module_utils.parameters import DEVICE_SPEC
 from ...base.filters import ENABLED, PCI
 from ...base.findings import Findings
 from ...base.remarks import Remarks
@@ -17,6 +18,8 @@ from ...host.state import HostState
 from ...kolla.overlays import API_FILE, SCHEDULER_FILE
 from ...planner.nova_devices import check_aliases
 
+_OUR_COPY = "our block"
+
 
 def audit_devices(plan: FleetPlan) -> None:
     states = {name: host.effective for name, host in plan.hosts.items() if host.effective}
@@ -27,7 +30,7 @@ def audit_devices(plan: FleetPlan) -> None:
         if lines[name].specs or lines[name].aliases
     }
     all_seen = len(states) == len(plan.hosts)
-    _check_specs({name: states[name] for name in remarks}, remarks)
+    _check_specs(plan, {name: states[name] for name in remarks}, remarks)
     if not plan.api:
         return
     apis, findings = plan.api.lines, Findings(API, plan.findings.items, plan.findings.accepted)
@@ -50,22 +53,30 @@ def audit_devices(plan: FleetPlan) -> None:
         )
 
 
-def _check_specs(states: Mapping[str, HostState], remarks: Mapping[str, Findings]) -> None:
+def _check_specs(
+    plan: FleetPlan, states: Mapping[str, HostState], remarks: Mapping[str, Findings]
+) -> None:
     readers: dict[tuple[str, str], list[str]] = defaultdict(list)
-    matched = set()
+    matches: dict[str, set[str]] = defaultdict(set)
+    repeating = set()
     for name, state in states.items():
         pci = state.survey.pci
+        # Our block repeats the shared lines, so its copy stands for each of them.
+        repeats = DEVICE_SPEC.name in (
+            tuning.edit.new_body if (tuning := plan.hosts[name].tuning) else ""
+        )
         for spec in state.passthrough.specs:
-            # By what it says, since our block repeats a shared line for some hosts.
             text = spelt(spec.fields)
             readers[spec.place, text].append(name)
-            if text not in matched and (
-                not pci
-                or any(passthrough.offers(spec.fields, d, pci) for d in pci.devices.values())
+            repeating.update([spec.place] if repeats else [])
+            if not pci or any(
+                passthrough.offers(spec.fields, d, pci) for d in pci.devices.values()
             ):
-                matched.add(text)
+                matches[text].add(_OUR_COPY if repeats else spec.place)
     for (place, text), names in readers.items():
-        for name in names if text not in matched else ():
+        found = matches[text]
+        is_matched = place in found or _OUR_COPY in found or (found and place in repeating)
+        for name in () if is_matched else names:
             remarks[name].warning(
                 "pci-line-unmatched",
                 f"{place} offers {text}, and no host that reads the line has such a device. "

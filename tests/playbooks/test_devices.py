@@ -1,0 +1,21 @@
+import pytest
+
+from tests.support.cloud import Cloud, recap
+
+
+@pytest.mark.one_release
+def test_the_api_gets_the_alias_and_keeps_it_for_a_host_outside_the_limit(tmp_path):
+    cloud = Cloud.example(tmp_path, whole=True)
+    cloud.set("hosts", **{"nova-api": {"hosts": {"api1": None}}})
+    output = cloud.run("configure", "--limit", "gpu1,ctl1")
+    assert "--tags nova --limit api1,ctl1,gpu1\n" in output
+    alias = next(line for line in cloud.overlay("gpu1").splitlines() if line.startswith("alias"))
+    assert alias in cloud.files("overlays")["nova/nova-api.conf"].decode()
+    fit = cloud.plan["hosts"]["gpu1"]["flavors"][-1]
+    assert (fit["count"], fit["reason"]) == (4, "limited by a100 devices")
+    assert cloud.files()["state/report.html"].count(b"a100: 10de:20b5 at") == 4
+
+    written = cloud.files("overlays")
+    cloud.set("group_vars/gpu", novatune_pci_devices=None)
+    assert not recap(cloud.run("configure", "--limit", "ctl1"), "failed")
+    assert cloud.files("overlays") == written
