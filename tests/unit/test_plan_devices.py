@@ -10,15 +10,14 @@ from plugins.plugin_utils.base.filters import DEFAULT, PCI
 from plugins.plugin_utils.flavors.wanted import Wanted, wanted
 from plugins.plugin_utils.fleet import writes
 from plugins.plugin_utils.fleet.plan import plan_fleet
-from plugins.plugin_utils.host.state import running_state
 from plugins.plugin_utils.host.surveys import dump
-from plugins.plugin_utils.host.today import LeftOut, Today
-from plugins.plugin_utils.knobs.devices.knob import PCI_PASSTHROUGH
 from plugins.plugin_utils.kolla.overlays import API_FILE, SCHEDULER_FILE, OverlayTree
 from plugins.plugin_utils.planner.inputs import InventoryHost, Repository
 from plugins.plugin_utils.planner.locations import Locations
 from plugins.plugin_utils.report import drawing
 from plugins.plugin_utils.verbs.audit.fleet import audit_fleet
+from tests.support.adoption import RESERVE as RESERVED
+from tests.support.adoption import Fleet
 from tests.support.guests import Domain
 from tests.support.machines import Machine
 from tests.support.pci import A100, GPUS, NIC, NVME, Card, hostdev
@@ -236,22 +235,37 @@ class TestTheOperatorsLines:
         assert planned.fleet.api is None
         assert "nova/ctl1/nova.conf:2" in planned.message("error", "overlay-overrides-ours")
 
-    def adopted(self, overlays):
-        host = plan(GPU, overlays).host
-        today = Today(
-            host.intent, running_state(host.written.survey, host.written.merged), host.written
-        )
-        return list(PCI_PASSTHROUGH.adopt(today))
 
-    def test_adopting_them_changes_nothing(self):
+class TestAdopt:
+    def fleet(self, *confs):
+        busy = replace(GPU, guests=(Domain(devices=hostdev(FIRST)),))
+        hosts = {
+            f"cmp{n}": replace(busy, extra={PATH: RESERVED + c}) for n, c in enumerate(confs, 1)
+        }
+        return Fleet(hosts)
+
+    def test_changes_nothing_on_the_host(self):
         specs = [{"address": "3b:00.0"}, {"address": "*:af:*.*", **IDS}]
-        overlays = {"nova.conf": pci(device_spec=specs, alias=[ALIAS, OTHER])}
-        (entries,) = self.adopted(overlays)[0].values.values()
+        fleet = self.fleet(pci(device_spec=specs, alias=[ALIAS, OTHER]))
+        done = fleet.adopt()
+        entries = done.hosts[HOST].values["novatune_pci_devices"]
         assert entries == [ENTRY | {"addresses": [FIRST, GPUS[2].address]}]
-        planned = plan(GPU, overlays, pci_devices=entries)
-        assert (planned.tuning.options, planned.fleet.api.edit.after) == ({}, None)
-        special = {"nova.conf": pci(device_spec=[IDS], alias=[ALIAS | {"live_migratable": "yes"}])}
-        assert [type(answer) for answer in self.adopted(special)] == [LeftOut]
+        assert done.after.hosts[HOST].impact.takes == "nothing"
+        assert "go on setting these:\n  cmp1: device_spec, alias\n" in fleet.text
+        assert {entry.key for entry in done.needless} == {"reserved_host_memory_mb"}
+
+    @pytest.mark.parametrize(
+        ("aliases", "why"),
+        [
+            ([ALIAS | {"live_migratable": "yes"}], "says more than"),
+            ([ALIAS, ALIAS | {"numa_policy": "required"}], "The API has one alias of a name"),
+        ],
+    )
+    def test_what_no_entry_can_say_is_left_out_alone(self, aliases, why):
+        fleet = self.fleet(*(pci(device_spec=[IDS], alias=[alias]) for alias in aliases))
+        done = fleet.adopt().hosts[HOST]
+        assert list(done.values) == ["novatune_reserved_memory_mb"]
+        assert why in done.left_out[0].why
 
 
 class TestStaging:

@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cache
 from operator import attrgetter
 
+from ...fleet.api import API
 from ...fleet.plan import FleetPlan, plan_fleet
+from ...host.today import LeftOut
+from ...knobs.devices.variables import PCI_DEVICES
 from ...kolla.editor import Edit
 from ...kolla.ini import Entry
 from ...planner.inputs import InventoryHost, Repository
@@ -47,6 +50,7 @@ def adopt_fleet(
         for host in sorted(computes, key=attrgetter("name"))
         if host.name in selected
     }
+    hosts |= _without_disputed_devices(hosts, computes, schedulers, repository)
     while True:
         placed = place({name: host.values for name, host in hosts.items()}, folder)
         # Without such a host its groups share less, and others need files of their own.
@@ -72,6 +76,35 @@ def adopt_fleet(
         raise UnprovenError(" ".join(f"{error.message} [{error.code}]" for error in errors))
     lines = needless_lines(list(map(repository.as_kolla_sees, adopted)), after.hosts, repository)
     return FleetAdoption(hosts, edits, before, after, lines, unseen)
+
+
+def _without_disputed_devices(
+    hosts: Mapping[str, Adoption],
+    computes: Sequence[InventoryHost],
+    schedulers: Sequence[InventoryHost],
+    repository: Repository,
+) -> dict[str, Adoption]:
+    """By hand, an alias may differ between hosts or on the API, which no one host's plan shows."""
+    key = PCI_DEVICES.name
+    having = {name: host for name, host in hosts.items() if key in host.values}
+    if not having:
+        return {}
+    tried = [
+        replace(host, settings={**host.settings, **having[host.name].values})
+        if host.name in having
+        else host
+        for host in computes
+    ]
+    errors = plan_fleet(tried, schedulers, repository).findings.errors
+    if not (why := next((error.text for error in errors if error.subject == API), None)):
+        return {}
+    return {
+        name: Adoption(
+            {variable: value for variable, value in host.values.items() if variable != key},
+            [*host.left_out, LeftOut("the PCI devices", why)],
+        )
+        for name, host in having.items()
+    }
 
 
 def _with_files(
