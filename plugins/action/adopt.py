@@ -22,8 +22,8 @@ class ActionModule(FleetAction):
         where = self.locations
         if not where.inventory_dir:
             raise AnsibleActionFail(
-                "The variables go into group_vars and host_vars. Set novatune_inventory_dir to the "
-                "folder that has those, on novatune_config_host."
+                "adopt does not know where your group_vars and host_vars are. Set "
+                "novatune_inventory_dir to the folder on novatune_config_host that has them."
             )
         config_host = self.connect()
         computes, schedulers, repository = self.inputs(config_host)

@@ -101,7 +101,7 @@ def test_under_a_limit_the_scheduler_still_serves_the_whole_fleet(cloud, limit):
         limit != "ctl1"
     )
     assert b"NUMATopologyFilter" in cloud.files()[SCHEDULER]
-    assert "Left as they are" in output
+    assert "Not changed, since they are outside" in output
     assert len(cloud.plan["hosts"]) == 7
 
 

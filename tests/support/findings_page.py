@@ -11,10 +11,12 @@ HEAD = """\
 
 A finding says what is wrong, what would happen, and what to do. Its code never changes.
 
-An error (E) refuses its host, or the scheduler's overlay. A warning (W) or a note (N) stops
-nothing. Where the [audit](../guides/audit.md) finds the same fault in what you have now, it gives
-the error's code as a warning. The effect is what the fault would lead to. Findings of one severity
-are listed by their effect, the worst first.
+An error (E) [refuses](glossary.md#refused) its host, or the overlay of the scheduler or the API. A
+warning (W) or a note (N) stops nothing. If the [audit](../guides/audit.md) finds the same fault in
+the tuning that you have now, it gives the error's code as a warning.
+
+The effect is what the fault would lead to. The output sorts findings by severity, and then by
+effect, the worst first.
 
 ## Accepting a finding
 
@@ -26,8 +28,8 @@ novatune_accept: [cpu-zero-taken, core-split]
 
 The finding then shows as a note, and no longer refuses its host. Set the list for a host or for a
 group. As with any Ansible variable, a host's list replaces its group's. A finding about the
-scheduler, a flavor or a stray file belongs to no one host. It is accepted once all compute hosts,
-or all scheduler hosts, have its code in their lists.
+scheduler, a flavor or a stray file belongs to no one host. To accept it, list its code for all
+compute hosts, or for all scheduler hosts.
 
 A finding that stops Nova, a boot or a guest cannot be accepted. Such a code in the list is an
 error, and so is a code that does not exist. Accepting never lets a change through that would hurt
@@ -47,7 +49,7 @@ def page():
         text += f"\n## {section}\n\n"
         if section in INTRODUCTIONS:
             text += f"{INTRODUCTIONS[section]}\n\n"
-        text += "| Code | | Meaning | Effect | Can be accepted |\n|---|---|---|---|---|\n"
+        text += "| Code | Severity | Meaning | Effect | Can be accepted |\n|---|---|---|---|---|\n"
         for code, entry in rows:
             cells = entry.severities, entry.means, entry.effect or "", "yes" if entry.accept else ""
             text += f"| `{code}` | {' | '.join(cells)} |\n"

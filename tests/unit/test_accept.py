@@ -89,7 +89,7 @@ def test_a_short_reserve_can_be_accepted_but_not_too_little_for_the_system():
     intent["accept"] = ["ordinary-memory-short"]
     assert plan(MACHINE, **intent).option("reserved_host_memory_mb") == ["20000"]
     starved = plan(MACHINE, ceph_osds=4, **intent)
-    assert "too grave" in starved.message("error", "ordinary-memory-short")
+    assert "cannot accept this case" in starved.message("error", "ordinary-memory-short")
 
 
 def test_pinned_hosts_need_the_numa_filter_whatever_is_accepted():

@@ -184,7 +184,7 @@ def test_no_variable_that_is_set_is_changed():
     given = {"novatune_reserved_memory_mb": None, "novatune_accept": ["core-split"]}
     values, left_out = adopted(machine, settings={HOST: given})
     assert not values
-    assert "is null" in left_out["the memory reserve"]
+    assert "is set to null" in left_out["the memory reserve"]
     assert "add cpu-zero-taken to novatune_accept" in left_out["the CPU sets"]
 
     values, _ = adopted(machine, settings={HOST: {"novatune_cpu_dedicated_set": "0-1,8-15"}})

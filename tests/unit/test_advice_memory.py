@@ -177,7 +177,7 @@ def test_a_host_with_less_memory_than_expected(cloud):
 def test_pages_that_an_old_kernel_evens_out(cloud):
     cloud.machine(node_gib={0: 32, 1: 64}, release="5.15.0-91-generic")
     cloud.set(dedicated_percent=100, reserved_memory_mb="auto", hugepages=pages("auto"))
-    with cloud.advised("hugepages-evened", r"per node set pages: (\{.*\})") as counts:
+    with cloud.advised("hugepages-evened", r"per node, and set pages: (\{.*\})") as counts:
         cloud.machine(release="6.8.0-51-generic")
         cloud.set(hugepages=pages(yaml.safe_load(counts)))
 

@@ -45,7 +45,7 @@ def test_a_flag_in_the_kernels_spelling(pool):
 
 def test_a_host_without_libvirt(pool):
     pool.machines["new"] = server(None)
-    with pool.advised("cpu-model-waits", "Once nova_libvirt runs"):
+    with pool.advised("cpu-model-waits", "once nova_libvirt runs"):
         pool.machines["new"] = server(ICELAKE)
 
 

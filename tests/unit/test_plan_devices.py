@@ -257,8 +257,8 @@ class TestAdopt:
     @pytest.mark.parametrize(
         ("aliases", "why"),
         [
-            ([ALIAS | {"live_migratable": "yes"}], "says more than"),
-            ([ALIAS, ALIAS | {"numa_policy": "required"}], "The API has one alias of a name"),
+            ([ALIAS | {"live_migratable": "yes"}], "has more than a name"),
+            ([ALIAS, ALIAS | {"numa_policy": "required"}], "only one alias of that name"),
         ],
     )
     def test_what_no_entry_can_say_is_left_out_alone(self, aliases, why):

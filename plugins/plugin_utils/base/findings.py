@@ -52,7 +52,7 @@ class Findings:
         if not firm:
             finding = finding.weighed(self.accepted)
         elif code in self.accepted:
-            finding = replace(finding, text=f"{text} This case is too grave for novatune_accept.")
+            finding = replace(finding, text=f"{text} novatune_accept cannot accept this case.")
         if finding not in self.items:
             self.items.append(finding)
 

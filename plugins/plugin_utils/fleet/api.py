@@ -138,8 +138,8 @@ def _aliases(
             )
             findings.error(
                 "pci-alias-differs",
-                f"{PCI_DEVICES.name} gives {kinds}. The API has one alias of a name, so it is left "
-                "as it is. Give each kind of device its own name.",
+                f"{PCI_DEVICES.name} gives {kinds}. nova-api can have only one alias of that "
+                "name, so its overlay is not changed. Give each kind of device its own name.",
             )
         # A new alias harms nothing. A changed one waits until some host gets it too.
         elif alias not in ours or any(_is_written(name, hosts, repository) for name in names):

@@ -20,8 +20,8 @@ from .knob import Knob
 ENABLED = optional(
     "novatune_ksm",
     values.boolean,
-    "C(true) or C(false), for kernel samepage merging, now and at each boot. C(false) leaves "
-    "merged pages as they are.",
+    "Whether the kernel merges identical pages (KSM), C(true) or C(false). It applies at once "
+    "and at each boot. C(false) does not split the pages that are already merged.",
 )
 _WORDS = {True: "on", False: "off", None: "unknown"}
 
@@ -52,7 +52,7 @@ class Ksm(Knob[KsmPlan]):
             host.findings.error(
                 "ksm-conflict",
                 f"{ENABLED.name} is {str(enabled).lower()}, but ksmtuned switches KSM on and off "
-                f"every minute, as it sees fit. {TUNER_REMEDY} Then survey again.",
+                f"every minute. {TUNER_REMEDY} Then survey again.",
             )
         elif found.running is None and enabled:
             host.findings.warning(
@@ -102,7 +102,7 @@ class Ksm(Knob[KsmPlan]):
     def adopt(self, host: Today) -> Iterator[Offer | LeftOut]:
         found = host.survey.ksm
         if found and found.ksmtuned:
-            yield LeftOut("KSM", "ksmtuned switches it on and off, and no variable does that.")
+            yield LeftOut("KSM", "ksmtuned switches it on and off, which novatune_ksm cannot do.")
         elif found and found.running and not found.packaged_unit:
             yield Offer("KSM", {ENABLED: True})
 

@@ -24,7 +24,7 @@ from .knob import Knob
 NESTED = optional(
     "novatune_nested",
     values.boolean,
-    "C(true) or C(false), for nested virtualisation on Intel and AMD.",
+    "Whether guests can run KVM themselves, C(true) or C(false). It works on Intel and AMD.",
 )
 FLAGS = {"kvm_intel": "vmx", "kvm_amd": "svm"}
 _OFF = ("0", "n", "N", "no", "off", "false")

@@ -17,13 +17,15 @@ CPU = optional(
     "novatune_cpu_allocation_ratio",
     values.ratio,
     "How many VCPUs Placement hands out for each shared thread. Dedicated CPUs are never "
-    "overcommitted. Once it is taken away, the plan sets Placement back to Nova's initial ratio.",
+    "overcommitted. If you unset this later, the plan sets Placement back to Nova's initial "
+    "ratio.",
 )
 RAM = optional(
     "novatune_ram_allocation_ratio",
     values.ratio,
-    "How many times Placement hands out the memory beyond the reserve, likewise. Hugepages are "
-    "never overcommitted, so all that exceeds 1 falls on ordinary memory.",
+    "How many times Placement hands out the memory beyond the reserve. Hugepages are never "
+    "overcommitted, so all of the overcommit falls on ordinary memory. If you unset this later, "
+    "the plan sets Placement back to Nova's initial ratio.",
 )
 _VARIABLES = {CPU_RATIO: CPU, RAM_RATIO: RAM}
 
@@ -83,7 +85,8 @@ def _after_removal(host: Context, option: Parameter) -> float | None:
         host.findings.note(
             "ratio-reset",
             f"{name} is unset, but our block keeps {option.name} = 1.0, which nova-compute needs "
-            f"beside file_backed_memory. Write that line next to {backed}, and ours goes.",
+            "beside file_backed_memory. To drop it from our block, write that line next to "
+            f"{backed}.",
         )
         return 1.0
     initial = INITIAL_RATIOS[option]

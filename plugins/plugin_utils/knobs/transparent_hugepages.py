@@ -16,7 +16,7 @@ from .knob import Knob
 MODE = optional(
     "novatune_transparent_hugepages",
     one_of("never", "madvise", "always"),
-    "C(never), C(madvise) or C(always).",
+    "The kernel's mode for transparent hugepages: C(never), C(madvise) or C(always).",
 )
 _CHANGED = drift("Something has changed it since the boot. Look for a unit or a script that does.")
 

@@ -15,14 +15,15 @@ from ..variables.parser import PREFIX, convert
 SCHEDULER_FILTERS = Variable(
     "novatune_scheduler_filters",
     values.filter_names,
-    "Filters to add to those in force. The lists of all compute and scheduler hosts are joined.",
+    "Filters to add to Nova's C(enabled_filters). The plan joins the lists of all compute and "
+    "scheduler hosts.",
     default=[],
 )
 GUESTS_MAX_AGE = Variable(
     "novatune_guests_max_age",
     values.age_limit,
-    "How long a survey's list of guests is trusted, such as C(30m) or C(2d), or C(unlimited). "
-    "After that the guests count as unknown, and a change that could hurt any is staged.",
+    "How long the plan trusts a saved list of guests, such as C(30m), C(2d) or C(unlimited). "
+    "After that the guests are unknown, and any change that could hurt a guest is staged.",
     default="1h",
 )
 VARIABLES: tuple[Variable[Any], ...] = (
@@ -47,11 +48,14 @@ STATE_DIR = optional(
 INVENTORY_DIR = optional(
     "novatune_inventory_dir",
     values.path,
-    "The folder whose C(host_vars) receive Kolla variables. By default that of the inventory "
-    "file, if the config host is C(localhost).",
+    "The folder that has your C(group_vars) and C(host_vars), where we write variables. If the "
+    "config host is C(localhost), the default is the folder of the inventory file.",
 )
 CONFIG_HOST = Variable(
-    "novatune_config_host", values.path, "The host that has those folders.", default="localhost"
+    "novatune_config_host",
+    values.path,
+    "The host on which the overlay, state and inventory folders are.",
+    default="localhost",
 )
 PLACES: tuple[Variable[Any], ...] = (CONFIG_DIR, STATE_DIR, INVENTORY_DIR, CONFIG_HOST)
 LOCATIONS = (*(variable.name for variable in PLACES), "novatune_sysroot")

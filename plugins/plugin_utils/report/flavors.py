@@ -98,7 +98,7 @@ def summary(plan: FlavorPlan, selected: Iterable[str]) -> list[str]:
 
     unknown = any(plan.counts_now(h) is None for _, hosts in kinds[:_MOST_KINDS] for h in hosts)
     lines.append(
-        "Empty is as planned. Now is as a host runs today, beside its guests."
+        "Each cell: guests that fit on an empty host as planned / on the host as it runs now."
         + (" ? is unknown until a survey." if unknown else "")
     )
     if any("(" in count for counts, _ in kinds[:_MOST_KINDS] for count in counts):

@@ -43,11 +43,11 @@ class NextSteps:
         if due.paths or untuned:
             # Without its schedulers, the run would not bring them the plugin's code.
             hosts = [*due.hosts, *untuned, *schedulers]
-            heading = "Next, apply it. That run says what to commit, reboot and deploy:"
+            heading = "Next, apply the plan. That run says what to commit, reboot and deploy:"
             return [heading, self._playbook("site", hosts), *self._drains()]
         waiting = [name for name, host in self.hosts.items() if _awaits_deploy(host)]
         deploy = [
-            "Deploy Nova, which does not yet run what is written:",
+            "Deploy Nova, so that it runs with the new overlays:",
             self._deploy("nova", waiting, strictly=True),
         ]
         return [*self._disable(), *self._reboots(), *(deploy if waiting else ()), *self._drains()]
@@ -103,7 +103,7 @@ class NextSteps:
             heading = "Survey the hosts whose guests are unknown, and run this again:"
             lines += [heading, self._playbook("survey", unknown)]
         if known := [name for name, host in busy.items() if not host.census.gaps]:
-            heading = "Last, take the hosts that need a drain through it. This shows the schedule:"
+            heading = "Last, let rollout drain and change the busy hosts. This shows its schedule:"
             lines += [heading, self._playbook("rollout", known, "--check")]
         return lines
 

@@ -94,7 +94,7 @@ def staged(plan: FleetPlan, hosts: Iterable[str]) -> list[str]:
 def left_out(hosts: Sequence[str]) -> list[str]:
     if not hosts:
         return []
-    return [f"Left as they are, being outside this run or having failed in it: {some(hosts, 10)}"]
+    return [f"Not changed, since they are outside this run or have failed in it: {some(hosts, 10)}"]
 
 
 def files_changed(paths: Sequence[str], *, check_mode: bool, most: int = _MOST_FILES) -> list[str]:

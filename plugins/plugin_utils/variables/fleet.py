@@ -20,8 +20,7 @@ class FleetIntent:
     external_scheduler: Annotated[
         bool,
         values.boolean,
-        "Deploy the load-aware filter, the weigher and their Prometheus rules. This and the "
-        "variables below hold for the whole cloud, on whichever hosts they are set.",
+        "Deploy the load-aware filter, the weigher and their Prometheus rules.",
     ] = False
     external_scheduler_shadow: Annotated[
         bool | None, values.boolean, "Let the plugin log its decisions without applying them."
@@ -58,8 +57,9 @@ class FleetIntent:
     flavors: Annotated[
         tuple[Flavor, ...],
         entries.flavors,
-        "A list of C({name, vcpus, ram}), each optionally with C(disk), C(cpu_policy), "
-        "C(page_size), C(extra_specs) and the other keys of the page on flavors.",
+        "The flavors to create, as a list of C({name, vcpus, ram}). An entry may also have "
+        "C(disk), C(cpu_policy), C(page_size), C(extra_specs) and the other keys in the guide on "
+        "flavors.",
     ] = ()
     images: Annotated[
         tuple[Image, ...],
@@ -70,20 +70,21 @@ class FleetIntent:
     aggregates: Annotated[
         bool | None,
         values.boolean,
-        "Keep aggregates of the pinned, unpinned, hugepage and local-storage hosts, and lead the "
-        "declared flavors to them. By default C(true) once there are flavors to declare or tag.",
+        "Whether to keep aggregates of the pinned, unpinned, hugepage and local-storage hosts, "
+        "and tie the declared flavors to them. The default is C(true) once you declare or tag "
+        "flavors.",
     ] = None
     tag_existing_flavors: Annotated[
         bool,
         values.boolean,
-        "Give the unpinned flavors that are not declared C(pinned=false), once every host is in "
-        "its aggregates.",
+        "Whether to add C(pinned=false) to the cloud's unpinned flavors that you have not "
+        "declared. That waits until every host is in its aggregates.",
     ] = False
     plan_fail_on: Annotated[
         tuple[str, ...],
         values.any_of("stale", "staged", "warning"),
-        "Any of C(stale), C(staged) and C(warning), as a list or one word. C(plan) then fails on "
-        "files that C(configure) would change, on staged hosts, or on warnings.",
+        "What else makes C(plan) fail, as a list or one word. C(stale) is a file that "
+        "C(configure) would change, C(staged) is a staged host, and C(warning) is any warning.",
     ] = ()
 
 

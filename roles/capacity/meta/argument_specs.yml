@@ -9,14 +9,14 @@ argument_specs:
       novatune_capacity_target:
         type: raw
         default: 70
-        description: The percentage of VCPU, PCPU and memory that is to be allocated.
+        description: The percentage of VCPU, PCPU and memory that you want to have allocated.
       novatune_capacity_min:
         type: raw
         default: 1
         description: The fewest hosts to have in service in an aggregate.
       novatune_capacity_max:
         type: raw
-        description: The most hosts that an aggregate is to grow to.
+        description: The most hosts to have in service in an aggregate.
       novatune_capacity_host_failures:
         type: raw
         default: 1
@@ -28,8 +28,11 @@ argument_specs:
           all, and the hosts that are in none.
       novatune_capacity_keep:
         type: raw
-        description: Hosts that are never to be drained, such as those that also run Ceph.
+        description: >-
+          Hosts that the playbook must never advise you to drain, such as those that also run Ceph.
       novatune_capacity_spare_reason:
         type: raw
         default: spare
-        description: A disabled host may be enabled if its reason begins with this word, or if it is up and has none.
+        description: >-
+          The playbook may advise you to enable a disabled host if its disable reason begins with
+          this word. It may also do so if the host is up and has no reason.

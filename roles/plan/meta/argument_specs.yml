@@ -15,73 +15,79 @@ argument_specs:
         description: The folder for surveys and C(plan.json). By default C(novatune), beside the overlay folder.
       novatune_inventory_dir:
         type: raw
-        description: The folder whose C(host_vars) receive Kolla variables. By default that of the inventory
-          file, if the config host is C(localhost).
+        description: The folder that has your C(group_vars) and C(host_vars), where we write variables. If the
+          config host is C(localhost), the default is the folder of the inventory file.
       novatune_config_host:
         type: raw
         default: localhost
-        description: The host that has those folders.
+        description: The host on which the overlay, state and inventory folders are.
       novatune_reserved_cpus:
         type: raw
-        description: 'Threads kept for the host, or C(auto): a core per node and two threads per OSD. With CPU
-          sets it is C(auto) unless given, and is rounded up to whole cores, lowest first. Without them it becomes
-          C(reserved_host_cpus).'
+        description: How many threads to keep for the host. C(auto) keeps a core for each NUMA node and two
+          threads for each OSD. With CPU sets, the default is C(auto), and the host gets whole cores, the lowest
+          first. Without CPU sets, the number becomes C(reserved_host_cpus).
       novatune_reserved_spread:
         type: raw
         default: true
-        description: Take the host's cores from the NUMA nodes in turn, or else fill the first node first.
+        description: C(true) takes the host's cores from the NUMA nodes in turn. C(false) takes them from the
+          first node first.
       novatune_ceph_osds:
         type: raw
-        description: Ceph OSDs on the host, for the reserves of CPUs and memory. By default as surveyed, stopped
-          ones included.
+        description: How many Ceph OSDs the reserves of CPUs and memory allow for. The default is the number
+          that the survey found, stopped ones included.
       novatune_dedicated_percent:
         type: raw
-        description: The share of each node's guest cores that is dedicated, from 0 to 100 and rounded down
-          to whole cores. The rest is the shared set.
+        description: The percentage of the guests' cores that is dedicated, from 0 to 100. It applies to each
+          NUMA node, and is rounded down to whole cores. The other cores form the shared set.
       novatune_cpu_dedicated_set:
         type: raw
-        description: The dedicated CPUs, in Nova's syntax or as a list. It wins over the percentage and passes
-          the same checks. C([]) means none.
+        description: The dedicated CPUs, in Nova's syntax or as a list. This overrides the percentage. C([])
+          means none.
       novatune_cpu_shared_set:
         type: raw
-        description: The shared CPUs, likewise.
+        description: The shared CPUs, in Nova's syntax or as a list. This overrides the percentage. C([]) means
+          none.
       novatune_pmd_cpus:
         type: raw
-        description: 'The CPUs on which Open vSwitch with DPDK polls, in Nova''s syntax. Neither guests nor
-          the host get their cores, and a host without CPU sets gets a shared set for that. It moves no thread:
-          the plan gives the mask for the switch.'
+        description: The CPUs on which Open vSwitch with DPDK polls, in Nova's syntax. The plan keeps guests
+          and the host off their cores. If the host has no CPU sets, it writes a shared set for that. It does
+          not configure the switch, but prints the mask to give it.
       novatune_cpu_allocation_ratio:
         type: raw
         description: How many VCPUs Placement hands out for each shared thread. Dedicated CPUs are never overcommitted.
-          Once it is taken away, the plan sets Placement back to Nova's initial ratio.
+          If you unset this later, the plan sets Placement back to Nova's initial ratio.
       novatune_ram_allocation_ratio:
         type: raw
-        description: How many times Placement hands out the memory beyond the reserve, likewise. Hugepages are
-          never overcommitted, so all that exceeds 1 falls on ordinary memory.
+        description: How many times Placement hands out the memory beyond the reserve. Hugepages are never overcommitted,
+          so all of the overcommit falls on ordinary memory. If you unset this later, the plan sets Placement
+          back to Nova's initial ratio.
       novatune_reserved_memory_mb:
         type: raw
         description: Memory kept for the host, in MiB or as a size such as C(32G). C(auto) adds up the system,
           the OSDs, C(novatune_service_memory_mb) and an overhead for each guest that the hardware could hold.
       novatune_service_memory_mb:
         type: raw
-        description: What other services on the host need, such as control, network or monitoring. It is added
-          to an C(auto) reserve. C(auto) estimates it from the host's groups.
+        description: The memory that other services on the host need, such as control, network or monitoring.
+          An C(auto) reserve grows by this much. Give a size, or C(auto) for an estimate from the host's groups.
       novatune_typical_guest_memory_mb:
         type: raw
         default: 4096
-        description: The guest size by which that number of guests is estimated.
+        description: The memory of a typical guest. An C(auto) reserve uses it to estimate how many guests the
+          host could hold.
       novatune_expected_memory_mb:
         type: raw
-        description: The memory that the host is meant to have, in MiB or as a size such as C(224G). Set it
-          where a host has less than it had, or than its twins, on purpose. A host with less is named.
+        description: The memory that the host is meant to have, in MiB or as a size such as C(224G). The plan
+          reports a host that has less. Set it if you have taken memory out, or if a host has less than similar
+          ones on purpose.
       novatune_hugepages:
         type: raw
-        description: 'A list of C({size: 1G, pages: P, host_pages: H}), whose first size is the default. P is
-          C(auto) (each node''s dedicated share of its guest memory), a total, or C({node: count}). H is optional,
-          and is C({node: count}) of those pages that are kept from Nova.'
+        description: 'The hugepages, as a list such as C([{size: 1G, pages: auto}]). The first size is the kernel''s
+          default. C(pages) is a total, or C({node: count}), or C(auto) for the dedicated CPUs'' share of each
+          node''s memory. An entry may also have C(host_pages), as C({node: count}), for pages that Nova must
+          leave to the host.'
       novatune_transparent_hugepages:
         type: raw
-        description: C(never), C(madvise) or C(always).
+        description: 'The kernel''s mode for transparent hugepages: C(never), C(madvise) or C(always).'
       novatune_isolate_cpus:
         type: raw
         default: false
@@ -97,7 +103,7 @@ argument_specs:
         description: A list of further kernel arguments. Put one that has a comma in quotes.
       novatune_nested:
         type: raw
-        description: C(true) or C(false), for nested virtualisation on Intel and AMD.
+        description: Whether guests can run KVM themselves, C(true) or C(false). It works on Intel and AMD.
       novatune_cpu_model:
         type: raw
         description: 'The CPU that guests get: C(auto), the name of one of libvirt''s models, C(host-model)
@@ -109,33 +115,36 @@ argument_specs:
           auto) and no such name form one pool.'
       novatune_ksm:
         type: raw
-        description: C(true) or C(false), for kernel samepage merging, now and at each boot. C(false) leaves
-          merged pages as they are.
+        description: Whether the kernel merges identical pages (KSM), C(true) or C(false). It applies at once
+          and at each boot. C(false) does not split the pages that are already merged.
       novatune_local_storage:
         type: raw
         description: Keep the guests' disks on the file system that is mounted on C(/var/lib/nova). Implied
           by C(novatune_ssd_devices).
       novatune_ssd_devices:
         type: raw
-        description: Whole disks to make that file system from, best as C(/dev/disk/by-id/) paths.
+        description: The whole disks from which C(tune) makes the file system for local storage. Name them by
+          their C(/dev/disk/by-id/) paths if you can.
       novatune_ssd_wipe:
         type: raw
-        description: Those of the disks that may be erased.
+        description: The disks of C(novatune_ssd_devices) that C(tune) may erase, although they hold something.
       novatune_ssd_filesystem:
         type: raw
         default: xfs
-        description: C(xfs) or C(ext4).
+        description: The type of that file system, C(xfs) or C(ext4).
       novatune_ssd_raid_level:
         type: raw
-        description: C(1) or C(10). Unset, two or three disks get RAID 1, and more get RAID 10.
+        description: The RAID level, C(1) or C(10). By default two or three disks get RAID 1, and more get RAID
+          10.
       novatune_scheduler_filters:
         type: raw
-        description: Filters to add to those in force. The lists of all compute and scheduler hosts are joined.
+        description: Filters to add to Nova's C(enabled_filters). The plan joins the lists of all compute and
+          scheduler hosts.
       novatune_guests_max_age:
         type: raw
         default: 1h
-        description: How long a survey's list of guests is trusted, such as C(30m) or C(2d), or C(unlimited).
-          After that the guests count as unknown, and a change that could hurt any is staged.
+        description: How long the plan trusts a saved list of guests, such as C(30m), C(2d) or C(unlimited).
+          After that the guests are unknown, and any change that could hurt a guest is staged.
       novatune_accept:
         type: raw
         description: The codes of findings that you accept, such as C([cpu-zero-taken]). They then show as notes.
@@ -143,8 +152,7 @@ argument_specs:
       novatune_external_scheduler:
         type: raw
         default: false
-        description: Deploy the load-aware filter, the weigher and their Prometheus rules. This and the variables
-          below hold for the whole cloud, on whichever hosts they are set.
+        description: Deploy the load-aware filter, the weigher and their Prometheus rules.
       novatune_external_scheduler_shadow:
         type: raw
         description: Let the plugin log its decisions without applying them.
@@ -172,21 +180,21 @@ argument_specs:
         description: The admin's entry in C(clouds.yaml). By default C(OS_CLOUD) and the like decide.
       novatune_flavors:
         type: raw
-        description: A list of C({name, vcpus, ram}), each optionally with C(disk), C(cpu_policy), C(page_size),
-          C(extra_specs) and the other keys of the page on flavors.
+        description: The flavors to create, as a list of C({name, vcpus, ram}). An entry may also have C(disk),
+          C(cpu_policy), C(page_size), C(extra_specs) and the other keys in the guide on flavors.
       novatune_images:
         type: raw
         description: A list of images in Glance, by C(name) or C(id), with the properties that they are to have.
       novatune_aggregates:
         type: raw
-        description: Keep aggregates of the pinned, unpinned, hugepage and local-storage hosts, and lead the
-          declared flavors to them. By default C(true) once there are flavors to declare or tag.
+        description: Whether to keep aggregates of the pinned, unpinned, hugepage and local-storage hosts, and
+          tie the declared flavors to them. The default is C(true) once you declare or tag flavors.
       novatune_tag_existing_flavors:
         type: raw
         default: false
-        description: Give the unpinned flavors that are not declared C(pinned=false), once every host is in
-          its aggregates.
+        description: Whether to add C(pinned=false) to the cloud's unpinned flavors that you have not declared.
+          That waits until every host is in its aggregates.
       novatune_plan_fail_on:
         type: raw
-        description: Any of C(stale), C(staged) and C(warning), as a list or one word. C(plan) then fails on
-          files that C(configure) would change, on staged hosts, or on warnings.
+        description: What else makes C(plan) fail, as a list or one word. C(stale) is a file that C(configure)
+          would change, C(staged) is a staged host, and C(warning) is any warning.

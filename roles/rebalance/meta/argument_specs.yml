@@ -9,19 +9,22 @@ argument_specs:
       novatune_allow_migration:
         type: raw
         default: false
-        description: The consent to move guests from and to this host. It belongs in the inventory, or goes with C(-e).
+        description: >-
+          Your consent to move guests from and to a host. Set it in the inventory or with C(-e).
       novatune_rebalance_hot_percent:
         type: raw
         default: 75
-        description: The load of its shared CPUs above which a host gives a guest away.
+        description: >-
+          A host is hot, and gives guests away, if the load of its shared CPUs is above this.
       novatune_rebalance_ceiling_percent:
         type: raw
         default: 70
-        description: The most load that a host may have with the guest that it takes.
+        description: A host takes a guest only if its load then stays at or below this.
       novatune_rebalance_min_relief_percent:
         type: raw
         default: 2
-        description: A guest moves only if it keeps this much of its host's shared CPUs busy.
+        description: >-
+          A guest moves only if it keeps at least this percentage of its host's shared CPUs busy.
       novatune_rebalance_max_moves:
         type: raw
         default: 2
@@ -29,11 +32,13 @@ argument_specs:
       novatune_rebalance_rest:
         type: raw
         default: 1d
-        description: For how long a guest stays after anyone has moved it, or tried to.
+        description: How long to leave a guest alone after anyone has moved it, or tried to.
       novatune_rebalance_opt_out_key:
         type: raw
         default: novatune_rebalance
-        description: A guest stays if its metadata have this key, with C(false) or any other value that is not a yes.
+        description: >-
+          A guest is never moved if its metadata has this key with C(false), or with any other value
+          that does not mean yes.
       novatune_rebalance_window:
         type: raw
         default: 5m
@@ -49,16 +54,16 @@ argument_specs:
       novatune_rebalance_migration_timeout:
         type: raw
         default: 1h
-        description: How long to wait for one move. It is never aborted.
+        description: How long to wait for one move. The playbook never aborts a move.
       novatune_rebalance_prometheus_url:
         type: raw
         description: >-
-          Where the config host reaches Prometheus. If this is not set, the four
-          C(novatune_verify_prometheus_*) variables count in place of this and the next three.
+          Where the config host reaches Prometheus. If this is unset, the playbook uses all four
+          C(novatune_verify_prometheus_*) variables instead.
       novatune_rebalance_prometheus_username:
         type: raw
         default: admin
-        description: The user for its basic authentication.
+        description: The user for Prometheus's basic authentication.
       novatune_rebalance_prometheus_password:
         type: raw
         no_log: true

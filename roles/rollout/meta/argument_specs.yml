@@ -9,7 +9,9 @@ argument_specs:
       novatune_allow_reboot:
         type: raw
         default: false
-        description: Consent to drain and reboot a host. Unlike the others, a play cannot set it.
+        description: >-
+          Your consent to drain and reboot a host. Set it in the inventory or with C(-e), since a
+          play cannot set it.
       novatune_rollout_deploy_command:
         type: raw
         description: >-
@@ -18,18 +20,21 @@ argument_specs:
       novatune_rollout_check_command:
         type: raw
         description: >-
-          A script that changes nothing, and fails where the deploy command would. It runs there
-          before a host is disabled.
+          A script that changes nothing, and fails if the deploy command would fail. It runs on the
+          config host, before each host is disabled.
       novatune_rollout_before_command:
         type: raw
-        description: A script to run there once a host is disabled, before it is drained.
+        description: >-
+          A script that runs on the config host after a host is disabled, and before it is drained.
       novatune_rollout_after_command:
         type: raw
-        description: A script to run there once a host is verified, before it is enabled.
+        description: >-
+          A script that runs on the config host after a host is verified, and before it is enabled.
       novatune_rollout_batch:
         type: raw
         default: 1
-        description: How many hosts to take at a time, once a first of each kind has passed.
+        description: >-
+          How many hosts to change at a time. The first host of each kind always goes alone.
       novatune_rollout_allow_control:
         type: raw
         default: false
@@ -45,7 +50,8 @@ argument_specs:
       novatune_rollout_allow_no_trial:
         type: raw
         default: false
-        description: Consent to reboot into new kernel arguments where the boot cannot be a trial.
+        description: >-
+          Consent to reboot a host into new kernel arguments although it cannot have a trial boot.
       novatune_rollout_cold_migration:
         type: raw
         default: false
@@ -54,7 +60,7 @@ argument_specs:
       novatune_rollout_memory_ratio:
         type: raw
         default: 1
-        description: How many times a destination's ordinary memory may be given to guests.
+        description: How far a destination's ordinary memory may be overcommitted.
       novatune_rollout_ceph_command:
         type: raw
         default: ceph
@@ -64,7 +70,9 @@ argument_specs:
         description: The command that reboots a host, if not C(shutdown -r).
       novatune_rollout_take_over:
         type: raw
-        description: The name of a run that has died on another controller, from its disable reason.
+        description: >-
+          The name of a run that has died on another controller, and that this run is to finish. The
+          host's disable reason shows the name.
       novatune_rollout_migration_timeout:
         type: raw
         default: 1h

@@ -19,11 +19,11 @@ argument_specs:
       novatune_verify_prometheus_username:
         type: raw
         default: admin
-        description: The user for its basic authentication.
+        description: The user for Prometheus's basic authentication.
       novatune_verify_prometheus_password:
         type: raw
         no_log: true
         description: That user's password. Without one, no credentials are sent.
       novatune_verify_prometheus_ca_file:
         type: raw
-        description: A CA bundle on the config host. By default the system's.
+        description: The CA bundle for HTTPS, on the config host. By default the system's.

@@ -19,9 +19,7 @@ from . import pools, rules
 from .variables import AUTO, MODEL, MODES, POOL
 
 _ROWS = (CPU_MODE, CPU_MODELS, CPU_FLAGS)
-_ASK_AGAIN = (
-    "Once nova_libvirt runs there, run site. On a new host, that is after its first deploy."
-)
+_ASK_AGAIN = "Run site once nova_libvirt runs there. On a new host, that is after its first deploy."
 
 
 class ModelPlan(NamedTuple):
@@ -91,8 +89,8 @@ class CpuModel(Knob[ModelPlan]):
         elif mode:
             yield LeftOut(
                 what,
-                f"{MODEL.name} stands for one model in cpu_models, host-model or host-passthrough. "
-                "Your lines stay in force.",
+                f"{MODEL.name} can only express one model in cpu_models, host-model or "
+                "host-passthrough. Your lines stay in force.",
             )
 
     def verify(self, plan: ModelPlan, host: Subject) -> Iterator[Check]:
@@ -201,7 +199,7 @@ def _keep(host: Context) -> str | None:
 
 
 def _set_model(host: Context, models: CpuModels, wanted: str, pool: PoolChoice | None) -> str:
-    host.require_known(CPU_FLAGS, "Write it plainly, in a later overlay if need be.")
+    host.require_known(CPU_FLAGS, "Write it without Jinja, there or in a later overlay.")
     theirs = host.operators.of(CPU_FLAGS)
     flags, compared = rules.flags_in(theirs.value), rules.is_compared(host.operators, models)
     model = models.spelt(wanted) or wanted
@@ -213,8 +211,8 @@ def _set_model(host: Context, models: CpuModels, wanted: str, pool: PoolChoice |
         host.findings.error(
             "cpu-pool-outgrown",
             f"The model of {_pool_name(host)} is {model}, "
-            f"{fault.what if fault else 'which this host does not run'}. One host does not lower "
-            f"it for the others. Give this host another {POOL.name}{lower}.",
+            f"{fault.what if fault else 'which this host does not run'}. auto does not lower a "
+            f"pool's model for one host. Give this host another {POOL.name}{lower}.",
         )
     elif fault:
         host.findings.error(

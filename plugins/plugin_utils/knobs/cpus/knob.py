@@ -48,8 +48,8 @@ class Cpus(Knob[CpuPlan]):
         if host.option(PIN_SET):
             yield LeftOut(
                 PIN_SET.name,
-                "No variable sets this deprecated option, and to replace it with CPU sets changes "
-                "what Nova offers. Set novatune_cpu_shared_set for that, and run rollout.",
+                "No variable sets this deprecated option. CPU sets replace it, but they change "
+                "what Nova offers. To switch, set novatune_cpu_shared_set and run rollout.",
             )
         elif dedicated or shared:
             # Both, since a set that is not given would be derived.

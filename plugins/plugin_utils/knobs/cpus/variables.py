@@ -10,41 +10,47 @@ THREADS_PER_OSD = 2
 RESERVED = optional(
     "novatune_reserved_cpus",
     values.count_or_auto,
-    "Threads kept for the host, or C(auto): a core per node and two threads per OSD. With CPU "
-    "sets it is C(auto) unless given, and is rounded up to whole cores, lowest first. Without "
-    "them it becomes C(reserved_host_cpus).",
+    "How many threads to keep for the host. C(auto) keeps a core for each NUMA node and two "
+    "threads for each OSD. With CPU sets, the default is C(auto), and the host gets whole cores, "
+    "the lowest first. Without CPU sets, the number becomes C(reserved_host_cpus).",
 )
 SPREAD = Variable(
     "novatune_reserved_spread",
     values.boolean,
-    "Take the host's cores from the NUMA nodes in turn, or else fill the first node first.",
+    "C(true) takes the host's cores from the NUMA nodes in turn. C(false) takes them from the "
+    "first node first.",
     default=True,
 )
 CEPH_OSDS = optional(
     "novatune_ceph_osds",
     values.count,
-    "Ceph OSDs on the host, for the reserves of CPUs and memory. By default as surveyed, "
-    "stopped ones included.",
+    "How many Ceph OSDs the reserves of CPUs and memory allow for. The default is the number "
+    "that the survey found, stopped ones included.",
 )
 PERCENT = optional(
     "novatune_dedicated_percent",
     values.percent,
-    "The share of each node's guest cores that is dedicated, from 0 to 100 and rounded down to "
-    "whole cores. The rest is the shared set.",
+    "The percentage of the guests' cores that is dedicated, from 0 to 100. It applies to each "
+    "NUMA node, and is rounded down to whole cores. The other cores form the shared set.",
 )
 DEDICATED = optional(
     "novatune_cpu_dedicated_set",
     values.cpu_set,
-    "The dedicated CPUs, in Nova's syntax or as a list. It wins over the percentage and passes "
-    "the same checks. C([]) means none.",
+    "The dedicated CPUs, in Nova's syntax or as a list. This overrides the percentage. C([]) "
+    "means none.",
 )
-SHARED = optional("novatune_cpu_shared_set", values.cpu_set, "The shared CPUs, likewise.")
+SHARED = optional(
+    "novatune_cpu_shared_set",
+    values.cpu_set,
+    "The shared CPUs, in Nova's syntax or as a list. This overrides the percentage. C([]) means "
+    "none.",
+)
 POLLING_CPUS = optional(
     "novatune_pmd_cpus",
     values.cpu_set,
-    "The CPUs on which Open vSwitch with DPDK polls, in Nova's syntax. Neither guests nor the host "
-    "get their cores, and a host without CPU sets gets a shared set for that. It moves no thread: "
-    "the plan gives the mask for the switch.",
+    "The CPUs on which Open vSwitch with DPDK polls, in Nova's syntax. The plan keeps guests and "
+    "the host off their cores. If the host has no CPU sets, it writes a shared set for that. It "
+    "does not configure the switch, but prints the mask to give it.",
 )
 
 

@@ -30,8 +30,8 @@ def adopt_devices(host: Today) -> Iterator[Offer | LeftOut]:
         ):
             yield LeftOut(
                 f"the PCI alias {name}",
-                f"{aliases[0].place} says more than a plain name, one id and a NUMA policy. It "
-                "stays in force as it is.",
+                f"{aliases[0].place} has more than a name, one id and a NUMA policy, which is all "
+                "that novatune_pci_devices can express. Your line stays in force.",
             )
             continue
         entry: dict[str, object] = {"name": name, "id": devices[0].id}

@@ -169,7 +169,7 @@ def _verify(plan: DevicePlan, host: Subject) -> Check:
         cause = boot.pending(host, INTEL_IOMMU.name) or lost or drift("Check the firmware.")
         return judged(_CHECK, planned, "there is no IOMMU", cause)
     if plan.waits:
-        cause = drift("The saved survey is from before the IOMMU. Run site, and deploy Nova.")
+        cause = drift("The host was surveyed before its IOMMU was on. Run site, and deploy Nova.")
         return judged(_CHECK, planned, "the plan does not offer them yet", cause)
     return judged(_CHECK, planned, planned, None)
 

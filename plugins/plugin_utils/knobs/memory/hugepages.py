@@ -142,9 +142,9 @@ def _evened(context: Context, size_kb: int, pages: PerNode) -> PerNode:
         counts = ", ".join(f"{node}: {count}" for node, count in sorted(pages.items()))
         context.findings.note(
             "hugepages-evened",
-            f"It gets {total} pages of {size} and not {wanted}, because the kernel splits a total "
-            "evenly and one node has less room. Give the nodes like shares of dedicated CPUs, or "
-            f"on a kernel that takes pages per node set pages: {{{counts}}}.",
+            f"It gets {total} pages of {size} instead of {wanted}, because the kernel splits a "
+            "total evenly and one node has less room. Give each node the same share of dedicated "
+            f"CPUs. Or use a kernel that takes pages per node, and set pages: {{{counts}}}.",
         )
     return even
 

@@ -15,7 +15,7 @@ def is_as_expected(survey: Survey, intent: Intent) -> bool:
 
 
 def how_to_expect(gib: int) -> str:
-    return f"If that is meant, set {EXPECTED_MEMORY.name}: {gib}G for this host"
+    return f"If that is intended, set {EXPECTED_MEMORY.name}: {gib}G for this host"
 
 
 def check_loss(survey: Survey, intent: Intent, findings: Findings) -> None:
@@ -40,6 +40,6 @@ def check_loss(survey: Survey, intent: Intent, findings: Findings) -> None:
         "error" if derived else "warning",
         "memory-lost",
         f"It has {gib} GiB of memory ({nodes}), and {before}"
-        f"{', so its `auto` pages are not planned anew' if derived else ''}. Look for a failed "
+        f"{', so its `auto` pages stay as they are' if derived else ''}. Look for a failed "
         f"DIMM, and survey again after the repair. {how_to_expect(gib)}.",
     )

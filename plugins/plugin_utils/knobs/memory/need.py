@@ -41,7 +41,10 @@ def check_need(host: Audited) -> None:
     room = sum(map(state.node_ordinary_mb, state.survey.home_nodes))
     remedy = f"Set {RESERVE.name} to {ample if ample < room // 2 else need}"
     if need >= room:
-        remedy = f"Only {room} MiB are outside hugepages, so have fewer pages, guests or services"
+        remedy = (
+            f"Only {room} MiB are outside hugepages, so give the host fewer pages, guests or "
+            "services"
+        )
     place = state.merged.of(RESERVED_MEMORY).place
     source = place if asked is None else f"{RESERVE.name}: {asked}"
     host.remarks.warning(

@@ -71,26 +71,30 @@ RESERVE = optional(
 SERVICE_MEMORY = optional(
     "novatune_service_memory_mb",
     values.mebibytes_or_auto,
-    "What other services on the host need, such as control, network or monitoring. It is added "
-    "to an C(auto) reserve. C(auto) estimates it from the host's groups.",
+    "The memory that other services on the host need, such as control, network or monitoring. An "
+    "C(auto) reserve grows by this much. Give a size, or C(auto) for an estimate from the host's "
+    "groups.",
 )
 EXPECTED_MEMORY = optional(
     "novatune_expected_memory_mb",
     values.mebibytes,
-    "The memory that the host is meant to have, in MiB or as a size such as C(224G). Set it where "
-    "a host has less than it had, or than its twins, on purpose. A host with less is named.",
+    "The memory that the host is meant to have, in MiB or as a size such as C(224G). The plan "
+    "reports a host that has less. Set it if you have taken memory out, or if a host has less "
+    "than similar ones on purpose.",
 )
 TYPICAL_GUEST = Variable(
     "novatune_typical_guest_memory_mb",
     values.mebibytes,
-    "The guest size by which that number of guests is estimated.",
+    "The memory of a typical guest. An C(auto) reserve uses it to estimate how many guests the "
+    "host could hold.",
     default=4096,
 )
 HUGEPAGES = Variable(
     "novatune_hugepages",
     _page_requests,
-    "A list of C({size: 1G, pages: P, host_pages: H}), whose first size is the default. P is "
-    "C(auto) (each node's dedicated share of its guest memory), a total, or C({node: count}). H "
-    "is optional, and is C({node: count}) of those pages that are kept from Nova.",
+    "The hugepages, as a list such as C([{size: 1G, pages: auto}]). The first size is the "
+    "kernel's default. C(pages) is a total, or C({node: count}), or C(auto) for the dedicated "
+    "CPUs' share of each node's memory. An entry may also have C(host_pages), as "
+    "C({node: count}), for pages that Nova must leave to the host.",
     default=[],
 )

@@ -39,15 +39,25 @@ LOCAL_STORAGE = optional(
 DEVICES = Variable(
     "novatune_ssd_devices",
     _devices,
-    "Whole disks to make that file system from, best as C(/dev/disk/by-id/) paths.",
+    "The whole disks from which C(tune) makes the file system for local storage. Name them by "
+    "their C(/dev/disk/by-id/) paths if you can.",
     default=[],
 )
-WIPE = Variable("novatune_ssd_wipe", _devices, "Those of the disks that may be erased.", default=[])
+WIPE = Variable(
+    "novatune_ssd_wipe",
+    _devices,
+    "The disks of C(novatune_ssd_devices) that C(tune) may erase, although they hold something.",
+    default=[],
+)
 FILESYSTEM = Variable(
-    "novatune_ssd_filesystem", values.one_of(*FILESYSTEMS), "C(xfs) or C(ext4).", default="xfs"
+    "novatune_ssd_filesystem",
+    values.one_of(*FILESYSTEMS),
+    "The type of that file system, C(xfs) or C(ext4).",
+    default="xfs",
 )
 RAID_LEVEL = optional(
     "novatune_ssd_raid_level",
     _raid_level,
-    "C(1) or C(10). Unset, two or three disks get RAID 1, and more get RAID 10.",
+    "The RAID level, C(1) or C(10). By default two or three disks get RAID 1, and more get RAID "
+    "10.",
 )

@@ -82,7 +82,7 @@ def _first_that_holds(
         offered = {variable.name: value for variable, value in offer.values.items()}
         values = {name: value for name, value in offered.items() if name not in host.settings}
         if nulls := [name for name in offered if host.settings.get(name, ...) is None]:
-            return best, f"{nulls[0]} is null, which says not to manage that."
+            return best, f"{nulls[0]} is set to null, so you keep this setting unmanaged."
         if not values:
             # With what an earlier run has chosen, the offers before that one still fail.
             return best, ""

@@ -70,11 +70,11 @@ def _why(run: Run, name: str) -> str:
     if name not in run.reading.guests:
         return "The load of its guests is unknown."
     if name in run.rule.settling:
-        return "A guest has just come or gone, which that figure may not show yet."
+        return "A guest has just come or gone, and the measured load may not show that yet."
     if name not in run.staying:
         if len(run.made) >= run.settings.max_moves:
             return f"The run's budget is used up ({PREFIX}max_moves is {run.settings.max_moves})."
-        return "The run has given up, after many hotter hosts that could give no guest."
+        return "The run has stopped looking, since many hotter hosts had no guest that could move."
     parts = {
         "Guests that stay": +run.staying[name],
         "Cool hosts that cannot take the others": Counter(run.objections[name].values()),
