@@ -83,8 +83,8 @@ class InventoryFolder:
                 )
         if not self.edit(owner, {"novatune_probe": 0}):
             return (
-                f"Nothing can be added to {file}, which is encrypted, JSON, ended by `...` or not "
-                f"valid YAML. Move that file into a folder {owner.stem}/."
+                f"Nothing can be appended to {file}, which is encrypted, JSON, or YAML that no "
+                f"line may follow, as after `{{}}` or `...`. Move it into a folder {owner.stem}/."
             )
         findings = Findings(owner.name)
         if owner == of_host(owner.name) and file not in self.texts and file.count("/") == 1:
