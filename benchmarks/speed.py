@@ -1,4 +1,4 @@
-"""Time the built-in CPU pair against a stock Nova pass over the same hosts."""
+"""Time the built-in CPU pair and the guard against a stock Nova pass over the same hosts."""
 
 import argparse
 import contextlib
@@ -26,7 +26,7 @@ STATES = ("healthy", "refusing", "hanging", "hanging, no data")
 
 
 def fleet(size: int, server: Server) -> list[Any]:
-    """Hosts as Kolla labels them, in two aggregates each, and half with dedicated CPUs too."""
+    """Hosts as Kolla labels them, in two aggregates each. Half have dedicated CPUs and pages."""
     rng = random.Random(size)
     zones = [cloud.aggregate() for _ in range(3)]
     racks = [cloud.aggregate(cpu_load_limit=0.9, weight_multiplier=8) for _ in range(size // 20)]
@@ -44,6 +44,8 @@ def fleet(size: int, server: Server) -> list[Any]:
                 aggregates=[zones[number % 3], racks[number % len(racks)]],
             )
         )
+        if number % 2:
+            cloud.with_memory(hosts[-1], 2**19, 384)
         busy = rng.uniform(0.05, 0.95)
         for query, value in ((BUSY, busy), (PEAK, min(busy * 1.3, 1)), (SAMPLED, NOW - 10)):
             labels = {"__name__": query, "instance": f"{ip}:9100", "nodename": name}
@@ -59,6 +61,21 @@ def rebuilt(host: Any) -> Any:
     )
     state.aggregates = list(host.aggregates)
     return state
+
+
+def summaries(hosts: list[Any]) -> dict[str, Any]:
+    """As Placement answers a request."""
+    return {
+        host.uuid.encode().decode(): {
+            "resources": {
+                "MEMORY_MB": {
+                    "capacity": host.total_usable_ram_mb,
+                    "used": host.total_usable_ram_mb - host.free_ram_mb,
+                }
+            }
+        }
+        for host in hosts
+    }
 
 
 class Stopwatch:
@@ -91,7 +108,8 @@ def plugin_in(state: str, size: int) -> Iterator[tuple[cloud.Scheduler, list[Any
     """Yield a scheduler whose background thread has met Prometheus in that state."""
     server = Server()
     hosts = fleet(size, server)
-    scheduler = cloud.Scheduler(f"endpoints = {server.url}\ntimeout = 3600\nrefresh_interval = 290")
+    options = "timeout = 3600\nrefresh_interval = 290\nguard_ordinary_memory = true"
+    scheduler = cloud.Scheduler(f"endpoints = {server.url}\n{options}")
     refresher, feed = SHARED.runtime.refresher, SHARED.runtime.cpu.feed
     if state != "hanging, no data":
         refresher.refresh_all()
@@ -125,6 +143,7 @@ def measure(state: str, size: int, passes: int) -> tuple[float, float, float, fl
             request = cloud.spec()
             if state == "healthy":
                 SHARED.runtime.refresher.refresh_all()
+            SHARED.runtime.guard.note_summaries(request, summaries(hosts))
             stopwatch.seconds = 0.0
             # In turns, so that a machine whose speed drifts affects both alike.
             alone = cpu_seconds(stock.rank, [*map(rebuilt, hosts)], request)
@@ -132,7 +151,9 @@ def measure(state: str, size: int, passes: int) -> tuple[float, float, float, fl
             rows.append((alone, stopwatch.seconds, stopwatch.seconds / alone))
             # Guests come and go between requests.
             for host in rng.sample(hosts, size // 50):
-                host.vcpus_used += rng.choice((-4, 4))
+                change = rng.choice((-4, 4))
+                host.vcpus_used += change
+                host.free_ram_mb -= change * 2048
         assert (len(ours.passing(hosts)) == size) == (state == "hanging, no data")
     alone, inside, share = map(statistics.median, zip(*rows, strict=True))
     return alone, inside, share, rows[0][1]

@@ -39,6 +39,6 @@ class ActionModule(FleetAction):
         result["scheduler_jobs"] = {host: keep for host, keep in schedulers.items() if host in live}
         if result["scheduler_jobs"] and self.bundle:
             result["bundle"] = self.bundle.packed
-        concerned = inventory.fleet_intent.external_scheduler and inventory.selected_schedulers
+        concerned = inventory.fleet_intent.wants_plugin and inventory.selected_schedulers
         refusals = self.scheduler_refusals(plan) if concerned else {}
         return result | {"refusals": refusals | work.host_refusals(plan, computes)}

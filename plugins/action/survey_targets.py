@@ -10,7 +10,7 @@ class ActionModule(FleetAction):
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         config_host, inventory = self.connect(), self.inventory
         hosts = set(inventory.selected_schedulers).difference(inventory.compute_names)
-        if inventory.fleet_intent.external_scheduler or not hosts:
+        if inventory.fleet_intent.wants_plugin or not hosts:
             return {"spared": []}
         surveys = config_host.surveys(hosts)
         return {"spared": sorted(h for h in hosts if not installed_versions(surveys.get(h)))}

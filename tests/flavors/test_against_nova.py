@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.support import CHECKOUT
-from tests.support.in_nova import THREADS, run_cases
+from tests.support.in_nova import PLUGIN, THREADS, run_cases
 
 # The slow cases get a process each, and so can run side by side.
 API = re.findall(
@@ -25,3 +25,8 @@ API = re.findall(
 )
 def test_in_nova(cases):
     run_cases(cases, THREADS)
+
+
+def test_the_guard_of_ordinary_memory():
+    """Under eventlet, since the fixture for Placement cannot serve two threads at once."""
+    run_cases("guard", PLUGIN)

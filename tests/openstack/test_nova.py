@@ -1,12 +1,11 @@
 import pytest
 
-from tests.support import CHECKOUT
-from tests.support.in_nova import run_cases
+from tests.support.in_nova import PLUGIN, run_cases
 
 
 def run_in_nova(deployment, cases):
     variables = {
-        "PYTHONPATH": str(CHECKOUT / "roles/external_scheduler/files/novatune_scheduler/src"),
+        **PLUGIN,
         "KOLLA_OUTPUT": str(deployment.output),
         "PLAN_JSON": str(deployment.cloud.root / "state/plan.json"),
     }

@@ -152,11 +152,16 @@ class Moment:
     def bundle(self):
         return {name: text.encode() for name, text in self.given.get("bundle", {}).items()}
 
-    def plan(self, *, audited=False):
-        given = self.given
+    def plan(self, *, audited=False, guard=False):
+        """Release f1e792b had no guard of ordinary memory. test_guard_default.py has that."""
+        given, said = self.given, {"novatune_guard_ordinary_memory": guard}
         hosts = [
             [
-                InventoryHost(name, given["settings"][name], given["variables"].get(name, {}))
+                InventoryHost(
+                    name,
+                    given["settings"][name] | (said if self.bundle else {}),
+                    given["variables"].get(name, {}),
+                )
                 for name in group
             ]
             for group in (self.computes, self.schedulers)
@@ -179,8 +184,8 @@ class Moment:
             audit_fleet(plan, *hosts, [*self.computes, *self.schedulers], repository)
         return plan
 
-    def writes(self):
-        plan = self.plan()
+    def writes(self, **choices):
+        plan = self.plan(**choices)
         return [
             {path: edit.after for path, edit in batch.values()}
             for service in writes.SERVICES

@@ -5,11 +5,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from plugins.module_utils.hardware.deployed import PATH as DEPLOYED
+from plugins.plugin_utils.base.findings import Findings
 from plugins.plugin_utils.fleet.plan import plan_fleet
 from plugins.plugin_utils.host.surveys import dump
 from plugins.plugin_utils.kolla.overlays import OverlayTree
 from plugins.plugin_utils.kolla.variables import VariableFiles
 from plugins.plugin_utils.planner.inputs import ExternalInputs, InventoryHost, Repository
+from plugins.plugin_utils.variables.fleet import parse_fleet_intent
 from plugins.plugin_utils.verbs.audit.fleet import audit_fleet
 from tests.support.machines import Machine
 from tests.support.planning import HOST, OUR_FILE, SHARED_FILE, Planned, section
@@ -88,7 +90,8 @@ class Cloud:
         }
         surveys = {name: text for name, text in (surveys | self.surveys).items() if text}
         overlays = {name: text for name, text in self.overlays.items() if text is not None}
-        version = VERSION if self.intent.get("external_scheduler") else None
+        said = {name: host(name).settings for name in (*self.machines, SCHEDULER)}
+        version = VERSION if parse_fleet_intent(said, Findings("")).wants_plugin else None
         repository = Repository(
             surveys,
             OverlayTree(overlays),

@@ -8,6 +8,7 @@ from tests.support import CHECKOUT, tool
 
 # A server on loopback needs a real thread.
 THREADS = {"OS_NOVA_DISABLE_EVENTLET_PATCHING": "true"}
+PLUGIN = {"PYTHONPATH": str(CHECKOUT / "roles/external_scheduler/files/novatune_scheduler/src")}
 
 
 def run_cases(cases, variables):

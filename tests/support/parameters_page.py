@@ -75,6 +75,12 @@ def writers():
                     written(base | {variable.name.removeprefix("novatune_"): value}) - without
                 ):
                     found[row][variable.name] = None
+    # The guard is no host's own variable, and acts only beside a reserve.
+    guard = {"guard_ordinary_memory": True}
+    for row in written({"reserved_memory_mb": 8192} | guard) - written(
+        {"reserved_memory_mb": 8192}
+    ):
+        found[row]["novatune_guard_ordinary_memory"] = None
     return found
 
 

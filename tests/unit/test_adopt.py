@@ -333,3 +333,10 @@ def test_what_we_wrote_for_any_intent_is_adopted_with_the_same_result(seed):
         assert sorted(again.tuning.kernel_args) == sorted(wrote.kernel_args)
         seen.update(values.keys())
     assert min(seen[name] for name in ("hugepages", "cpu_shared_set", "isolate_cpus")) >= 3, seen
+
+
+def test_under_the_guard_a_reserve_is_adopted_without_the_nodes_shares():
+    machine = tuned(RESERVE + SETS, f"{ONE_G} hugepages=48", (24, 24), BUSY)
+    values, left_out = adopted(machine, settings={HOST: {"novatune_guard_ordinary_memory": True}})
+    assert values == BOTH | pages(48) | {"reserved_memory_mb": 16384, "reserve_on_nodes": False}
+    assert not left_out

@@ -82,9 +82,12 @@ def test_a_flavor_that_overfills_the_ordinary_memory(cloud, in_specs):
     cloud.machines["cmp2"] = SMALL
     cloud.own_intent[HOST] = {"hugepages": [{"size": "1G", "pages": 32}]}
     declare(cloud)
-    remedy = r"extra spec (\S+): (\w+)" if in_specs else r"Give it (\w+): (\w+)"
+    remedy = r"extra spec (\S+): (\w+)" if in_specs else r"Set novatune_(\w+) to (true)"
     with cloud.advised("flavor-exceeds-ordinary-memory", remedy) as (key, value):
-        declare(cloud, **({"specs": {key: value}} if in_specs else {key: value}))
+        if in_specs:
+            declare(cloud, specs={key: value})
+        else:
+            cloud.set(**{key: value})
 
 
 @pytest.mark.parametrize("others", [{}, {"cmp2": SMALL}])

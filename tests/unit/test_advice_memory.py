@@ -147,6 +147,12 @@ def test_ordinary_guests_beside_pages(cloud):
         cloud.set(accept=[code])
 
 
+def test_the_guard_for_ordinary_guests(cloud):
+    cloud.set(hugepages=pages(4))
+    with cloud.advised("ordinary-guests-on-hugepages", r"Set novatune_(\w+) to true") as name:
+        cloud.set(**{name: True})
+
+
 def test_pages_by_node_on_an_old_kernel(cloud):
     cloud.machine(release="5.15.0-91-generic")
     cloud.set(hugepages=pages({0: 4, 1: 6}))

@@ -88,6 +88,7 @@ class TestOptions:
             "endpoints": ["https://api.example.test:9091"],
             "username": ["admin"],
             "password": ["a$$b"],
+            "guard_ordinary_memory": ["true"],
             "ca_file": [""],
         }
 

@@ -152,7 +152,7 @@ def test_ordinary_guests_could_be_placed_on_the_pages():
     message = planned.message("warning", "ordinary-guests-on-hugepages")
     assert "offers 223232 MiB" in message
     assert "only 18432 MiB" in message
-    assert "hw:mem_page_size" in message
+    assert "novatune_guard_ordinary_memory" in message
 
 
 def test_pages_and_cores_on_different_nodes():

@@ -212,6 +212,12 @@ def test_overcommit_is_opt_in(sim):
     assert sim.roll(memory_ratio=1.5) is None
 
 
+def test_overcommit_ends_where_the_guard_would_refuse(sim):
+    sim.host("b", 3000, offer={"guarded": True})
+    sim.ratios["MEMORY_MB"] = 1.0
+    assert "too little ordinary memory" in refusal(sim, memory_ratio=1.5)
+
+
 def test_an_aggregate_counts_only_where_the_source_is_in_it(sim):
     sim.guest("web", specs={"aggregate_instance_extra_specs:ssd": "true"})
     sim.metadata["a"] = {("ssd", "true")}

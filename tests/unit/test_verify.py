@@ -362,13 +362,14 @@ def test_an_engine_that_is_down_leaves_novas_volume_unknown(stored):
 
 def test_the_scheduler_from_the_plan_to_the_plugins_removal(tmp_path):
     site = Site(tmp_path, SETS, is_scheduler=True).finish()
-    site.intent["external_scheduler"] = True
+    site.intent |= {"external_scheduler": True, "reserve_on_nodes": False}
     both, skip = ("scheduler-code", "scheduler-filters"), ("placement", "prometheus")
 
     def deploy(*volumes):
         site.write({"/standins/docker-scheduler-mounts": " ".join(volumes)})
         text = site.repository[SCHEDULER_FILE].partition("[external_scheduler]")
-        conf = text[0] + "{% endif %}" * bool(text[1])
+        # The lines for Prometheus need Kolla's variables.
+        conf = text[0] + text[1] + text[2][text[2].rfind("\nguard_") :]
         path = scheduler_code.DEPLOYED_CONF
         live.deploy(site, conf, path=path, nova_scheduler_extra_volumes=volumes)
 
@@ -385,6 +386,9 @@ def test_the_scheduler_from_the_plan_to_the_plugins_removal(tmp_path):
     site.write({"/standins/podman-scheduler-mounts": scheduler_code.volume(VERSION)})
     assert site.differing(skip=skip) == {}
     site.files.put("/standins/podman-scheduler-mounts", None)
+    site.edit(scheduler_code.DEPLOYED_CONF, "ordinary_memory = true", "ordinary_memory = false")
+    assert site.differing(skip=skip) == {"scheduler-filters": DEPLOY}
+    deploy(scheduler_code.volume(VERSION))
 
     site.write({f"{scheduler_code.FOLDER}/{VERSION}/__init__.py": "edited"})
     assert site.differing(skip=skip) == {"scheduler-code": "drifted"}
@@ -435,7 +439,7 @@ def test_rules_that_measure_the_cpus_of_a_former_plan(tmp_path):
 
 
 def test_the_series_are_unknown_while_the_schedulers_plan_is_refused(site):
-    site.intent["external_scheduler"] = True
+    site.intent |= {"external_scheduler": True, "guard_ordinary_memory": False}
     assert site.plan().scheduler is None
     assert site.differing() == {"prometheus": "unknown"}
 

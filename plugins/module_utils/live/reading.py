@@ -24,7 +24,10 @@ from .libvirt import read_cells
 from .storage import read_mount
 
 _TUNED_KEY = "tuned.non_isolcpus"
-_SCHEDULER_OPTIONS = {"filter_scheduler": ("enabled_filters", "weight_classes")}
+_SCHEDULER_OPTIONS = {
+    "filter_scheduler": ("enabled_filters", "weight_classes"),
+    "external_scheduler": ("guard_ordinary_memory",),
+}
 
 
 def read_live(host: Host, topics: Collection[str], skip: Collection[str] = ()) -> dict[str, Any]:

@@ -49,6 +49,8 @@ class Offer:
     state: HostState | None = field(default=None, compare=False, repr=False)
     fading: tuple[str, ...] = ()
     """Of VCPU, PCPU and hugepages, those that its next deploy or boot would take some of."""
+    guarded: bool = False
+    """Whether the scheduler holds it to its ordinary memory, times Placement's ratio."""
 
 
 @dataclass(frozen=True)
@@ -169,6 +171,7 @@ def offer(host: HostPlan) -> Offer | None:
         bool(state.shared or state.legacy),
         state,
         _fading(state, host.written.filled(state, host.written.unknown)),
+        host.guarded and bool(pages),
     )
 
 

@@ -6,11 +6,12 @@ from dataclasses import replace
 from ..cloud.nova import Nova, Server
 from ..flavors import keys, rules
 from ..flavors.keys import UnbootableError
-from ..flavors.numa import SMALL_KB, Filling
+from ..flavors.numa import Filling
 from ..flavors.occupied import emulator_cpus, parts_of
 from ..flavors.rules import Cell, Request
 from ..flavors.shape import HostShape
 from ..host.guests import Guest
+from ..host.pools import SMALL_KB
 from ..host.state import HostState
 
 

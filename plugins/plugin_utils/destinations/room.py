@@ -1,4 +1,4 @@
-"""Where guests can go. Nova's scheduler has the last word, but knows nothing of ordinary memory."""
+"""Where guests can go. Nova's scheduler has the last word, but may not guard ordinary memory."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..cloud.nova import Nova, Server, Service
-from ..flavors.numa import SMALL_KB
 from ..flavors.occupied import left_by
 from ..flavors.shape import HostShape
+from ..host.pools import SMALL_KB
 from . import likeness, numa
 from .guests import GroupHosts, Need, page_kb
 from .members import Member, Offer
@@ -132,6 +132,9 @@ class Rooms:
             paged = sum(
                 s.memory_mb for s in residents or () if page_kb(s, member.census) is not None
             )
+            ratio = self.memory_ratio
+            if member.offer.guarded:
+                ratio = min(ratio, provider.ratios.get("MEMORY_MB", ratio))
             rooms[host] = Room(
                 member,
                 member.offer,
@@ -139,7 +142,7 @@ class Rooms:
                 provider.free,
                 provider.most,
                 # Placement counts the guests that are on their way too.
-                member.offer.ordinary_mb * self.memory_ratio - max(provider.used_mb - paged, 0),
+                member.offer.ordinary_mb * ratio - max(provider.used_mb - paged, 0),
                 sum(member.offer.pages_mb.values()) - paged,
                 provider.traits,
                 self._metadata.get(host, ()),

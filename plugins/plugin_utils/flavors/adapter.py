@@ -1,6 +1,7 @@
 """Read the fleet's plan for the flavors. Nothing else here knows the planner's types."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..base.findings import Findings
@@ -74,15 +75,21 @@ def _member(name: str, plan: HostPlan, api: Aliases | None) -> Member:
     # Until Nova is seen to have left its local disks, a new guest could still land on them.
     local = storage.running or (storage.written if plan.staged else storage.local)
     coming = PCI_PASSTHROUGH.of(plan.tuning).devices
-    shape = _equipped(shape_of(plan.planned, storage.planned), plan.planned, api, coming)
-    written = _equipped(shape_of(state, local), state, api)
+
+    def scheduled(shape: HostShape | None) -> HostShape | None:
+        return replace(shape, guarded=True) if shape and plan.guarded else shape
+
+    shape = scheduled(_equipped(shape_of(plan.planned, storage.planned), plan.planned, api, coming))
+    written = scheduled(_equipped(shape_of(state, local), state, api))
     held = plan.staged and written is None
     return Member(
         shape,
         names,
         held,
         meanwhile=None if written == shape else written,
-        room_now=lambda: _room_now(plan.census, running_state(state.survey, state.merged), api),
+        room_now=lambda: scheduled(
+            _room_now(plan.census, running_state(state.survey, state.merged), api)
+        ),
     )
 
 

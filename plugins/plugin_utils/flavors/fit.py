@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ...module_utils.boot.cmdline import size_text
+from ..host.pools import SMALL_KB
 from .devices import Stock
-from .numa import SMALL_KB, Filling, Shortage
+from .numa import Filling, Shortage
 from .rules import Cell, Request
 from .shape import HostShape
 
@@ -35,8 +36,7 @@ def fit(name: str, request: Request, host: HostShape) -> Fit:
         return Fit(name, 0, f"{limit.reason}; {remedy}")
     backed = None
     if request.page_size in (None, "small", SMALL_KB) and not host.file_backed_mb:
-        ordinary_mb = sum(node.ordinary_mb for node in host.nodes) - host.reserved_mb
-        backed = max(int(ordinary_mb * host.ram_ratio), 0) // request.memory_mb
+        backed = _ordinary_mb(host) // request.memory_mb
     overfull = backed is not None and backed < limit.guests
     unseen = ", without counting devices" if request.devices and host.devices is None else ""
     return Fit(name, limit.guests, limit.reason + unseen, backed if overfull else None)
@@ -53,15 +53,36 @@ def _limit(request: Request, host: HostShape) -> _Limit:
     if refusal := _wrong_kind(request, host):
         return refusal
     limit = min((*devices, *_placement(request, host)), key=lambda limit: limit.guests)
+    guard = _guard(request, host)
+    if guard and request.page_size in (None, "small", SMALL_KB):
+        limit, guard = min(limit, guard, key=lambda limit: limit.guests), None
     if not request.cells or not limit.guests:
         return limit
-    filling = Filling(host, request)
+    filling, on_small_pages = Filling(host, request), 0
     for count in range(limit.guests):
         if not filling.add_guest():
             if filling.lacking_alias:
                 return _affinity_limit(count, filling.lacking_alias, filling)
             return _numa_limit(count, filling.shortages)
+        on_small_pages += filling.page_size == SMALL_KB
+        if guard and on_small_pages > guard.guests:
+            return guard._replace(guests=count)
     return limit
+
+
+def _ordinary_mb(host: HostShape) -> int:
+    ordinary_mb = sum(node.ordinary_mb for node in host.nodes) - host.reserved_mb
+    return max(int(ordinary_mb * host.ram_ratio) - host.used_ordinary_mb, 0)
+
+
+def _guard(request: Request, host: HostShape) -> _Limit | None:
+    """How many of them the scheduler's guard admits to ordinary memory."""
+    if not host.guarded or all(node.ordinary_mb == node.memory_mb for node in host.nodes):
+        return None
+    needed, offered = request.memory_mb, _ordinary_mb(host)
+    if needed > offered:
+        return _Limit(0, f"needs {needed} MiB of ordinary memory, the host offers {offered}")
+    return _Limit(offered // needed, _limited_by("ordinary memory"))
 
 
 def _devices(request: Request, host: HostShape) -> Iterator[_Limit]:

@@ -39,9 +39,9 @@ def warn_of_landing(
         findings.warning(
             "flavor-exceeds-ordinary-memory",
             f"Nova admits {worst.count} guests of this flavor to {some(hosts)}, whose ordinary "
-            f"memory holds {worst.ordinary_count}. Beyond that, the kernel kills guests. Give it "
-            f"page_size: small, or keep it away with the extra spec {aggregates.HUGEPAGES_SPEC}: "
-            "false.",
+            f"memory holds {worst.ordinary_count}. Beyond that, the kernel kills guests. Set "
+            "novatune_guard_ordinary_memory to true, or keep the flavor away with the extra spec "
+            f"{aggregates.HUGEPAGES_SPEC}: false.",
         )
     local = sorted(host for shape, hosts, _ in reached if shape.local_storage for host in hosts)
     if local and aggregates.LOCAL_STORAGE_SPEC not in flavor.specs:

@@ -4,12 +4,11 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
+from ..host.pools import SMALL_KB
 from .devices import Stock
 from .keys import PageSize
 from .rules import Cell, Request
 from .shape import HostShape, NodeShape
-
-SMALL_KB = 4
 
 
 class Shortage(NamedTuple):

@@ -10,9 +10,9 @@ from ...module_utils import cpuset
 from ...module_utils.cpuset import CpuSet
 from ...module_utils.parameters import DEDICATED_SET
 from ..host.guests import Census, Guest
+from ..host.pools import SMALL_KB
 from ..host.state import HostState
 from ..kolla.overlays import Merged
-from .numa import SMALL_KB
 from .shape import DEFAULT_CPU_RATIO, DEFAULT_RAM_RATIO, HostShape, NodeShape
 
 
@@ -46,7 +46,7 @@ def shape_of(state: HostState, local_storage: bool = False) -> HostShape | None:
                 dedicated_cores=_threads_by_core(survey.cores, node.cpus & state.dedicated),
                 shared_cpus=len(node.cpus & state.floating),
                 pages=tuple((size, state.guest_pages(number, size)) for size in sizes),
-                ordinary_kept_mb=state.kept_pages.get((number, SMALL_KB), 0) * SMALL_KB // 1024,
+                ordinary_kept_mb=state.node_kept_mb(number),
             )
         )
     return HostShape(
@@ -124,6 +124,9 @@ def room_now(census: Census, state: HostState) -> HostShape | None:
         nodes=tuple(nodes),
         used_vcpus=sum(not (cpus and cpus <= state.dedicated) for cpus in vcpus),
         used_mb=sum(part.mb for guest in census.guests for part in guest.memory),
+        used_ordinary_mb=sum(
+            p.mb for guest in census.guests for p in guest.memory if not p.page_kb
+        ),
     )
 
 

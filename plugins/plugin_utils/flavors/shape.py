@@ -43,6 +43,9 @@ class HostShape:
     used_vcpus: int = 0
     used_mb: int = 0
     """What guests hold in Placement, with or without a NUMA topology."""
+    used_ordinary_mb: int = 0
+    guarded: bool = False
+    """Whether the scheduler holds guests without hugepages to the ordinary memory."""
     devices: tuple[DeviceShape, ...] | None = None
     """Those that are free. None is unknown, and then they are not counted."""
     sockets: tuple[int | None, ...] = ()

@@ -14,6 +14,7 @@ from ..host.outcome import HostPlan
 from ..planner.cpu_pools import choose_cpu_models
 from ..planner.host import plan_host
 from ..planner.inputs import InventoryHost, Repository, is_safe_name
+from ..scheduler.guard import is_guarded
 from ..scheduler.plan import SchedulerPlan, plan_scheduler
 from ..variables.accept import accepted_by_all
 from .api import API, ApiPlan, plan_api
@@ -41,7 +42,8 @@ def plan_fleet(
     computes = sorted(map(repository.as_kolla_sees, computes), key=attrgetter("name"))
     schedulers = sorted((h for h in schedulers if is_safe_name(h.name)), key=attrgetter("name"))
     cpu_pools = choose_cpu_models(computes, repository)
-    repository = replace(repository, cpu_pools=cpu_pools)
+    guarded = is_guarded([*computes, *schedulers], repository)
+    repository = replace(repository, cpu_pools=cpu_pools, guarded=guarded)
     hosts = {host.name: plan_host(host, repository) for host in computes}
 
     # What belongs to no one compute host is accepted by a whole group.

@@ -22,6 +22,7 @@ from ..host.surveys import NewerSurveyError
 from ..planner.inputs import InventoryHost, Repository, without_misread_numbers
 from ..planner.intent import LOCATIONS
 from ..planner.locations import LocationError, Locations, find_locations
+from ..variables.fleet import FleetIntent
 from ..verbs.audit.fleet import audit_fleet
 from . import runs, secrets
 from .bundle import Bundle, BundleError, gather
@@ -87,7 +88,9 @@ class FleetAction(ActionBase):  # type: ignore[misc]
     @cached_property
     def bundle(self) -> Bundle | None:
         intent = self.inventory.fleet_intent
-        return gather(intent) if intent.external_scheduler else None
+        # The guard alone takes none of the operator's additions.
+        wanted = intent if intent.external_scheduler else FleetIntent()
+        return gather(wanted) if intent.wants_plugin else None
 
     def show(self, lines: Iterable[str]) -> None:
         text = "\n".join(lines).strip("\n")

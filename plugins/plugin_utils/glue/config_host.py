@@ -155,7 +155,7 @@ class ConfigHost:
             for name in variables.group_vars_candidates(group)
         ]
         osism = [f"{where.osism_repository}/{n}" for n in netbox.SETTINGS if where.osism_repository]
-        wanted = inventory.fleet_intent.external_scheduler
+        wanted = inventory.fleet_intent.wants_plugin
         extra_vars = variables.extra_vars_candidates(where.config_dir)
         paths = [
             *map(where.survey, hosts),

@@ -26,5 +26,11 @@ class Audited:
         intent = Intent({variable: self.plan.intent[variable] for variable in kept})
         survey, merged = self.state.survey, self.state.merged
         return Context(
-            intent, survey, merged, self.remarks, self.variables, census=self.plan.census
+            intent,
+            survey,
+            merged,
+            self.remarks,
+            self.variables,
+            census=self.plan.census,
+            guarded=self.plan.guarded,
         )

@@ -47,6 +47,8 @@ class Context:
     """The lines that our block has before this run."""
     census: Census = field(default_factory=Census)
     cpu_pools: Mapping[str, PoolChoice] = field(default_factory=dict)
+    guarded: bool = False
+    """Whether the schedulers guard its ordinary memory."""
 
     plans: dict[object, Any] = field(default_factory=dict)
     options: dict[Parameter, list[str]] = field(default_factory=dict)

@@ -10,7 +10,17 @@ from ...module_utils.parameters import CPU_RATIO, RAM_RATIO
 from .guests import Guest
 from .state import HostState
 
-Kind = Literal["unpinned", "pin", "undedicated", "unisolated", "vcpus", "pages", "memory", "device"]
+Kind = Literal[
+    "unpinned",
+    "pin",
+    "undedicated",
+    "unisolated",
+    "vcpus",
+    "pages",
+    "memory",
+    "unreserved",
+    "device",
+]
 FLOATS: tuple[Kind, ...] = ("undedicated", "unisolated")
 """What a guest needs of the CPUs over which it floats."""
 
@@ -80,6 +90,8 @@ class Demand:
                     needs[Need("pages", node, part.page_kb)] += -(-part.mb * 1024 // part.page_kb)
                 else:
                     needs[Need("memory", node)] += part.mb
+            if part.node is not None and not part.page_kb:
+                needs[Need("unreserved", part.node)] += part.mb
         needs.update(self._device_needs(guest.devices))
         return needs, floats, needs[Need("vcpus")] - floating_vcpus
 
@@ -98,7 +110,10 @@ class Demand:
         return list(dict.fromkeys(needs))
 
     def add_unseen(self) -> None:
-        """Guests that cannot be read may use all that the host has offered."""
+        """Guests that cannot be read may use all that the host has offered.
+
+        A node's share of the reserve is no part of that, since to keep it stops no guest.
+        """
         self.amounts |= Counter(self._device_needs(None))
         for past in self._pasts:
             pinnable = past.dedicated | past.legacy if past.sets_known else past.survey.cpus
@@ -161,6 +176,9 @@ class Demand:
             return sum(state.guest_pages(node, size_kb) for node in nodes)
         if kind == "memory":
             return state.ordinary_mb if at is None else state.node_ordinary_mb(at)
+        if kind == "unreserved" and at is not None:
+            kept_mb = state.node_kept_mb(at)
+            return state.node_ordinary_mb(at) - kept_mb if kept_mb else None
         if not state.sets_known:
             return None
         if kind == "vcpus":

@@ -62,6 +62,8 @@ class HostPlan:
     staged: bool = False
     waits: Half | None = None
     """The half that is not written until the other is in force."""
+    guarded: bool = False
+    """Whether the schedulers guard its ordinary memory."""
 
     @property
     def status(self) -> Literal["ok", "staged", "refused"]:

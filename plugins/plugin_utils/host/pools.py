@@ -7,6 +7,8 @@ from ...module_utils.boot import cmdline
 from ..variables.model import PerNode
 from .surveys import Survey
 
+SMALL_KB = 4
+
 
 @dataclass(frozen=True)
 class Pool:

@@ -18,7 +18,7 @@ from . import nova_options, passthrough
 from .nova_options import INITIAL_RATIOS, Pages
 from .passthrough import Passthrough
 from .pci import Device
-from .pools import boot_pools
+from .pools import SMALL_KB, boot_pools
 from .surveys import Survey
 
 _NONE: CpuSet = frozenset()
@@ -168,6 +168,11 @@ class HostState:
     def node_ordinary_mb(self, node: int) -> int:
         total_kb = self.survey.nodes[node].mem_kb if node in self.survey.nodes else 0
         return max((total_kb or 0) // 1024 - self.paged_mb(node), 0)
+
+    def node_kept_mb(self, node: int) -> int:
+        """What reserved_huge_pages keeps of the node's ordinary memory."""
+        kept_mb = self.kept_pages.get((node, SMALL_KB), 0) * SMALL_KB // 1024
+        return kept_mb and min(kept_mb, self.node_ordinary_mb(node))
 
     @cached_property
     def ordinary_mb(self) -> int:

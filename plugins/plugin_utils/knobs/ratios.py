@@ -138,7 +138,7 @@ def _audit_memory(host: Audited) -> None:
     _, _, ordinary_mb, paged_mb = state.capacity
     if ratio > 1:
         on_ordinary = ""
-        if paged_mb and ordinary_mb:
+        if paged_mb and ordinary_mb and not host.plan.guarded:
             times = (state.placement_mb - paged_mb) / ordinary_mb
             on_ordinary = (
                 " Hugepages are never overcommitted, so with all of them in use that is still "

@@ -27,7 +27,12 @@ def plan_host(host: InventoryHost, repository: Repository) -> HostPlan:
     census = guests.load(repository.guests.get(host.name))
     if why := repository.unreadable.get(f"guests/{host.name}.json"):
         census = guests.Census(gaps=(f"guests/{host.name}.json cannot be read: {why}",))
-    plan = HostPlan(findings, intent, census.aged(repository.now, intent[GUESTS_MAX_AGE]))
+    plan = HostPlan(
+        findings,
+        intent,
+        census.aged(repository.now, intent[GUESTS_MAX_AGE]),
+        guarded=repository.guarded,
+    )
     with findings.attempt():
         survey, tree = _load_survey(host.name, repository, findings), repository.tree
         own_args = cmdline.unmasked(survey.kernel.own_boot_args, intent[EXTRA])
@@ -40,7 +45,7 @@ def plan_host(host: InventoryHost, repository: Repository) -> HostPlan:
         context = Context(
             intent, survey, operators, findings, host.variables, tree, repository.variable_files
         )
-        context.census = plan.census
+        context.census, context.guarded = plan.census, plan.guarded
         context.cpu_pools = repository.cpu_pools or {}
         tuning = _tune(context, editor)
         repository.require_own_file(tuning.edit, findings)

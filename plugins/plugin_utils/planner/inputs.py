@@ -62,6 +62,8 @@ class Repository:
     """The pools' CPU models. A caller that plans only some hosts has them from a plan of all."""
     api_hosts: Sequence[str] = ()
     """The group nova-api. Where the inventory lacks it, the schedulers are taken to run the API."""
+    guarded: bool = False
+    """Whether the schedulers guard ordinary memory. That follows from the whole inventory."""
 
     def as_kolla_sees(self, host: InventoryHost) -> InventoryHost:
         """Extra vars beat the inventory when Kolla renders an overlay."""

@@ -14,6 +14,8 @@ from ..host.outcome import HostPlan, Tuning
 from ..host.state import HostState, running_state
 from ..knobs.order import KNOBS
 
+_AMOUNTS = ("vcpus", "memory", "unreserved")
+
 
 def is_staged(
     tuning: Tuning,
@@ -103,7 +105,7 @@ def lasting_harms(host: HostPlan) -> list[str]:
 
     def harms_of(then: HostState, known: Collection[Need] = ()) -> list[str]:
         # Placement may hold a ratio of its own, and overcommitted memory has another finding.
-        needs = (need for need in demand.shortfall(then) if need.kind not in ("vcpus", "memory"))
+        needs = (need for need in demand.shortfall(then) if need.kind not in _AMOUNTS)
         return _describe((n for n in needs if n not in known), demand, then, Census(guests))
 
     harms = harms_of(state) or [
@@ -175,9 +177,11 @@ def _harm(needs: Sequence[Need], demand: Demand, state: HostState, unseen: bool)
         )
     if kind in FLOATS:
         return f"CPUs {to_text(set(places))} would be dedicated or isolated under unpinned guests"
-    unit = {"vcpus": f"VCPUs at {state.cpu_ratio:g} to 1", "memory": "MiB of ordinary memory"}.get(
-        kind
-    ) or f"pages of {size_text(needs[0].size_kb)}"
+    unit = {
+        "vcpus": f"VCPUs at {state.cpu_ratio:g} to 1",
+        "memory": "MiB of ordinary memory",
+        "unreserved": "MiB of ordinary memory beside its share of the reserve",
+    }.get(kind) or f"pages of {size_text(needs[0].size_kb)}"
     return " and ".join(
         f"{'the host' if need.at is None else f'node {need.at}'} would have "
         f"{demand.offer(state, need)} {unit} where guests {'may use' if unseen else 'use'} "

@@ -26,6 +26,7 @@ def plan_json(plan: FleetPlan) -> str:
             "status": "ok" if plan.scheduler else "refused",
             "added_filters": plan.scheduler.filters if plan.scheduler else [],
             "external_version": plan.scheduler.version if plan.scheduler else None,
+            "guards_ordinary_memory": bool(plan.scheduler and plan.scheduler.guards),
         },
         "api": {
             "status": "ok" if plan.api else "refused",

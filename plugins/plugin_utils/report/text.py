@@ -172,7 +172,11 @@ def _scheduler(plan: FleetPlan) -> list[str]:
         lines.append(f"Scheduler filters: those in force, and {', '.join(plan.scheduler.filters)}")
     if plan.scheduler and plan.scheduler.version:
         hosts_with_it = [name for name, edit in plan.scheduler.volumes.items() if edit.new_body]
-        lines.append(f"Load-aware scheduling on: {some(hosts_with_it) or 'no scheduler yet'}")
+        where = some(hosts_with_it) or "no scheduler yet"
+        if plan.scheduler.load_aware:
+            lines.append(f"Load-aware scheduling on: {where}")
+        if plan.scheduler.guards:
+            lines.append(f"Guard of ordinary memory on: {where}")
     return [*lines, ""] if lines else []
 
 

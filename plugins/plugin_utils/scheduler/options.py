@@ -12,6 +12,7 @@ SECTION = "external_scheduler"
 FILTER = "novatune_scheduler.ExternalFilter"
 WEIGHER = "novatune_scheduler.ExternalWeigher"
 WEIGHERS = ("filter_scheduler", "weight_classes")
+GUARD = "guard_ordinary_memory"
 ALL_WEIGHERS = "nova.scheduler.weights.all_weighers"
 
 _BLAZAR = (
@@ -44,11 +45,24 @@ def plugin_lines(intent: FleetIntent, added_filters: Sequence[str], writer: List
         )
         + f"available_filters = {FILTER}\n"
         + writer.extended(filters.ENABLED, filters.KOLLAS, added_filters, last="ExternalFilter")
-        + writer.extended(WEIGHERS, ALL_WEIGHERS, [WEIGHER])
+        + (writer.extended(WEIGHERS, ALL_WEIGHERS, [WEIGHER]) if intent.external_scheduler else "")
         + f"[{SECTION}]\n"
-        + _settings(intent, writer)
+        + (_settings(intent, writer) if intent.external_scheduler else _without_load(intent))
+        # Former code ignores an option, where it would not start for a class that it lacks.
+        + (f"{GUARD} = true\n" if intent.wants_guard else "")
         + "{% endif %}\n"
     )
+
+
+def is_on(value: str | None) -> bool:
+    """As oslo.config reads a switch."""
+    return (value or "").lower() in ("true", "1", "on", "yes")
+
+
+def _without_load(intent: FleetIntent) -> str:
+    shadow = intent.external_scheduler_shadow
+    line = "" if shadow is None else f"shadow = {str(shadow).lower()}\n"
+    return f"enabled_filters =\nenabled_weighers =\n{line}"
 
 
 def _settings(intent: FleetIntent, writer: ListWriter) -> str:

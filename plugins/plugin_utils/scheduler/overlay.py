@@ -51,11 +51,16 @@ def plan_overlay(
         filter_lines + (external.plugin_lines(plugin, ours, writer) if plugin else "")
     )
 
+    written = [ENABLED, AVAILABLE] if plugin else [ENABLED]
+    if plugin and plugin.external_scheduler:
+        written.append(external.WEIGHERS)
+    if plugin and plugin.wants_guard:
+        written.append((external.SECTION, external.GUARD))
     for host in (None, *hosts):
         merged = editor.after(edit, scheduler_files(host))
         editor.require_readable(merged)
         _check_loadable(editor.without_block(scheduler_files(host)), ours, findings)
-        for option in (ENABLED, AVAILABLE, external.WEIGHERS) if plugin else (ENABLED,):
+        for option in written:
             for entry in reversed(merged.get(*option).candidates):
                 if (entry.file, entry.section) == (SCHEDULER_FILE, option[0]):
                     break

@@ -38,6 +38,9 @@ class SchedulerPlan:
     """Of the filters that read flavors."""
     drops_numa: bool
     """Whether it takes away our filter for pinned CPUs and pages."""
+    load_aware: bool = False
+    guards: bool = False
+    """What the plugin is there for: to place by load, to guard ordinary memory, or both."""
 
 
 def plan_scheduler(
@@ -55,8 +58,8 @@ def plan_scheduler(
     for host in schedulers:
         if host.name not in plans:
             wanted += _filters_of_scheduler(host, findings)
-    if intent.external_scheduler:
-        _check_plugin(schedulers, repository, findings)
+    if intent.wants_plugin:
+        _check_plugin(intent, schedulers, repository, findings)
     findings.stop_if_refused()
 
     edits, in_use = {}, {}
@@ -66,18 +69,19 @@ def plan_scheduler(
             host.name, installed, repository.external, repository.variable_files, findings
         )
         edits[host.name] = edit
-        if intent.external_scheduler or installed:
+        if intent.wants_plugin or installed:
             # The inventory of this run may be an older copy of the repository's, as in OSISM.
             seen = (host.variables.get(name) for name in volumes.VARIABLES)
             texts = (edit.old_body, edit.new_body, *map(str, seen))
             in_use[host.name] = sorted(set(scheduler_code.versions_in(" ".join(texts))))
 
     misspelt = any(e.code == "variable-unknown" for p in plans.values() for e in p.findings.errors)
-    if misspelt and not intent.external_scheduler and any(e.old_body for e in edits.values()):
+    if misspelt and not intent.wants_plugin and any(e.old_body for e in edits.values()):
         findings.refuse(
             "variable-unknown",
-            "A host has an unknown variable, which may be a misspelt novatune_external_scheduler, "
-            "so the scheduler's files are left as they are. Correct that variable's name.",
+            "A host has an unknown variable, which may be a misspelt novatune_external_scheduler "
+            "or novatune_guard_ordinary_memory, so the scheduler's files are left as they are. "
+            "Correct that variable's name.",
         )
 
     members = {host.name for host in (*computes, *schedulers)}
@@ -101,6 +105,8 @@ def plan_scheduler(
         versions_in_use=in_use,
         choice=choice,
         drops_numa=NUMA in written and NUMA not in overlay.filters,
+        load_aware=intent.external_scheduler,
+        guards=intent.wants_guard,
     )
 
 
@@ -146,25 +152,30 @@ def _filters_of_scheduler(host: InventoryHost, findings: Findings) -> tuple[str,
 
 
 def _check_plugin(
-    schedulers: Sequence[InventoryHost], repository: Repository, findings: Findings
+    intent: FleetIntent,
+    schedulers: Sequence[InventoryHost],
+    repository: Repository,
+    findings: Findings,
 ) -> None:
     files = repository.variable_files
+    asked = "external_scheduler" if intent.external_scheduler else "guard_ordinary_memory"
     if error := repository.external.bundle_error:
         findings.error("scheduler-plugin-invalid", error)
     if not schedulers:
         findings.error(
             "variables-conflict",
-            "novatune_external_scheduler is true, but the group nova-scheduler has no host. "
+            f"novatune_{asked} is true, but the group nova-scheduler has no host. "
             "Use the inventory that Kolla uses.",
         )
     elif files.host_vars is None:
         findings.error(
             "variables-conflict",
-            "novatune_external_scheduler is true, and its volume goes into host_vars. Set "
+            f"novatune_{asked} is true, and its volume goes into host_vars. Set "
             "novatune_inventory_dir to the folder that has host_vars, on novatune_config_host.",
         )
     volumes.check_extra_vars(files, findings)
-    rules.check_delivery(files, repository.tree.text(rules.OWN_CONFIGURATION), findings)
+    if intent.external_scheduler:
+        rules.check_delivery(files, repository.tree.text(rules.OWN_CONFIGURATION), findings)
 
 
 def _plan_rules(

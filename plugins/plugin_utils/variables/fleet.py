@@ -22,6 +22,12 @@ class FleetIntent:
         values.boolean,
         "Deploy the load-aware filter, the weigher and their Prometheus rules.",
     ] = False
+    guard_ordinary_memory: Annotated[
+        bool | None,
+        values.boolean,
+        "Let the scheduler admit a guest without hugepages only where ordinary memory is left for "
+        "it. That needs no Prometheus. By default as C(novatune_external_scheduler).",
+    ] = None
     external_scheduler_shadow: Annotated[
         bool | None, values.boolean, "Let the plugin log its decisions without applying them."
     ] = None
@@ -86,6 +92,16 @@ class FleetIntent:
         "What else makes C(plan) fail, as a list or one word. C(stale) is a file that "
         "C(configure) would change, C(staged) is a staged host, and C(warning) is any warning.",
     ] = ()
+
+    @property
+    def wants_guard(self) -> bool:
+        asked = self.guard_ordinary_memory
+        return self.external_scheduler if asked is None else asked
+
+    @property
+    def wants_plugin(self) -> bool:
+        """Whether the schedulers get our code."""
+        return self.external_scheduler or self.wants_guard
 
 
 VARIABLES: tuple[Variable[Any], ...] = tuple(

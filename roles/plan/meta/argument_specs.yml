@@ -65,6 +65,11 @@ argument_specs:
         type: raw
         description: Memory kept for the host, in MiB or as a size such as C(32G). C(auto) adds up the system,
           the OSDs, C(novatune_service_memory_mb) and an overhead for each guest that the hardware could hold.
+      novatune_reserve_on_nodes:
+        type: raw
+        default: true
+        description: With C(novatune_guard_ordinary_memory), keep each node's share of the reserve from NUMA
+          guests on small pages. C(false) leaves the host's nova.conf as it is without the guard.
       novatune_service_memory_mb:
         type: raw
         description: The memory that other services on the host need, such as control, network or monitoring.
@@ -153,6 +158,10 @@ argument_specs:
         type: raw
         default: false
         description: Deploy the load-aware filter, the weigher and their Prometheus rules.
+      novatune_guard_ordinary_memory:
+        type: raw
+        description: Let the scheduler admit a guest without hugepages only where ordinary memory is left for
+          it. That needs no Prometheus. By default as C(novatune_external_scheduler).
       novatune_external_scheduler_shadow:
         type: raw
         description: Let the plugin log its decisions without applying them.

@@ -110,6 +110,20 @@ def _cell(node, shared, pinned):
     )
 
 
+def with_memory(state, node_mb, pages):
+    """Give each of its nodes that memory, of which some is in pages of 1 GiB."""
+    counts = {4: (node_mb - pages * 1024) * 256, 2048: 0, 2**20: pages}
+    for cell in state.numa_topology.cells:
+        cell.memory = node_mb
+        cell.mempages = [
+            objects.NUMAPagesTopology(size_kb=size, total=count, used=0, reserved=0)
+            for size, count in counts.items()
+        ]
+    state.total_usable_ram_mb = state.free_ram_mb = 2 * node_mb
+    state.ram_allocation_ratio, state.updated = 1.0, timeutils.utcnow()
+    return state
+
+
 def aggregate(**options):
     metadata = {f"external_scheduler_{key}": str(value) for key, value in options.items()}
     number = next(_ids)

@@ -27,12 +27,26 @@ from .page_settings import set_page_arguments, set_reserved_pages
 from .reserve import MemoryPlan, plan_reserve
 from .rules import check_memory
 from .today import adopt_memory, keep_running_form
-from .variables import EXPECTED_MEMORY, HUGEPAGES, RESERVE, SERVICE_MEMORY, TYPICAL_GUEST
+from .variables import (
+    EXPECTED_MEMORY,
+    HUGEPAGES,
+    RESERVE,
+    RESERVE_ON_NODES,
+    SERVICE_MEMORY,
+    TYPICAL_GUEST,
+)
 from .verify import check_libvirt, check_pages, check_totals
 
 
 class Memory(Knob[MemoryPlan]):
-    variables = (RESERVE, SERVICE_MEMORY, TYPICAL_GUEST, EXPECTED_MEMORY, HUGEPAGES)
+    variables = (
+        RESERVE,
+        RESERVE_ON_NODES,
+        SERVICE_MEMORY,
+        TYPICAL_GUEST,
+        EXPECTED_MEMORY,
+        HUGEPAGES,
+    )
     checks = ("hugepages", "hugetlbfs", "memory", "available-memory", "libvirt")
 
     def concerns_nova(self, intent: Intent) -> bool:
@@ -50,7 +64,7 @@ class Memory(Knob[MemoryPlan]):
             set_page_arguments(host, filled)
             keep_running_form(host)
             host.scheduler_filters.append(NUMA)
-        set_reserved_pages(host, pools)
+        set_reserved_pages(host, pools, reserve)
         mounts = plan_mounts(host, pools)
         return replace(reserve, pools=tuple(pools), ordinary_mb=ordinary_mb, mounts=mounts)
 

@@ -6,10 +6,12 @@ from ....module_utils.boot.cmdline import size_text
 from ....module_utils.parameters import DEFAULT_PAGE_SIZE, PAGE_COUNT, PAGE_SIZE, RESERVED_PAGES
 from ...host import nova_options
 from ...host.context import Context
-from ...host.pools import Pool, dealt
+from ...host.pools import SMALL_KB, Pool, apportion, dealt
 from ...kolla.overlays import compute_file
+from .reserve import MemoryPlan
 from .rules import check_kept
 from .totals import is_too_old, kernel_needed, runs_as_total, takes_totals_only
+from .variables import RESERVE_ON_NODES
 
 
 def set_page_arguments(context: Context, pools: Sequence[Pool]) -> None:
@@ -57,13 +59,15 @@ def _counts(context: Context, pool: Pool) -> str:
     return per_node
 
 
-def set_reserved_pages(context: Context, pools: Sequence[Pool]) -> None:
+def set_reserved_pages(context: Context, pools: Sequence[Pool], memory: MemoryPlan) -> None:
     """The operator's reservations stay, except in a size for which host_pages is given."""
     counts = {
         (node, pool.size_kb): count for pool in pools for node, count in pool.host_pages.items()
     }
     if not counts:
         _check_their_reservations(context, pools)
+    shares = _shares_of_reserve(context, memory)
+    if not counts and not shares:
         return
     our_sizes = {size for _, size in counts}
     kept = {}
@@ -83,8 +87,33 @@ def set_reserved_pages(context: Context, pools: Sequence[Pool]) -> None:
             elif size in our_sizes:
                 kept[node, size] = 0
     # In KiB, since Nova takes neither 1G nor 2M.
-    lines = sorted((kept | counts).items())
+    lines = sorted((kept | counts | shares).items())
     context.set(RESERVED_PAGES, *(f"node:{at},size:{kb},count:{n}" for (at, kb), n in lines))
+
+
+def _shares_of_reserve(context: Context, memory: MemoryPlan) -> dict[tuple[int, int], int]:
+    """Return small pages by node. Only Nova's NUMA fit reads them, and it knows of no reserve."""
+    if not (context.guarded and context.intent[RESERVE_ON_NODES]):
+        return {}
+    entries = context.operators.of(RESERVED_PAGES).entries
+    if unread := [entry for entry in entries if not entry.certain or entry.value is None]:
+        context.findings.note(
+            "overlay-value-unknown",
+            f"NUMA guests can take a node's share of the reserve, because our lines for that would "
+            f"replace {unread[0].place}, which only Kolla can render. Write that line plainly.",
+        )
+        return {}
+    theirs = {found[:2] for found in map(nova_options.parse_reserved_pages, entries) if found}
+    sizes = {node: memory.node_mb[node] for node in memory.home_nodes}
+    shares = {
+        node: mb
+        for node, mb in apportion(memory.reserved_mb, sizes).items()
+        if mb and (node, SMALL_KB) not in theirs
+    }
+    if shares:
+        listed = ", ".join(f"{mb} MiB on node {node}" for node, mb in shares.items())
+        context.explain(f"of the reserve, kept from NUMA guests on small pages: {listed}")
+    return {(node, SMALL_KB): mb * 1024 // SMALL_KB for node, mb in shares.items()}
 
 
 def _check_their_reservations(context: Context, pools: Sequence[Pool]) -> None:

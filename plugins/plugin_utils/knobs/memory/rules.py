@@ -47,7 +47,7 @@ def check_memory(context: Context, cpus: CpuPlan, memory: MemoryPlan, pools: Seq
         context.findings.stop_if_refused()
     if pools:
         _check_match(context, cpus, pools)
-    if any(pool.pages for pool in every):
+    if any(pool.pages for pool in every) and not context.guarded:
         _warn_of_ordinary_guests(context, cpus, memory, ordinary_mb)
     return ordinary_mb
 
@@ -133,7 +133,7 @@ def _warn_of_ordinary_guests(
         f"Placement counts hugepages as memory, so it offers {offered_mb} MiB to "
         f"{'flavors' if takes_unpinned else 'pinned flavors'} without a page size, while only "
         f"{max(ordinary_mb - memory.reserved_mb, 0)} MiB of ordinary memory is there for them. "
-        "Give every flavor that can land here hw:mem_page_size (small, for ordinary memory), or "
-        "keep the others away with an aggregate. The plan cannot see that you have, so then add "
-        "ordinary-guests-on-hugepages to novatune_accept.",
+        "Set novatune_guard_ordinary_memory to true, outside shadow mode, and the scheduler stops "
+        "at that. If you keep such flavors away yourself, add ordinary-guests-on-hugepages to "
+        "novatune_accept.",
     )

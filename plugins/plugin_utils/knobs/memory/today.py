@@ -9,7 +9,7 @@ from ...host.context import Context
 from ...host.pools import Pool, asked_pools, default_size_kb
 from ...host.surveys import Survey
 from ...host.today import LeftOut, Offer, Today
-from .variables import HUGEPAGES, RESERVE
+from .variables import HUGEPAGES, RESERVE, RESERVE_ON_NODES
 
 _PAGES = "hugepages"
 
@@ -42,6 +42,14 @@ def _is_granted(survey: Survey, pool: Pool) -> bool:
 
 
 def adopt_memory(host: Today) -> Iterator[Offer | LeftOut]:
+    """Under the guard, to manage either brings the nodes' shares of the reserve, and a restart."""
+    for answer in _as_tuned(host):
+        yield answer
+        if isinstance(answer, Offer):
+            yield Offer(answer.what, {**answer.values, RESERVE_ON_NODES: False})
+
+
+def _as_tuned(host: Today) -> Iterator[Offer | LeftOut]:
     if (reserved := host.option(RESERVED_MEMORY)) is not None:
         yield Offer("the memory reserve", {RESERVE: reserved})
 

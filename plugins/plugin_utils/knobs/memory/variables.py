@@ -89,6 +89,13 @@ TYPICAL_GUEST = Variable(
     "host could hold.",
     default=4096,
 )
+RESERVE_ON_NODES = Variable(
+    "novatune_reserve_on_nodes",
+    values.boolean,
+    "With C(novatune_guard_ordinary_memory), keep each node's share of the reserve from NUMA "
+    "guests on small pages. C(false) leaves the host's nova.conf as it is without the guard.",
+    default=True,
+)
 HUGEPAGES = Variable(
     "novatune_hugepages",
     _page_requests,

@@ -12,6 +12,7 @@ from ...knobs.devices.variables import PCI_DEVICES
 from ...kolla.editor import Edit
 from ...kolla.ini import Entry
 from ...planner.inputs import InventoryHost, Repository
+from ...scheduler.guard import is_guarded
 from .files import InventoryFolder, of_group, of_host, place
 from .host import Adoption, adopt_host, objection
 from .needless import needless_lines
@@ -44,7 +45,8 @@ def adopt_fleet(
     given, computes = computes, _with_files(computes, repository, folder)
     unseen = [new.name for old, new in zip(given, computes, strict=True) if new != old]
     before = plan_fleet(computes, schedulers, repository)
-    repository = replace(repository, cpu_pools=before.cpu_pools)
+    guarded = is_guarded([*computes, *schedulers], repository)
+    repository = replace(repository, cpu_pools=before.cpu_pools, guarded=guarded)
     hosts = {
         host.name: adopt_host(repository.as_kolla_sees(host), repository)
         for host in sorted(computes, key=attrgetter("name"))

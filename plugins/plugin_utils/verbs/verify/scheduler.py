@@ -1,6 +1,7 @@
 """Compare a scheduler's code and filters, and the series that it judges a compute host by."""
 
 from collections.abc import Iterator
+from itertools import compress
 
 from ....module_utils.scheduler_code import DEPLOYED_CONF
 from ...base import filters
@@ -10,7 +11,8 @@ from ...live.reading import Reading
 from ...scheduler import options
 from ...scheduler.plan import SchedulerPlan
 
-_PLUGIN = ("ExternalFilter", options.WEIGHER)
+_FILTER, _GUARD = "ExternalFilter", "OrdinaryMemoryFilter"
+_PLUGIN = (_FILTER, options.WEIGHER, _GUARD)
 
 
 def is_concerned(plan: SchedulerPlan, host: str) -> bool:
@@ -37,10 +39,11 @@ def check_code(plan: SchedulerPlan, host: str, live: Reading) -> Iterator[Check]
 
 def check_filters(plan: SchedulerPlan, live: Reading) -> Iterator[Check]:
     """The operator's own filters are theirs, and Kolla alone can render some."""
-    wanted = [*plan.filters, *(_PLUGIN if plan.version else ())]
+    parts = compress(_PLUGIN, (True, plan.load_aware, plan.guards))
+    wanted = [*plan.filters, *(parts if plan.version else ())]
     planned = ", ".join(wanted) or "none of ours"
     # The block goes without the plugin until a survey shows its code.
-    held_back = plan.version and options.WEIGHER not in plan.edit.new_body
+    held_back = plan.version and options.FILTER not in plan.edit.new_body
     cause = NOT_CONFIGURED if held_back or plan.edit.old_body != plan.edit.new_body else DEPLOY
     if live.scheduler_options is None:
         if DEPLOYED_CONF in live.closed:
@@ -55,5 +58,8 @@ def check_filters(plan: SchedulerPlan, live: Reading) -> Iterator[Check]:
         yield unknown("scheduler-filters", planned, "its filters or weighers are no plain list")
         return
     names = [*names_in(enabled), *(name for name in names_in(weighers) if name in _PLUGIN)]
+    guard = live.scheduler_options.get(options.SECTION, {}).get(options.GUARD, [""])[-1]
+    if _FILTER in names and options.is_on(guard):
+        names.append(_GUARD)
     same = {name for name in names if name in (*wanted, *_PLUGIN)} == set(wanted)
     yield judged("scheduler-filters", planned, ", ".join(names), None if same else cause)

@@ -35,6 +35,8 @@ class ExternalFilter(_Handler, filters.BaseHostFilter):  # type: ignore[misc]
             runtime = self._running()
             # A rebuild stays where it is, and adds no load. Nova does not weigh its one host.
             if runtime and not utils.request_is_rebuild(spec_obj):
+                if runtime.guard:
+                    hosts = runtime.guard.run(hosts, spec_obj)
                 return runtime.filters.run(hosts, spec_obj)
         except Exception:
             process.warn("filter", "Unexpected error, so all hosts pass", traceback=True)

@@ -1,6 +1,6 @@
-"""Learn of two events for which Nova has no plugin interface, by wrapping their methods.
+"""Learn of events for which Nova has no plugin interface, by wrapping their functions.
 
-The wrappers change no argument or result, and never raise. Without them, a worker would start
+Listeners change no argument or result, and never raise. Without them, a worker would start
 refreshing at its first request, and see its own placements once the compute node reports them.
 """
 
@@ -10,6 +10,8 @@ import functools
 import sys
 from collections.abc import Callable
 from typing import Any
+
+from nova.scheduler import utils
 
 from . import process
 
@@ -22,6 +24,25 @@ def on_worker_start(listener: Callable[..., None]) -> None:
 def on_placement(listener: Callable[..., None]) -> None:
     """The listener gets the HostState and the RequestSpec."""
     _before("nova.scheduler.host_manager", "HostState", "consume_from_request", listener)
+
+
+def on_candidates(listener: Callable[..., None]) -> None:
+    """The listener gets the manager, the context, the RequestSpec and Placement's summaries."""
+    _before("nova.scheduler.manager", "SchedulerManager", "_get_all_host_states", listener)
+
+
+def around_claim(decide: Callable[..., bool]) -> None:
+    """`decide` gets a function that makes the claim, and then Nova's arguments to that."""
+    original = utils.claim_resources
+    if getattr(original, "novatune_listener", None) is decide:
+        return
+
+    @functools.wraps(original)
+    def wrapper(*arguments: Any, **keywords: Any) -> bool:
+        return decide(functools.partial(original, *arguments, **keywords), *arguments)
+
+    wrapper.novatune_listener = decide  # type: ignore[attr-defined]
+    utils.claim_resources = wrapper
 
 
 def _before(module: str, owner: str, method: str, listener: Callable[..., None]) -> None:

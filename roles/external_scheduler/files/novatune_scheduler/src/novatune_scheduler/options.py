@@ -36,6 +36,11 @@ OPTIONS = [
     cfg.FloatOpt("max_age", default=300.0, min=0.01, help="Seconds for which a sample is used."),
     cfg.IntOpt("max_queries", default=32, min=1, help="Third parties' queries that are cached."),
     cfg.BoolOpt("shadow", default=False, help="Log decisions without applying them."),
+    cfg.BoolOpt(
+        "guard_ordinary_memory",
+        default=False,
+        help="Admit a guest without hugepages only where ordinary memory is left for it.",
+    ),
     cfg.ListOpt("enabled_filters", default=["CpuLoadFilter"], help="Filter plugins, in order."),
     cfg.ListOpt("enabled_weighers", default=["CpuLoadWeight"], help="Weigher plugins."),
     cfg.ListOpt("promql_filters", default=[], help=f"Each has a [{GROUP}_filter_NAME]."),
@@ -97,6 +102,7 @@ class Settings:
     max_age: float
     max_queries: int
     shadow: bool
+    guard_ordinary_memory: bool
     enabled_filters: Sequence[str]
     enabled_weighers: Sequence[str]
     promql_filters: Sequence[str]

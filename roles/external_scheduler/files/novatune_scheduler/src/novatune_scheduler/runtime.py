@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import configparser
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from oslo_log import log
 
-from . import cpu, discovery, hooks, plugin_conf, process
+from . import cpu, discovery, hooks, memory, plugin_conf, process
 from .aggregates import PerAggregate
 from .base import HostState, RequestSpec
 from .chain import FilterChain, Link, WeigherChain
+from .claims import Claim
 from .monitoring import Monitoring, QueryCache
 from .options import ConfigError, Settings, read_settings
 from .process import LOG
@@ -47,6 +48,7 @@ class Runtime:
         self._nodenames = NodeNames(settings.refresh_interval)
         self._cache = QueryCache(settings, self.refresher, self._nodenames)
         self.cpu: cpu.CpuModel | None = None
+        self.guard = memory.Guard(settings.shadow) if settings.guard_ordinary_memory else None
         self.multiplier = PerAggregate("weight_multiplier", settings.weight_multiplier)
 
         discovery.extend_path(settings.plugin_path)
@@ -56,9 +58,10 @@ class Runtime:
         self.weighers = WeigherChain(
             self._load(discovery.WEIGHERS, settings.enabled_weighers, settings.promql_weighers)
         )
+        guards = [memory.NAME] if self.guard else []
         LOG.info(
             "Filters: %s. Weighers: %s. Endpoints: %s.%s",
-            ", ".join(link.name for link in self.filters.links) or "none",
+            ", ".join([*guards, *(link.name for link in self.filters.links)]) or "none",
             ", ".join(link.name for link in self.weighers.links) or "none",
             ", ".join(map(str, self._endpoints)) or "none",
             " Shadow mode." if settings.shadow else "",
@@ -116,6 +119,9 @@ class _Shared:
                 self.runtime = Runtime(read_settings())
                 hooks.on_worker_start(_worker_started)
                 hooks.on_placement(_placed)
+                if self.runtime.guard:
+                    hooks.on_candidates(_found_candidates)
+                    hooks.around_claim(_claim)
             except Exception as error:
                 expected = isinstance(error, ConfigError)
                 self.problem = str(error) if expected else type(error).__name__
@@ -141,3 +147,21 @@ def _worker_started(*_arguments: Any, **_keywords: Any) -> None:
 def _placed(host: HostState, spec_obj: RequestSpec) -> None:
     if SHARED.runtime and SHARED.runtime.cpu:
         SHARED.runtime.cpu.ledger.place(host, spec_obj)
+
+
+def _found_candidates(_manager: Any, _context: Any, spec_obj: RequestSpec, summaries: Any) -> None:
+    if SHARED.runtime and SHARED.runtime.guard:
+        SHARED.runtime.guard.note_summaries(spec_obj, summaries)
+
+
+def _claim(make: Callable[[], bool], *arguments: Any) -> bool:
+    guard = SHARED.runtime.guard if SHARED.runtime else None
+    if not guard:
+        return make()
+    try:
+        context, client, spec_obj, consumer, wanted = arguments[:5]
+        claim = Claim(context, client, consumer, wanted["allocations"] if wanted else ())
+    except Exception:
+        process.warn("claim", "Failed to observe claim_resources", traceback=True)
+        return make()
+    return guard.claim(spec_obj, claim, make)

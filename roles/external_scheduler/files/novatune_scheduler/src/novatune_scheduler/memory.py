@@ -1,0 +1,212 @@
+"""Admit a guest without hugepages only where ordinary memory is left for it.
+
+Placement counts hugepages as memory. So on a host that has some, the limit is
+
+    (memory - reserve - hugepages) x allocation ratio >= Placement's use - hugepages in use
+
+Placement's use includes what any scheduler has claimed and no compute node has reported yet.
+"""
+
+from __future__ import annotations
+
+import random
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from nova.virt import hardware
+
+from . import claims, process
+from .base import HostState, RequestSpec
+from .claims import MEMORY
+from .process import LOG
+
+NAME = "OrdinaryMemoryFilter"
+_ATTEMPTS = 6
+_FIRST_PAUSE = 0.1
+_LOCKS = 64
+_MOST_HOSTS = 100_000
+# Base pages are no larger on any processor.
+_SMALL_KB = 64
+
+
+class _Request:
+    """What one request knows. It hangs on the RequestSpec, which Nova neither stores nor sends."""
+
+    def __init__(self, spec: RequestSpec) -> None:
+        # Nova overwrites the topology with the first guest's, so a multi-create must read it now.
+        topology = spec.numa_topology if "numa_topology" in spec else None
+        cells = topology.cells if topology else ()
+        sizes = {cell.pagesize if "pagesize" in cell else None for cell in cells}
+        self.on_hugepages = bool(sizes) and all(map(_is_huge, sizes))
+        self.either = topology.obj_clone() if topology and hardware.MEMPAGES_ANY in sizes else None
+        self.mb: int = spec.flavor.memory_mb
+        self.summaries: Mapping[str, Any] = {}
+        self.hosts: list[HostState] = []
+
+    @classmethod
+    def of(cls, spec: RequestSpec) -> _Request:
+        if "novatune_memory" not in vars(spec):
+            spec.novatune_memory = cls(spec)
+        request: _Request = spec.novatune_memory
+        return request
+
+    def gets_hugepages(self, host: HostState) -> bool:
+        """With the page size `any`, that depends on the node that Nova picks."""
+        if not self.either:
+            return False
+        fitted = hardware.numa_fit_instance_to_host(
+            host.numa_topology, self.either.obj_clone(), None, host.limits.get("numa_topology")
+        )
+        return bool(fitted) and all(_is_huge(cell.pagesize) for cell in fitted.cells)
+
+
+class Guard:
+    def __init__(self, shadow: bool) -> None:
+        self._shadow = shadow
+        self._pages: dict[str, tuple[object, int, int, int]] = {}
+        self._turns = [process.Lock() for _ in range(_LOCKS)]
+
+    def note_summaries(self, spec: RequestSpec, summaries: Mapping[str, Any] | None) -> None:
+        """Placement's answer to this request, which Nova does not show to filters."""
+        _Request.of(spec).summaries = summaries or {}
+
+    def run(self, hosts: list[HostState], spec: RequestSpec) -> list[HostState]:
+        try:
+            request = _Request.of(spec)
+            if request.on_hugepages:
+                return hosts
+            full = self._full(hosts, request)
+        except Exception:
+            process.warn(NAME, "Unexpected error, so %s passes all hosts", NAME, traceback=True)
+            return hosts
+        if full:
+            log = LOG.info if self._shadow or len(full) == len(hosts) else LOG.debug
+            log(
+                "%s %s %d of %d hosts for %s, which needs %d MiB of ordinary memory: %s",
+                NAME,
+                "(shadow) would refuse" if self._shadow else "refuses",
+                len(full),
+                len(hosts),
+                spec.instance_uuid if "instance_uuid" in spec else "a request",
+                request.mb,
+                process.some([host.host for host in full]),
+            )
+        if self._shadow:
+            return hosts
+        refused = set(full)
+        request.hosts = [host for host in hosts if host not in refused] if full else hosts
+        return request.hosts
+
+    def _full(self, hosts: list[HostState], request: _Request) -> list[HostState]:
+        """This loop is the guard's whole share of a pass, so it calls next to nothing."""
+        if len(self._pages) > _MOST_HOSTS:
+            self._pages.clear()
+        known, summaries, mb, full = self._pages, request.summaries, request.mb, []
+        for host in hosts:
+            if host.numa_topology is None:
+                continue
+            try:
+                free, pages = host.free_ram_mb, known.get(host.uuid)
+                if not (pages and pages[1] == free and host.updated and pages[0] == host.updated):
+                    pages = known[host.uuid] = (host.updated, free, *_hugepages_mb(host))
+                _, _, paged, paged_used = pages
+                if not paged:
+                    continue
+                total = host.total_usable_ram_mb
+                if summary := summaries.get(host.uuid):
+                    # It names neither the reserve nor the ratio, which may not be the host's own.
+                    # While guests are on their way this errs towards room, and the claim decides.
+                    memory = summary["resources"][MEMORY]
+                    used = memory["used"]
+                    usable = free + used if free + used < total else total
+                    left = memory["capacity"] * (usable - paged) // usable - used + paged_used
+                else:
+                    beyond = ((host.ram_allocation_ratio or 1) - 1) * (total - paged)
+                    left = free - paged + paged_used + beyond
+                if left < mb and not request.gets_hugepages(host):
+                    full.append(host)
+            except Exception:
+                process.warn(
+                    NAME, "%s cannot judge %s, so it passes", NAME, host.host, traceback=True
+                )
+        return full
+
+    def claim(self, spec: RequestSpec, claim: claims.Claim, make: Callable[[], bool]) -> bool:
+        """Let Nova make its claim, and take it back if it has overfilled the host.
+
+        Of two schedulers that race for the last room, the later one sees both claims. If both do,
+        both step back, and try again after a pause of chance.
+        """
+        try:
+            request = _Request.of(spec)
+            host = next((host for host in request.hosts if host.uuid in claim.providers), None)
+            left = _room(request, host, claim) if host else None
+        except Exception:
+            _unchecked()
+            host = left = None
+        if not (host and left):
+            return make()
+        for attempt in range(_ATTEMPTS):
+            if attempt:
+                time.sleep(random.uniform(0, _FIRST_PAUSE * 2**attempt))
+            with self._turns[hash(host.uuid) % _LOCKS]:
+                try:
+                    if left() < request.mb:
+                        break
+                    former = claim.held()
+                except Exception:
+                    _unchecked()
+                    return make()
+                if not make():
+                    return False
+                try:
+                    if left() >= 0:
+                        return True
+                    claim.restore(former)
+                except Exception:
+                    _unchecked()
+                    # The claim may be gone or not. To make it again is right in both cases.
+                    return make()
+        LOG.info("%s refuses %s for %s: other guests were faster", NAME, host.host, claim.consumer)
+        return False
+
+
+def _room(request: _Request, host: HostState, claim: claims.Claim) -> Callable[[], int] | None:
+    """Return a way to ask Placement how much ordinary memory is left, if that matters here."""
+    paged, paged_used = _hugepages_mb(host)
+    if not paged or request.gets_hugepages(host):
+        return None
+    inventory = claim.inventory(host.uuid)
+    usable = inventory["total"] - inventory["reserved"]
+    limit = int((usable - paged) * inventory["allocation_ratio"])
+
+    def left() -> int:
+        used = claim.used_mb(host.uuid)
+        if summary := request.summaries.get(host.uuid):
+            # For the next guest of a multi-create.
+            summary["resources"][MEMORY]["used"] = used
+        # A guest that has just left Placement still counts among the hugepages in use.
+        return limit - max(used, int(usable - host.free_ram_mb)) + paged_used
+
+    return left
+
+
+def _unchecked() -> None:
+    process.warn("claim", "%s cannot check a claim, so it stands", NAME, traceback=True)
+
+
+def _is_huge(size: int | None) -> bool:
+    return size == hardware.MEMPAGES_LARGE or (size or 0) > _SMALL_KB
+
+
+def _hugepages_mb(host: HostState) -> tuple[int, int]:
+    """Return all of them, with those that the host keeps, and those that guests use."""
+    total = used = 0
+    for cell in host.numa_topology.cells if host.numa_topology else ():
+        for pages in cell.mempages:
+            size = pages.size_kb
+            if size > _SMALL_KB and (count := pages.total):
+                total += size * count
+                used += size * pages.used
+    return total // 1024, used // 1024

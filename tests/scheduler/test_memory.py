@@ -1,0 +1,152 @@
+"""The guard's filter. `tests/openstack/in_nova/guard.py` has it with Placement, and its claims."""
+
+from unittest import mock
+
+import pytest
+
+from tests.scheduler.support import cloud
+from tests.scheduler.support.cloud import spec
+
+# isort: split
+from nova import objects
+from nova.scheduler import utils
+from nova.virt import hardware
+from novatune_scheduler import memory
+
+ALONE = "enabled_filters =\nenabled_weighers =\nguard_ordinary_memory = true\n"
+GB = 1024
+
+
+def host(name="paged", pages=24, used_gb=0):
+    """64 GiB, of which the reserve is 8. With 24 pages, 32 are left for ordinary guests."""
+    state = cloud.with_memory(cloud.host(name, used=0, pinned=0), 32 * GB, pages // 2)
+    state.free_ram_mb = (56 - used_gb) * GB
+    return state
+
+
+def request(gb, size=None, image=None):
+    made = spec(1, {"hw:mem_page_size": size} if size else None)
+    made.flavor.memory_mb = gb * GB
+    if image:
+        made.image.properties.hw_mem_page_size = image
+    made.numa_topology = hardware.numa_get_constraints(made.flavor, made.image)
+    return made
+
+
+def summary(state, used_gb, ratio=1):
+    return {
+        state.uuid: {
+            "resources": {"MEMORY_MB": {"capacity": int(56 * GB * ratio), "used": used_gb * GB}}
+        }
+    }
+
+
+@pytest.fixture
+def guard(scheduler):
+    return scheduler(ALONE, endpoints="", weigher=False, stock_weighers=True)
+
+
+def admits(guard, state, asked, summaries=None):
+    if summaries:
+        with mock.patch.object(guard.hosts, "get_host_states_by_uuids"):
+            guard.manager._get_all_host_states(None, asked, summaries)
+    return bool(guard.passing([state], asked))
+
+
+def test_it_works_alone_and_is_off_unless_asked(guard, scheduler, prometheus, warnings):
+    hosts = [host(used_gb=30), host("plain", 0, 30), cloud.host("no NUMA")]
+    assert guard.passing(hosts, request(2)) == ["paged", "plain", "no NUMA"]
+    assert guard.passing(hosts, request(3)) == ["plain", "no NUMA"]
+    assert not prometheus.requests
+    assert not warnings()
+    assert len(scheduler("enabled_filters =").passing(hosts, request(3))) == 3
+
+
+@pytest.mark.parametrize(
+    ("size", "image", "gb", "passes"),
+    [
+        ("small", None, 4, False),
+        ("4", None, 4, False),
+        ("large", None, 4, True),
+        ("1GB", None, 4, True),
+        ("large", "small", 4, False),
+        ("any", "small", 4, False),
+        ("any", "1GB", 4, True),
+        ("any", None, 12, True),
+        ("any", None, 13, False),
+    ],
+)
+def test_page_sizes_on_a_host_without_ordinary_memory(guard, size, image, gb, passes):
+    assert admits(guard, host(used_gb=32), request(gb, size, image)) == passes
+
+
+def test_a_multi_create_of_any_size_goes_on_to_ordinary_memory_and_stops(guard):
+    state, asked, placed = host(used_gb=16), request(8, "any"), 0
+    while placed < 10 and admits(guard, state, asked):
+        asked.numa_topology = request(8, "any").numa_topology
+        state.consume_from_request(asked)
+        placed += 1
+        if placed == 1:
+            assert asked.numa_topology.cells[0].pagesize == GB * GB
+    assert placed == 4
+    assert state.free_ram_mb - 24 * GB + memory._hugepages_mb(state)[1] == 0
+
+
+def test_guests_on_pages_take_no_ordinary_memory(guard):
+    state = host()
+    for _ in range(2):
+        state.consume_from_request(request(12, "1GB"))
+    assert admits(guard, state, request(32), summary(state, 24))
+    assert not admits(guard, state, request(33), summary(state, 24))
+
+
+def test_what_placement_holds_counts_before_the_host_reports_it(guard):
+    state = host()
+    assert admits(guard, state, request(4), summary(state, 28))
+    assert not admits(guard, state, request(4), summary(state, 36))
+
+
+@pytest.mark.parametrize(("ratio", "left"), [(1, 12), (1.5, 28), (0.75, 4)])
+def test_the_ratio_is_placements_and_is_for_ordinary_memory(guard, ratio, left):
+    state = host(used_gb=20)
+    state.ram_allocation_ratio = 1.5
+    assert admits(guard, state, request(left), summary(state, 20, ratio))
+    assert not admits(guard, state, request(left + 1), summary(state, 20, ratio))
+
+
+def test_a_reboot_with_more_pages_is_seen(guard):
+    assert admits(guard, host(), request(32))
+    assert not admits(guard, host(pages=48), request(32))
+
+
+def test_a_rebuild_passes(guard):
+    asked = request(4)
+    asked.scheduler_hints = {"_nova_check_type": ["rebuild"]}
+    assert admits(guard, host(used_gb=40), asked)
+
+
+def test_shadow_mode_only_logs(scheduler, caplog):
+    assert admits(scheduler(f"{ALONE}shadow = true"), host(used_gb=32), request(4))
+    assert "OrdinaryMemoryFilter (shadow) would refuse 1 of 1 hosts" in caplog.text
+
+
+def test_a_host_that_cannot_be_judged_passes_alone(guard, warnings):
+    odd = host("odd", used_gb=32)
+    odd.numa_topology = objects.NUMATopology()
+    assert guard.passing([odd, host(used_gb=32)], request(4)) == ["odd"]
+    assert warnings("cannot judge odd")
+
+
+def test_novas_claim_is_taken_back_where_a_rival_was_faster(guard, monkeypatch):
+    """Through Nova's own function, which differs between releases."""
+    monkeypatch.setattr(memory, "_FIRST_PAUSE", 0)
+    state, asked, client = host(), request(4), mock.Mock()
+    assert admits(guard, state, asked)
+    inventory = {"total": 64 * GB, "reserved": 8 * GB, "allocation_ratio": 1.0}
+    usages = [{"usages": {"MEMORY_MB": gb * GB}} for gb in (28, 36, 32)]
+    client.get.return_value.json.side_effect = [inventory, *usages]
+    client.get_allocs_for_consumer.side_effect = [{"allocations": {}}, {"allocations": "ours"}]
+    context, wanted = mock.Mock(), {"allocations": {state.uuid: {}}}
+    assert not utils.claim_resources(context, client, asked, "guest", wanted)
+    client.claim_resources.assert_called_once()
+    client.put_allocations.assert_called_once_with(context, "guest", {"allocations": {}})
