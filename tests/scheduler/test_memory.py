@@ -102,8 +102,8 @@ def test_guests_on_pages_take_no_ordinary_memory(guard):
 
 def test_what_placement_holds_counts_before_the_host_reports_it(guard):
     state = host()
-    assert admits(guard, state, request(4), summary(state, 28))
     assert not admits(guard, state, request(4), summary(state, 36))
+    assert admits(guard, state, request(4), summary(state, 28))
 
 
 @pytest.mark.parametrize(("ratio", "left"), [(1, 12), (1.5, 28), (0.75, 4)])

@@ -40,13 +40,15 @@ def warn_of_kayobe(
         findings.warning(
             "kayobe-overwrites",
             "Kayobe writes Kolla's host_vars anew on each run, so Kolla may never see ours in "
-            f"{some(lost)}. Unset novatune_local_storage and novatune_external_scheduler, or copy "
-            "those variables to etc/kayobe/kolla/inventory.",
+            f"{some(lost)}. Unset novatune_local_storage, novatune_external_scheduler and "
+            "novatune_guard_ordinary_memory, or copy those variables to "
+            "etc/kayobe/kolla/inventory.",
         )
     if templates := [edit.file for edit in overlays if is_template(edit.new_body)]:
         findings.warning(
             "kayobe-overwrites",
             f"Our block in {some(templates)} has Jinja that is meant for Kolla or Prometheus. "
-            "Kayobe would render it first, with other variables. Unset novatune_local_storage and "
-            "novatune_external_scheduler, and write your enabled_filters as a plain list.",
+            "Kayobe would render it first, with other variables. Unset novatune_local_storage, "
+            "novatune_external_scheduler and novatune_guard_ordinary_memory, and write your "
+            "enabled_filters as a plain list.",
         )

@@ -9,6 +9,7 @@ Placement's use includes what any scheduler has claimed and no compute node has 
 
 from __future__ import annotations
 
+import math
 import random
 import time
 from collections.abc import Callable, Mapping
@@ -64,7 +65,8 @@ class _Request:
 class Guard:
     def __init__(self, shadow: bool) -> None:
         self._shadow = shadow
-        self._pages: dict[str, tuple[object, int, int, int]] = {}
+        self._seen: dict[str, tuple[int, object, float]] = {}
+        """By host: its free memory and the time of its report, and what was then left."""
         self._turns = [process.Lock() for _ in range(_LOCKS)]
 
     def note_summaries(self, spec: RequestSpec, summaries: Mapping[str, Any] | None) -> None:
@@ -99,36 +101,27 @@ class Guard:
         return request.hosts
 
     def _full(self, hosts: list[HostState], request: _Request) -> list[HostState]:
-        """This loop is the guard's whole share of a pass, so it calls next to nothing."""
-        if len(self._pages) > _MOST_HOSTS:
-            self._pages.clear()
-        known, summaries, mb, full = self._pages, request.summaries, request.mb, []
+        """To read a host's pages takes long, so one that had room and reports no change passes.
+
+        Should it have filled up meanwhile, the check of the claim says so.
+        """
+        seen, mb, full = self._seen.get, request.mb, []
         for host in hosts:
             if host.numa_topology is None:
                 continue
+            last = seen(host.uuid)
+            if last and last[0] == host.free_ram_mb and last[1] == host.updated and last[2] >= mb:
+                continue
             try:
-                free, pages = host.free_ram_mb, known.get(host.uuid)
-                if not (pages and pages[1] == free and host.updated and pages[0] == host.updated):
-                    pages = known[host.uuid] = (host.updated, free, *_hugepages_mb(host))
-                _, _, paged, paged_used = pages
-                if not paged:
-                    continue
-                total = host.total_usable_ram_mb
-                if summary := summaries.get(host.uuid):
-                    # It names neither the reserve nor the ratio, which may not be the host's own.
-                    # While guests are on their way this errs towards room, and the claim decides.
-                    memory = summary["resources"][MEMORY]
-                    used = memory["used"]
-                    usable = free + used if free + used < total else total
-                    left = memory["capacity"] * (usable - paged) // usable - used + paged_used
-                else:
-                    beyond = ((host.ram_allocation_ratio or 1) - 1) * (total - paged)
-                    left = free - paged + paged_used + beyond
+                left = _left_mb(host, request.summaries.get(host.uuid))
+                if len(self._seen) > _MOST_HOSTS:
+                    self._seen.clear()
+                self._seen[host.uuid] = (host.free_ram_mb, host.updated, left)
                 if left < mb and not request.gets_hugepages(host):
                     full.append(host)
             except Exception:
                 process.warn(
-                    NAME, "%s cannot judge %s, so it passes", NAME, host.host, traceback=True
+                    NAME, "%s cannot judge %s, which passes", NAME, host.host, traceback=True
                 )
         return full
 
@@ -147,6 +140,7 @@ class Guard:
             host = left = None
         if not (host and left):
             return make()
+        self._seen.pop(host.uuid, None)
         for attempt in range(_ATTEMPTS):
             if attempt:
                 time.sleep(random.uniform(0, _FIRST_PAUSE * 2**attempt))
@@ -170,6 +164,21 @@ class Guard:
                     return make()
         LOG.info("%s refuses %s for %s: other guests were faster", NAME, host.host, claim.consumer)
         return False
+
+
+def _left_mb(host: HostState, summary: Any) -> float:
+    paged, paged_used = _hugepages_mb(host)
+    if not paged:
+        return math.inf
+    free, total = host.free_ram_mb, host.total_usable_ram_mb
+    if not summary:
+        beyond = ((host.ram_allocation_ratio or 1) - 1) * (total - paged)
+        return float(free - paged + paged_used + beyond)
+    # A summary names neither the reserve nor the ratio, which may not be the host's own. While
+    # guests are on their way, this errs towards room.
+    memory = summary["resources"][MEMORY]
+    usable = min(free + memory["used"], total)
+    return float(memory["capacity"] * (usable - paged) // usable - memory["used"] + paged_used)
 
 
 def _room(request: _Request, host: HostState, claim: claims.Claim) -> Callable[[], int] | None:
