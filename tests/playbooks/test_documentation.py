@@ -4,8 +4,10 @@ import subprocess
 
 import pytest
 
+from plugins.plugin_utils.host.surveys import dump
 from tests.support import CHECKOUT
 from tests.support.cloud import Cloud, ansible_tool
+from tests.support.machines import Machine
 
 
 @pytest.mark.parametrize(
@@ -21,6 +23,13 @@ def test_ansible_doc_renders_everything(kind, pattern):
 
 
 @pytest.mark.one_release
-def test_the_readme_shows_the_demos_table(tmp_path):
-    (table,) = re.findall(r"```\n(Hosts .*?)```", (CHECKOUT / "README.md").read_text(), re.DOTALL)
-    assert table in Cloud.example(tmp_path, whole=True).run("plan")
+def test_the_readme_shows_the_result_of_its_example(tmp_path):
+    readme = (CHECKOUT / "README.md").read_text()
+    (example,) = re.findall(r"(?s)```yaml\n(.*?)```", readme)
+    (table,) = re.findall(r"(?s)```\n(Hosts .*?)```", readme)
+    cloud = Cloud(tmp_path)
+    cloud.write({"hosts": "[compute]\ncmp1\ncmp2\n[nova-scheduler]\nctl1\n"})
+    cloud.write({"group_vars/compute.yml": example, "config/nova.conf": ""})
+    for host, machine in {"cmp1": Machine(), "cmp2": Machine({0: 256, 1: 256}, 24)}.items():
+        cloud.write({f"novatune/survey/{host}.json": dump(machine.survey())})
+    assert table in cloud.run("plan", "-e", "novatune_config_dir=config", inventory="hosts")

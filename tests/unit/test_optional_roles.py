@@ -69,7 +69,7 @@ def test_the_manual_names_every_key():
     for target in targets.TARGETS.values():
         keys |= {*target.agent_keys, *target.policy_keys}
     assert keys <= set(
-        re.findall(r"`(\w+)`", (CHECKOUT / "docs/guides/autoscaling.md").read_text())
+        re.findall(r"`(\w+)`", (CHECKOUT / "docs/reference/autoscaling.md").read_text())
     )
 
 

@@ -531,5 +531,5 @@ def test_the_spec_the_parser_and_the_manual_agree():
     assert settings.parse(defaults, findings) == settings.Settings()
     assert settings.parse({"novatune_verify_fail_on": []}, findings).fail_on == ()
     assert not findings.errors
-    manual = (CHECKOUT / "docs/guides/verify.md").read_text()
+    manual = (CHECKOUT / "docs/reference/checks.md").read_text()
     assert [name for name in NAMES if f"\n| `{name}` |" not in manual] == []
