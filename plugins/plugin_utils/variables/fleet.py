@@ -25,8 +25,9 @@ class FleetIntent:
     guard_ordinary_memory: Annotated[
         bool | None,
         values.boolean,
-        "Let the scheduler admit a guest without hugepages only where ordinary memory is left for "
-        "it. That needs no Prometheus. By default as C(novatune_external_scheduler).",
+        "Let the scheduler admit a guest without hugepages only where ordinary memory is left "
+        "for it. That needs no Prometheus. The default is the value of "
+        "C(novatune_external_scheduler).",
     ] = None
     external_scheduler_shadow: Annotated[
         bool | None, values.boolean, "Let the plugin log its decisions without applying them."

@@ -68,8 +68,8 @@ argument_specs:
       novatune_reserve_on_nodes:
         type: raw
         default: true
-        description: With C(novatune_guard_ordinary_memory), keep each node's share of the reserve from NUMA
-          guests on small pages. C(false) leaves the host's nova.conf as it is without the guard.
+        description: Whether the guard of ordinary memory also protects each NUMA node's share of the reserve,
+          with lines in C(reserved_huge_pages). With C(false), the guard changes nothing on the compute host.
       novatune_service_memory_mb:
         type: raw
         description: The memory that other services on the host need, such as control, network or monitoring.
@@ -161,7 +161,7 @@ argument_specs:
       novatune_guard_ordinary_memory:
         type: raw
         description: Let the scheduler admit a guest without hugepages only where ordinary memory is left for
-          it. That needs no Prometheus. By default as C(novatune_external_scheduler).
+          it. That needs no Prometheus. The default is the value of C(novatune_external_scheduler).
       novatune_external_scheduler_shadow:
         type: raw
         description: Let the plugin log its decisions without applying them.

@@ -99,8 +99,9 @@ def _shares_of_reserve(context: Context, memory: MemoryPlan) -> dict[tuple[int, 
     if unread := [entry for entry in entries if not entry.certain or entry.value is None]:
         context.findings.note(
             "overlay-value-unknown",
-            f"NUMA guests can take a node's share of the reserve, because our lines for that would "
-            f"replace {unread[0].place}, which only Kolla can render. Write that line plainly.",
+            "NUMA guests can take a node's share of the reserve. Our lines that prevent that "
+            f"would replace {unread[0].place}, which only Kolla can render. Write that line "
+            "without Jinja.",
         )
         return {}
     theirs = {found[:2] for found in map(nova_options.parse_reserved_pages, entries) if found}

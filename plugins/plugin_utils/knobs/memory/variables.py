@@ -92,8 +92,9 @@ TYPICAL_GUEST = Variable(
 RESERVE_ON_NODES = Variable(
     "novatune_reserve_on_nodes",
     values.boolean,
-    "With C(novatune_guard_ordinary_memory), keep each node's share of the reserve from NUMA "
-    "guests on small pages. C(false) leaves the host's nova.conf as it is without the guard.",
+    "Whether the guard of ordinary memory also protects each NUMA node's share of the reserve, "
+    "with lines in C(reserved_huge_pages). With C(false), the guard changes nothing on the "
+    "compute host.",
     default=True,
 )
 HUGEPAGES = Variable(
