@@ -81,11 +81,11 @@ def test_a_masked_ksmtuned_is_in_nobodys_way(site):
 
 
 @pytest.mark.parametrize(
-    ("ratio", "run", "staged"), [(1.5, 1, True), (1, 1, False), (1.5, 0, False)]
+    ("gib", "run", "staged"), [(300, 1, True), (240, 1, False), (300, 0, False)]
 )
-def test_to_stop_it_under_overcommitted_guests_is_staged(ratio, run, staged):
-    conf = f"[DEFAULT]\nram_allocation_ratio = {ratio}"
-    machine = Machine(guests=(Domain(),), extra={RUN: run, PATH: conf})
+def test_to_stop_it_is_staged_where_guests_have_more_memory_than_the_host(gib, run, staged):
+    conf = "[DEFAULT]\nram_allocation_ratio = 1.5"
+    machine = Machine(guests=(Domain(1, "big", 2, gib * 1024),), extra={RUN: run, PATH: conf})
     assert plan(machine, {"nova.conf": conf}, ksm=False).host.staged == staged
     assert not plan(replace(machine, guests=()), {"nova.conf": conf}, ksm=False).host.staged
 

@@ -63,8 +63,7 @@ class Ksm(Knob[KsmPlan]):
             return KsmPlan(has_unit=found.has_own_unit)
         host.explain(f"KSM: {_WORDS[enabled]}")
         stops = not enabled and (found is None or bool(found.running))
-        overcommits = stops and running_state(host.survey, host.operators).ram_ratio > 1
-        return KsmPlan(enabled, relied_on=overcommits)
+        return KsmPlan(enabled, relied_on=stops and _is_overfull(host))
 
     def changes(self, plan: KsmPlan, survey: Survey) -> dict[Change, Step]:
         found, wanted = survey.ksm, plan.enabled
@@ -82,8 +81,8 @@ class Ksm(Knob[KsmPlan]):
     def disruptions(self, plan: KsmPlan) -> Iterator[str]:
         if plan.relied_on:
             yield (
-                "KSM would stop while the deployed ram_allocation_ratio is above 1, so the memory "
-                "could run out as guests write to their merged pages"
+                "KSM would stop while guests may have more memory than the host, which could then "
+                "run out as they write to their merged pages"
             )
 
     def audit(self, host: Audited) -> None:
@@ -133,6 +132,15 @@ class Ksm(Knob[KsmPlan]):
 
     def cells(self, plan: KsmPlan) -> dict[str, str]:
         return {} if plan.enabled is None else {"KSM": _WORDS[plan.enabled]}
+
+
+def _is_overfull(host: Context) -> bool:
+    """We unmerge nothing, but each page that a guest writes to stays its own from then on."""
+    state = running_state(host.survey, host.operators)
+    if host.census.gaps:
+        return state.ram_ratio > 1
+    parts = (part for guest in host.census.guests for part in guest.memory)
+    return sum(part.mb for part in parts if not part.page_kb) > state.ordinary_mb
 
 
 KSM = Ksm()
