@@ -140,6 +140,11 @@ class TestNow:
         assert counts(planned) == [(16, 5), (7, 6)]
         assert report.summary(planned.fleet.flavors, [HOST])[2].split() == ["f8", "16", "/", "5"]
 
+    def test_without_a_deployed_conf_the_plan_is_not_taken_to_be_in_force(self):
+        intent = {"cpu_allocation_ratio": 8, "flavors": [flavor(8, 512)]}
+        first = plan(SMALL, **intent)
+        assert counts(first) == counts(plan(SMALL, first.written, **intent)) == [(16, 8)]
+
     def test_it_is_unknown_where_the_guests_are(self):
         planned = plan(running(), given={"guests": {}}, flavors=[flavor(8, 512)])
         assert counts(planned) == [(8, None)]

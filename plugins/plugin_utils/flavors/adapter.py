@@ -9,7 +9,7 @@ from ..host.guests import Census
 from ..host.outcome import HostPlan
 from ..host.passthrough import Passthrough
 from ..host.pci import Device
-from ..host.state import HostState, running_state
+from ..host.state import HostState
 from ..knobs.devices.knob import PCI_PASSTHROUGH
 from ..knobs.storage.knob import STORAGE
 from ..kolla.editor import Edit
@@ -87,8 +87,8 @@ def _member(name: str, plan: HostPlan, api: Aliases | None) -> Member:
         names,
         held,
         meanwhile=None if written == shape else written,
-        room_now=lambda: scheduled(
-            _room_now(plan.census, running_state(state.survey, state.merged), api)
+        room_now=lambda: (
+            scheduled(_room_now(plan.census, plan.before, api)) if plan.before else None
         ),
     )
 

@@ -64,6 +64,8 @@ class HostPlan:
     """The half that is not written until the other is in force."""
     guarded: bool = False
     """Whether the schedulers guard its ordinary memory."""
+    before: HostState | None = None
+    """What runs now. Without a deployed nova.conf, the operator's overlays stand in for that."""
 
     @property
     def status(self) -> Literal["ok", "staged", "refused"]:

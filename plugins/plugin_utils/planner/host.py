@@ -57,7 +57,7 @@ def plan_host(host: InventoryHost, repository: Repository) -> HostPlan:
         plan = replace(plan, tuning=tuning, planned=planned, staged=staged, waits=waits)
         # Writing our block deploys nothing, so it must not move what the impact is measured from.
         before = running if survey.deployed is not None else running_state(survey, operators)
-        return replace(plan, impact=assess(plan, tuning, before, planned))
+        return replace(plan, before=before, impact=assess(plan, tuning, before, planned))
     return plan
 
 
