@@ -75,8 +75,13 @@ class ActionModule(RolloutAction):
 
     def _judge(self, passage: Passage) -> dict[str, Any]:
         patience = passage.settings.verify_timeout.total_seconds()
-        deadline = self.result("__novatune_judged").get("deadline", time.time() + patience)
+        before = self.result("__novatune_judged")
         result = self.result("novatune_verify_result")["hosts"][self.host]
+        # Only the first look may ask for it, so there is never a third round.
+        may_repeat = not before and result["status"] != "in-sync"
+        if may_repeat and passage.starts_over(self.fleet[self.host]):
+            return {"passed": False, "again": True}
+        deadline = before.get("deadline", time.time() + patience)
         passed = passage.judge(result, last_try=time.time() >= deadline)
         time.sleep(0 if passed else patience / _MOST_LOOKS)
-        return {"passed": passed, "deadline": deadline}
+        return {"passed": passed, "again": False, "deadline": deadline}

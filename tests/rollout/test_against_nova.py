@@ -5,6 +5,6 @@ import pytest
 from tests.support.in_nova import THREADS, run_cases
 
 
-@pytest.mark.parametrize("case", ["Killed", "Guests", "Whole", "Failures", "Nodes"])
+@pytest.mark.parametrize("case", ["Killed", "Guests", "Whole", "Failures", "Nodes", "SecondRound"])
 def test_in_nova(case):
     run_cases(f"rollout_api.{case}", THREADS)

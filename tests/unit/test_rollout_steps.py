@@ -465,6 +465,14 @@ def test_only_a_host_in_sync_passes(sim, status):
     assert not passage.judge(IN_SYNC, last_try=False)
 
 
+@pytest.mark.parametrize("status", ["unknown", "drifted"])
+def test_a_switch_that_polls_elsewhere_stops_no_rollout(sim, status):
+    check = {"name": "pmd-cpus", "status": status, "planned": "7", "live": "1"}
+    passage, other = sim.passage(), check | {"name": "ksm"}
+    assert not passage.judge({"status": status, "checks": [check, other]}, last_try=False)
+    assert passage.judge({"status": status, "checks": [check]}, last_try=True)
+
+
 def shared(*cpus):
     return {"floating": frozenset(cpus), "confines": True}
 

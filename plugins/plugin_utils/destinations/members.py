@@ -16,7 +16,9 @@ from ..host.cpu_models import CpuModels
 from ..host.guests import Census
 from ..host.outcome import HostPlan
 from ..host.state import HostState, running_state
+from ..knobs.cpu_model.knob import CPU_MODEL
 from ..knobs.cpus.variables import CEPH_OSDS
+from ..knobs.nesting import NESTING
 from ..knobs.storage.knob import STORAGE
 from ..knobs.storage.variables import DEVICES, LOCAL_STORAGE, WIPE
 from ..planner.intent import VARIABLES
@@ -81,6 +83,8 @@ class Member:
     """All that Nova, Placement or Prometheus may call it."""
     cpu_models: CpuModels | None = None
     """None where its libvirt has not told."""
+    cpu_unfinished: bool = False
+    """Whether `tune` or `configure` has work left for the guests' CPU model."""
 
     @property
     def due(self) -> bool:
@@ -124,6 +128,7 @@ def members(
             name in with_osds,
             nests=nests(host),
             cpu_models=_cpu_models(host),
+            cpu_unfinished=_cpu_unfinished(host),
             storage_pending=_storage_pending(host),
             aliases=(name, *names[name], (host.written and host.written.survey.hostname) or name),
         )
@@ -138,6 +143,14 @@ def nests(host: HostPlan) -> bool:
 def _cpu_models(host: HostPlan) -> CpuModels | None:
     models = host.written.survey.cpu_models if host.written else None
     return models if isinstance(models, CpuModels) else None
+
+
+def _cpu_unfinished(host: HostPlan) -> bool:
+    tuning = host.tuning
+    if not (tuning and CPU_MODEL.of(tuning).model):
+        return False
+    unwritten = tuning.edit.old_body != tuning.edit.new_body
+    return unwritten or bool(NESTING.changes(NESTING.of(tuning), tuning.survey))
 
 
 def _refusal(host: HostPlan) -> str | None:

@@ -11,6 +11,11 @@
   become: false
   register: __novatune_judged
 
+# It ends with a judgement of its own.
+- name: Take a second round
+  ansible.builtin.include_tasks: again.yml
+  when: __novatune_judged.again
+
 - name: Look again
   ansible.builtin.include_tasks: judge.yml
   when: not __novatune_judged.passed

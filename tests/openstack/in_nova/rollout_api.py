@@ -18,6 +18,7 @@ from plugins.plugin_utils.host.guests import load_guest
 from plugins.plugin_utils.host.state import running_state
 from plugins.plugin_utils.kolla.overlays import Merged
 from tests.openstack.in_nova.rolling import MACHINE, Rolling
+from tests.support import live
 from tests.support.machines import GIB, Machine
 
 NEW = "transparent_hugepage=never"
@@ -61,6 +62,20 @@ class Whole(Rolling):
         self.writes.clear()
         assert "No host is to be rolled out" in self.roll()
         assert self.writes == []
+
+
+class SecondRound(Rolling):
+    CHANGED = ("a1",)
+    HOSTS = {"a1": MACHINE}  # noqa: RUF012
+
+    def test_nesting_goes_off_once_the_model_is_deployed_without_its_flag(self):
+        fake, nested = self.fakes["a1"], "/sys/module/kvm_intel/parameters/nested"
+        fake.write({nested: "Y", "/sys/module/kvm_intel/refcnt": "0"})
+        live.deploy(fake, "[libvirt]\ncpu_mode = custom\ncpu_model_extra_flags = +vmx")
+        self.cloud.set("host_vars/a1", novatune_nested=False, novatune_cpu_model="host-passthrough")
+        output = self.roll()
+        assert self.log == [f"{e} a1" for e in ("before", "reboot", "deploy", "deploy", "after")]
+        assert (fake.files.text(nested), self.disabled()) == ("N", {}), output
 
 
 class Killed(Rolling):

@@ -14,6 +14,7 @@ from ...cloud.nova import Service
 from ...destinations.members import Member
 from ...destinations.room import Rooms
 from ...destinations.roster import Fleet
+from ...knobs.cpus.polling import POLLING
 from . import commands, drain, schedule
 from .ceph import Ceph
 from .settings import Settings
@@ -251,19 +252,30 @@ class Passage:
         self._commands.run("deploy")
         self._enter("verify")
 
+    def starts_over(self, member: Member) -> bool:
+        """A model may have waited for libvirt, and a flag leaves KVM only after a deploy."""
+        if member.cpu_unfinished:
+            self.world.say(self.host, "the guests' CPU takes a second round")
+            self._enter("tune")
+        return member.cpu_unfinished
+
     def judge(self, result: Mapping[str, Any], *, last_try: bool) -> bool:
         """Return whether the host has passed. Nova takes a while to report after a restart."""
         service, _ = self._hold()
-        problems = [
-            "{name} is {status} (planned {planned}, live {live})".format_map(check)
+        differing = {
+            check["name"]: "{name} is {status} (planned {planned}, live {live})".format_map(check)
             for check in result["checks"]
             if check["status"] != "in-sync"
-        ]
-        if result["status"] != "in-sync" and not problems:
+        }
+        # Only the operator can move the switch's threads.
+        problems = [text for name, text in differing.items() if name not in POLLING.checks]
+        if result["status"] != "in-sync" and not differing:
             problems.append(f"the host is {result['status']}")
         if not service.up:
             problems.append("its nova-compute is down")
         if not problems:
+            for text in differing.values():
+                self.world.say(self.host, f"warning: {text}; plan says how to set the mask")
             self._enter("after")
         elif last_try:
             raise HostError("verify-failed", f"It is not as planned: {'; '.join(problems)}.")
