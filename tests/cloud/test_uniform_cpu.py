@@ -5,6 +5,9 @@ import re
 
 import pytest
 
+from plugins.module_utils.hardware import flag_names
+from plugins.plugin_utils.host.cpu_models import load_cpu_models
+from plugins.plugin_utils.knobs.cpu_model import cpuinfo
 from tests.cloud import deploy
 from tests.cloud.api import wait_for
 from tests.cloud.nodes import CMP1, CMP2
@@ -65,11 +68,22 @@ def running_model(server, node):
 
 
 def test_the_survey_agrees_with_novas_own_test_of_each_model(repository):
-    saved = repository.state("survey/cmp1.json")["cpu_models"]
+    saved = load_cpu_models(repository.state("survey/cmp1.json"))
     novas = json.loads(CMP1.run("python3", "-c", NOVAS_TEST).splitlines()[-1])
-    ours = {name: not saved["lacks"].get(name) for name in (*saved["runs"], *saved["lacks"])}
+    ours = {name: not saved.lacking(name) for name in saved.names}
     assert ours.items() <= novas.items()
     assert (ours[BEST], ours["Skylake-Server"]) == (True, False)
+
+
+def test_our_tables_of_flags_agree_with_libvirts(repository):
+    text = CMP1.run("sh", "-c", "cat /usr/share/libvirt/cpu_map/x86_*.xml")
+    assert all(map(flag_names.is_known, re.findall(r"<feature name='(.+?)'", text)))
+    models = dict(re.findall(r"(?s)<model name='([^']+)'>(.*?)</model>", text))
+    assert models.keys() >= cpuinfo.GENERATIONS.keys()
+    for name, body in models.items():
+        base = re.search(r"<model name='(.+?)'/>", body)
+        flags = re.findall(r"<feature name='([^']+)'/>", body + (models[base[1]] if base else ""))
+        assert set(cpuinfo.needed_by(name)) <= set(flags), name
 
 
 def test_placement_shows_the_ratios(api, repository):

@@ -6,6 +6,7 @@ import pytest
 
 from plugins.module_utils import file_batch
 from plugins.module_utils.hardware.cpu_models import read_cpu_models
+from plugins.module_utils.hardware.deployed import PATH
 from plugins.module_utils.host import Completed, Host
 from plugins.module_utils.live import reading
 from plugins.plugin_utils.destinations import likeness
@@ -14,12 +15,14 @@ from plugins.plugin_utils.destinations.processors import Processors
 from plugins.plugin_utils.glue.templates import report_templates
 from plugins.plugin_utils.host import surveys
 from plugins.plugin_utils.host.context import PoolChoice
+from plugins.plugin_utils.host.cpu_models import load_cpu_models
 from plugins.plugin_utils.host.guests import GuestCpu
 from plugins.plugin_utils.host.state import running_state
 from plugins.plugin_utils.host.today import LeftOut, Today
 from plugins.plugin_utils.knobs.cpu_model.knob import CPU_MODEL
 from plugins.plugin_utils.knobs.nesting import NESTING
 from plugins.plugin_utils.report import migration, page
+from tests.support import example_state
 from tests.support.cpu_models import BROADWELL, ICELAKE, ROME, SKYLAKE, Fleet, answer, server
 from tests.support.guests import Domain
 from tests.support.machines import InMemory, Machine
@@ -106,8 +109,87 @@ def test_the_operator_can_take_away_what_the_host_lacks():
 def test_a_flag_that_the_host_lacks_is_refused():
     planned = plan(server(), libvirt("cpu_model_extra_flags = +avx512_f"), cpu_model="auto")
     assert "as libvirt does: avx512f" in planned.message("error", "cpu-flag-missing")
+    for wanted in ("auto", "host-model"):
+        planned = plan(server(), libvirt("cpu_model_extra_flags = +gfni"), cpu_model=wanted)
+        assert "demands gfni" in planned.message("error", "cpu-flag-missing")
     planned = plan(server(), libvirt("cpu_model_extra_flags = {{ more }}"), cpu_model="auto")
     assert "overlay-value-unknown" in planned.codes("error")
+
+
+@pytest.mark.parametrize(
+    ("generation", "flag", "words"),
+    [
+        (SKYLAKE, "-mxp", "has -mxp, which is no flag .* libvirt does: mpx"),
+        (SKYLAKE, "--mpx", "libvirt does: mpx"),
+        (SKYLAKE, "-zzz", r"Take that out of cpu_model_extra_flags\.$"),
+        (SKYLAKE, "-HLE,-amx-tile,-vmx-ept", None),
+        (None, "-md_clear", "libvirt does: md-clear"),
+        (None, "pdpe1g", "libvirt does: pdpe1gb"),
+        (None, "-of-a-later-libvirt", None),
+    ],
+)
+def test_a_misspelt_flag_stops_nova_whatever_its_sign(generation, flag, words):
+    for severity, intent in (("error", {"cpu_model": SKYLAKE}), ("warning", {"audited": True})):
+        planned = plan(server(generation), custom(SKYLAKE, flag), **intent)
+        if words:
+            assert re.search(words, planned.message(severity, "cpu-flag-missing"))
+        else:
+            assert "cpu-flag-missing" not in planned.codes(severity)
+
+
+def copy(more="", **files):
+    """A Broadwell without TSX whose libvirt cannot be asked."""
+    shown = f"sse2 sse4_2 aes avx avx2 bmi2 fma adx rdseed smap md_clear vmx {more}"
+    return Machine(extra={"/proc/cpuinfo": f"vendor_id : GenuineIntel\nflags : {shown}", **files})
+
+
+@pytest.mark.parametrize(
+    ("model", "flag", "words"),
+    [
+        ("skylake-server-v3", "", "lacks avx512bw, avx512f, .* looks to be Broadwell-noTSX"),
+        ("Broadwell-IBRS", "", "lacks hle, rtm"),
+        ("EPYC", "", "lacks sha-ni, sse4a"),
+        ("Westmere", "+avx512-vpopcntdq", "demands avx512-vpopcntdq, which /proc/cpuinfo lacks"),
+        ("Broadwell", "-hle,-rtm", None),
+        ("Broadwell-v4", "md-clear,sse4.2,spec-ctrl,la57", None),
+        ("OfALaterLibvirt", "", None),
+    ],
+)
+def test_without_libvirt_what_cpuinfo_lacks_is_refused_and_audited(model, flag, words):
+    def faults(planned):
+        return [f for f in planned.findings if f.code in ("cpu-model-unfit", "cpu-flag-missing")]
+
+    planned = plan(copy(), libvirt(f"cpu_model_extra_flags = {flag}"), cpu_model=model)
+    found = faults(planned) + faults(plan(copy(), custom(model, flag), audited=True))
+    assert [f.severity for f in found] == (["error", "warning"] if words else [])
+    assert all(re.search(words, f.text) for f in found)
+    if not words:
+        assert f"{model} is not written yet" in planned.message("warning", "cpu-model-waits")
+        assert not planned.tuning.options
+
+
+def test_the_emulator_needs_no_flag_of_the_host():
+    emulated = libvirt("virt_type = qemu")
+    assert not plan(copy(), emulated, cpu_model="EPYC").refused
+    assert not plan(copy(**{PATH: emulated[SHARED_FILE]}), cpu_model="EPYC").refused
+
+
+def test_without_libvirt_auto_says_what_to_expect_and_refuses_an_older_host():
+    newer = copy("avx512bw avx512f clwb xsavec")
+    fleet = Fleet({"a": newer, "b": copy()}, cpu_model="auto")
+    assert "auto will come to Broadwell-noTSX or" in said(fleet, "a", "cpu-model-waits")
+    fleet = auto(a=SKYLAKE).configure()
+    fleet.hosts |= {"b": newer, "c": copy()}
+    assert models(fleet) == {"a": SKYLAKE, "b": None, "c": "refused"}
+    assert "to Broadwell-noTSX for the whole pool" in said(fleet, "c", "cpu-pool-outgrown")
+
+
+@pytest.mark.parametrize(
+    ("name", "model"), [("plain1", "Cascadelake-Server-noTSX"), ("pin1", "EPYC-Milan")]
+)
+def test_the_example_can_be_given_a_model(name, model):
+    survey = surveys.read_json((example_state.FOLDER / f"survey/{name}.json").read_text())
+    assert plan(survey, cpu_model="auto").option("cpu_models") == [model]
 
 
 SKIPPED = {"nova.conf": "[workarounds]\nskip_cpu_compare_at_startup = true\n"}
@@ -188,7 +270,7 @@ def test_a_new_host_is_tuned_and_gets_its_model_after_its_first_deploy():
     fleet.hosts["b"], fleet.intent["reserved_memory_mb"] = server(None), 4096
     assert models(fleet) == {"a": SKYLAKE, "b": None}
     assert "= 4096" in fleet.plan().hosts["b"].approved.edit.new_body
-    assert said(fleet, "b", "cpu-model-waits").startswith("warning: The CPU model stays host-model")
+    assert said(fleet, "b", "cpu-model-waits").startswith(f"warning: {SKYLAKE} is not written yet")
     fleet.hosts["b"] = server(ICELAKE)
     assert (models(fleet)["b"], said(fleet, "b", "cpu-model-waits")) == (SKYLAKE, "")
 
@@ -273,7 +355,9 @@ def test_nesting_goes_off_only_once_nova_runs_without_the_flag(generation, witho
     assert "not switched off yet" in said(fleet.configure(), "a", "cpu-flag-waits")
     fleet.deploy()
     assert (job(), said(fleet, "a", "cpu-flag-waits")) == (False, "")
+    assert members(fleet.plan(), {}, ())["a"].cpu_unfinished
     fleet.hosts["a"].nests = False
+    assert not members(fleet.plan(), {}, ())["a"].cpu_unfinished
     assert fleet.plan().hosts["a"].impact.takes == "nothing"
 
 
@@ -336,6 +420,16 @@ def test_half_an_answer_of_libvirt_is_none(outputs, why):
     results = iter(Completed(0, out, "") if isinstance(out, str) else out for out in outputs)
     host = Host(InMemory(Machine().files()), lambda _: next(results), lambda name: name == "docker")
     assert why in read_cpu_models(host)["unknown"]
+
+
+def test_models_that_fare_alike_share_a_line_of_the_survey():
+    offer = "<model usable='yes'>A</model>"
+    both = CAPABILITIES.replace(offer, offer + offer.replace(">A", ">A-v1"))
+    results = iter(Completed(0, out, "") for out in (both, f"@@{EXPANDED}" * 3 + "@@ok@@ok@@"))
+    host = Host(InMemory(Machine().files()), lambda _: next(results), lambda name: name == "docker")
+    saved = read_cpu_models(host)
+    assert saved["runs"] == {"A A-v1": 1}
+    assert load_cpu_models({"cpu_models": saved}).runs == {"A": 1, "A-v1": 1}
 
 
 def ways(fleet):

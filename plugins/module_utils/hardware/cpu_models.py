@@ -6,20 +6,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from ..host import Host
 from ..kvm.libvirt import VIRSH, ask
+from ..sysroot import Sysroot
 from . import deployed
-from .processor import read_processor
+from .processor import read_cpuinfo, read_processor
 
 MORE = "..."
 """Ends a list of flags that was cut short."""
 
-_MOST_LACKING = 8
+_MOST_LACKING, _EXAMPLES = 8, 2
 # A microcode update may take these away, and Nova then stops with a model that has them.
 _TSX = frozenset(("hle", "rtm"))
 # AMD's models list these, and KVM offers them only while it lets guests virtualise.
@@ -42,14 +43,23 @@ def read_cpu_models(host: Host) -> dict[str, Any]:
     """Return the survey's entry, which is `unknown` and the reason if libvirt has not answered."""
     if read_processor(host.files).family != "x86":
         return {"unknown": "the processor is not x86"}
-    conf = deployed.read_deployed(host.files, deployed.PATH, {"libvirt": ("virt_type",)}) or {}
-    emulated = conf.get("libvirt", {}).get("virt_type", ["kvm"])[-1] == "qemu"
     try:
-        return _read(host, "qemu" if emulated else "kvm")
+        return _read(host, _virt_type(host.files))
     except _NoAnswerError as error:
-        return {"unknown": str(error)}
+        return unanswered(host.files, str(error))
     except ElementTree.ParseError:
-        return {"unknown": "its answer cannot be read"}
+        return unanswered(host.files, "its answer cannot be read")
+
+
+def unanswered(files: Sysroot, why: str) -> dict[str, Any]:
+    """The kernel's flags can still rule a model out, though not for the emulator."""
+    flags = read_cpuinfo(files).get("flags", "") if _virt_type(files) == "kvm" else ""
+    return {"unknown": why, "cpuinfo": " ".join(sorted(flags.split()))}
+
+
+def _virt_type(files: Sysroot) -> str:
+    conf = deployed.read_deployed(files, deployed.PATH, {"libvirt": ("virt_type",)}) or {}
+    return "qemu" if conf.get("libvirt", {}).get("virt_type", ["kvm"])[-1] == "qemu" else "kvm"
 
 
 def _read(host: Host, virt_type: str) -> dict[str, Any]:
@@ -81,10 +91,18 @@ def _read(host: Host, virt_type: str) -> dict[str, Any]:
         "virt_type": virt_type,
         "modes": [m.get("name") for m in capabilities.findall("cpu/mode[@supported='yes']")],
         "flags": " ".join(sorted(_features(hosts_own))),
-        "runs": {name: _worth(features[name], models[name]) for name in usable},
-        "lacks": lacks,
-        "svm": {name: flags for name, flags in svm.items() if flags},
+        "runs": _joined({name: _worth(features[name], models[name]) for name in usable}),
+        "lacks": _joined(lacks),
+        "svm": _joined({name: flags for name, flags in svm.items() if flags}),
     }
+
+
+def _joined(by_model: Mapping[str, object]) -> dict[str, object]:
+    """Models with the same value share a line."""
+    names: dict[object, list[str]] = {}
+    for name, value in by_model.items():
+        names.setdefault(value, []).append(name)
+    return {" ".join(alike): value for value, alike in names.items()}
 
 
 def _worth(features: set[str], model: Element) -> int:
@@ -117,7 +135,7 @@ def _missing(answer: str) -> list[str]:
 
 def _cut_short(flags: list[str]) -> str:
     """A model of a far later generation lacks dozens, and the survey is a file that people read."""
-    return " ".join([*flags[:_MOST_LACKING], MORE] if flags[_MOST_LACKING:] else flags)
+    return " ".join([*flags[:_EXAMPLES], MORE] if flags[_MOST_LACKING:] else flags)
 
 
 def _last_line(answer: str) -> str:

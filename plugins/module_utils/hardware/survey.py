@@ -12,6 +12,7 @@ from ..storage.survey import read_storage
 from ..sysroot import Sysroot
 from . import deployed, topology
 from .ceph import count_osds
+from .cpu_models import unanswered
 from .kernel import read_kernel
 from .nesting import read_nesting
 from .pci import read_pci
@@ -30,6 +31,7 @@ def take_survey(files: Sysroot) -> dict[str, Any]:
         "format": FORMAT,
         "hostname": files.text("/proc/sys/kernel/hostname"),
         "processor": processor._asdict(),
+        "cpu_models": unanswered(files, "the survey is of a copy"),
         "cpus": topology.read_cpus(files),
         "nodes": nodes,
         "hugepage_sizes_kb": topology.read_page_sizes(files, nodes),

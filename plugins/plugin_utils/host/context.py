@@ -28,6 +28,8 @@ class PoolChoice(NamedTuple):
     """Names those whose libvirt has not."""
     mixed: bool
     """Whether the pool has other makes too."""
+    likely: str | None
+    """The last generation that the hosts' flags do not rule out, while some are silent."""
 
 
 @dataclass

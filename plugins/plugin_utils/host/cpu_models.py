@@ -1,11 +1,13 @@
 """What libvirt on a host has said of CPU models, checked and typed."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from .saved import count, typed, words
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,11 @@ def load_cpu_models(survey: Mapping[str, Any]) -> CpuModels | str:
         typed(saved["virt_type"], str),
         words(saved["modes"]),
         typed(saved["flags"], str),
-        {name: count(worth) for name, worth in saved["runs"].items()},
-        {name: str(flags) for name, flags in saved["lacks"].items()},
-        {name: str(flags) for name, flags in saved["svm"].items()},
+        _by_model(saved["runs"], count),
+        _by_model(saved["lacks"], str),
+        _by_model(saved["svm"], str),
     )
+
+
+def _by_model(saved: Mapping[str, Any], convert: Callable[[Any], T]) -> dict[str, T]:
+    return {name: convert(value) for names, value in saved.items() for name in names.split()}

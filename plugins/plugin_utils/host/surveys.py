@@ -123,6 +123,8 @@ class Survey:
     processor: Processor
     cpu_models: CpuModels | str
     """Or why libvirt has not told."""
+    cpuinfo: str
+    """The kernel's flags of the processor, where libvirt has not told. Empty is unknown."""
     online: CpuSet
     offline: CpuSet
     smt_disabled: bool
@@ -240,6 +242,7 @@ def from_document(document: dict[str, Any]) -> Survey:
             optional(processor["can_virtualize"], bool),
         ),
         cpu_models=load_cpu_models(document),
+        cpuinfo=typed(document.get("cpu_models", {}).get("cpuinfo", ""), str),
         online=cpuset.parse(cpus["online"]),
         offline=cpuset.parse(cpus["offline"]),
         smt_disabled=typed(cpus["smt_disabled"], bool),

@@ -41,7 +41,7 @@ def _described(
             yield pools.PoolHost(name, pool, None, None, held)
         else:
             models = None if isinstance(survey.cpu_models, str) else survey.cpu_models
-            yield pools.PoolHost(name, pool, survey.processor.vendor, models, held)
+            yield pools.PoolHost(name, pool, survey.processor.vendor, models, held, survey.cpuinfo)
 
 
 def _held_model(name: str, repository: Repository) -> str | None:

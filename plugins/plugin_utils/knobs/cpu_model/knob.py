@@ -15,7 +15,7 @@ from ...live.checks import Check, drift, judged, unknown
 from ...live.subject import Subject
 from ...variables.model import Intent
 from ..knob import Knob
-from . import pools, rules
+from . import cpuinfo, pools, rules
 from .variables import AUTO, MODEL, MODES, POOL
 
 _ROWS = (CPU_MODE, CPU_MODELS, CPU_FLAGS)
@@ -46,6 +46,8 @@ class CpuModel(Knob[ModelPlan]):
             return ModelPlan(None, pool, _loss(host, None) if host.own_line(CPU_MODE) else None)
         _require_support(host, wanted)
         if wanted in MODES:
+            if wanted == "host-model" and host.survey.processor.family == "x86":
+                _require_flags(host, compared=False)
             host.set(CPU_MODE, wanted)
             # Nova allows no models beside these modes, and an overlay may name some.
             host.set(CPU_MODELS, "")
@@ -55,11 +57,13 @@ class CpuModel(Knob[ModelPlan]):
             # The host is planned by itself, as `adopt` does, so its pool is not known.
             return ModelPlan(_keep(host), pool)
         model = _pools_model(host, choice) if wanted == AUTO else wanted
-        models = host.survey.cpu_models
+        models, chosen = host.survey.cpu_models, choice if wanted == AUTO else None
         if isinstance(models, str) or model is None:
-            _report_waiting(host, model, choice)
+            _require_fit(host, model, [], chosen)
+            if not host.findings.errors:
+                _report_waiting(host, model, chosen)
             return ModelPlan(_keep(host), pool)
-        model = _set_model(host, models, model, choice if wanted == AUTO else None)
+        model = _set_model(host, models, model, chosen)
         loss = _loss(host, model)
         if loss and wanted == AUTO and _standing(host) not in MODES:
             host.findings.warning(
@@ -73,10 +77,12 @@ class CpuModel(Knob[ModelPlan]):
         return [plan.loss] if plan.loss else []
 
     def audit(self, host: Audited) -> None:
-        merged, models = host.state.merged, host.state.survey.cpu_models
-        if isinstance(models, str) or merged.of(CPU_FLAGS).unknown or merged.of(CPU_MODE).unknown:
+        merged, survey = host.state.merged, host.state.survey
+        if merged.of(CPU_FLAGS).unknown or merged.of(CPU_MODE).unknown:
             return
-        for code, text in _faults(merged, models):
+        if survey.processor.family != "x86":
+            return
+        for code, text in _faults(merged, rules.offer_of(survey, merged, host.variables)):
             host.remarks.warning(code, text)
 
     def adopt(self, host: Today) -> Iterator[Offer | LeftOut]:
@@ -161,11 +167,15 @@ def _pools_model(host: Context, choice: PoolChoice | None) -> str | None:
 
 
 def _check_membership(host: Context, choice: PoolChoice) -> None:
-    models = host.survey.cpu_models
-    if choice.model and not isinstance(models, str) and models.worth(choice.model) is None:
+    offer, model = rules.offer_of(host.survey, host.operators, host.variables), choice.model
+    if model and (
+        cpuinfo.lacked(offer, cpuinfo.needed_by(model))
+        if isinstance(offer, str)
+        else offer.worth(model) is None
+    ):
         host.findings.warning(
             "cpu-pool-outgrown",
-            f"This host cannot run {choice.model}, the model of {_pool_name(host)}, so the pool's "
+            f"This host cannot run {model}, the model of {_pool_name(host)}, so the pool's "
             f"guests cannot migrate to it. Give it another {POOL.name}.",
         )
 
@@ -181,12 +191,18 @@ def _report_waiting(host: Context, model: str | None, choice: PoolChoice | None)
             "cpu-model-unfit",
             f"No CPU model runs on all hosts of {_pool_name(host)}. Divide them with {POOL.name}.",
         )
-    is_in_place = standing.lower() == (model or "").lower()
-    host.findings.add(
-        "note" if is_in_place else "warning",
+    if standing.lower() == (model or "").lower():
+        host.findings.note(
+            "cpu-model-waits",
+            f"The CPU model stays {standing} unchecked, because {why}. {_ASK_AGAIN}",
+        )
+        return
+    likely = choice.likely if choice and not model else None
+    guess = f" By /proc/cpuinfo, auto will come to {likely} or the like." if likely else ""
+    host.findings.warning(
         "cpu-model-waits",
-        f"The CPU model stays {standing}{' unchecked' if is_in_place else ''}, because {why}. "
-        f"{_ASK_AGAIN}",
+        f"{f'{model} is not written' if model else 'No CPU model is chosen'} yet, and guests keep "
+        f"{standing}, because {why}. A wrong model would stop nova-compute.{guess} {_ASK_AGAIN}",
     )
 
 
@@ -200,14 +216,40 @@ def _keep(host: Context) -> str | None:
 
 def _set_model(host: Context, models: CpuModels, wanted: str, pool: PoolChoice | None) -> str:
     host.require_known(CPU_FLAGS, "Write it without Jinja, there or in a later overlay.")
-    theirs = host.operators.of(CPU_FLAGS)
-    flags, compared = rules.flags_in(theirs.value), rules.is_compared(host.operators, models)
+    theirs = rules.flags_in(host.operators.of(CPU_FLAGS).value)
     model = models.spelt(wanted) or wanted
-    ours = _added_flags(host, models, model, flags, compared=compared)
+    compared = rules.is_compared(host.operators, models)
+    ours = _added_flags(host, models, model, theirs, compared=compared)
+    _require_fit(host, model, ours, pool)
+    host.set(CPU_MODE, "custom")
+    host.set(CPU_MODELS, model)
+    if ours:
+        host.set(CPU_FLAGS, ",".join([*theirs, *ours]))
+    return model
 
-    fault = rules.model_fault(models, model, [*flags, *ours], compared=compared)
-    if pool and (fault or not (model in models.runs or model == host.own_line(CPU_MODELS))):
-        lower = f", or set {MODEL.name} to {pool.common} for the whole pool" if pool.common else ""
+
+def _require_flags(host: Context, *, compared: bool) -> None:
+    offer = rules.offer_of(host.survey, host.operators, host.variables)
+    theirs = host.operators.of(CPU_FLAGS)
+    for what, remedy in rules.flag_faults(offer, rules.flags_in(theirs.value), compared=compared):
+        host.findings.error("cpu-flag-missing", f"{theirs.place} {what}. {remedy}")
+
+
+def _require_fit(
+    host: Context, model: str | None, ours: list[str], pool: PoolChoice | None
+) -> None:
+    offer = rules.offer_of(host.survey, host.operators, host.variables)
+    theirs, compared = host.operators.of(CPU_FLAGS), rules.is_compared(host.operators, offer)
+    flags = rules.flags_in(theirs.value)
+    _require_flags(host, compared=compared)
+    # A flag that cannot be read may take away what the host lacks.
+    if model is None or theirs.unknown:
+        return
+    fault = rules.model_fault(offer, model, [*flags, *ours], compared=compared)
+    may_run = isinstance(offer, str) or model in offer.runs or model == host.own_line(CPU_MODELS)
+    if pool and (fault or not may_run):
+        best = pool.likely if isinstance(offer, str) else pool.common
+        lower = f", or set {MODEL.name} to {best} for the whole pool" if best else ""
         host.findings.error(
             "cpu-pool-outgrown",
             f"The model of {_pool_name(host)} is {model}, "
@@ -216,16 +258,8 @@ def _set_model(host: Context, models: CpuModels, wanted: str, pool: PoolChoice |
         )
     elif fault:
         host.findings.error(
-            "cpu-model-unfit", f"{MODEL.name} is {wanted}, {fault.what}. {fault.remedy}"
+            "cpu-model-unfit", f"{MODEL.name} is {model}, {fault.what}. {fault.remedy}"
         )
-    for what, remedy in rules.flag_faults(models, flags, compared=compared):
-        host.findings.error("cpu-flag-missing", f"{theirs.place} demands {what}. {remedy}")
-
-    host.set(CPU_MODE, "custom")
-    host.set(CPU_MODELS, model)
-    if ours:
-        host.set(CPU_FLAGS, ",".join([*flags, *ours]))
-    return model
 
 
 def _added_flags(
@@ -279,7 +313,7 @@ def _loss(host: Context, model: str | None) -> str | None:
     return f"guests would get the poorer CPU model {new} in place of {old} at their next start"
 
 
-def _faults(merged: Merged, models: CpuModels) -> Iterator[tuple[str, str]]:
+def _faults(merged: Merged, models: rules.HostOffer) -> Iterator[tuple[str, str]]:
     """Word what is wrong with the CPU in these overlays, with each finding's code."""
     named, extra = merged.of(CPU_MODELS), merged.of(CPU_FLAGS)
     named = named if named.entries else merged.get("libvirt", "cpu_model")
@@ -289,7 +323,7 @@ def _faults(merged: Merged, models: CpuModels) -> Iterator[tuple[str, str]]:
         if fault := rules.model_fault(models, model, flags, compared=compared):
             yield "cpu-model-unfit", f"{named.place} names {model}, {fault.what}. {fault.remedy}"
     for what, remedy in rules.flag_faults(models, flags, compared=compared):
-        yield "cpu-flag-missing", f"{extra.place} demands {what}. {remedy}"
+        yield "cpu-flag-missing", f"{extra.place} {what}. {remedy}"
 
 
 CPU_MODEL = CpuModel()

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ...base.words import some
 from ...host.context import PoolChoice
 from ...host.cpu_models import CpuModels, best_model
+from . import cpuinfo
 
 
 class PoolHost(NamedTuple):
@@ -21,6 +22,7 @@ class PoolHost(NamedTuple):
     models: CpuModels | None
     held: str | None
     """The model in our block, on a host that has `auto`."""
+    cpuinfo: str = ""
 
 
 def key(pool: str | None, vendor: str | None) -> str:
@@ -53,4 +55,6 @@ def _choice(hosts: Sequence[PoolHost], vendors: Mapping[str | None, object]) -> 
     first = None if silent else common
     model = max(held, key=lambda name: (held[name], worth(name), name), default=first)
     is_better = bool(first and model and worth(first) > worth(model) > 0)
-    return PoolChoice(model, common, is_better, silent, len(set(vendors) - {None}) > 1)
+    flags = (host.models.listed_flags if host.models else host.cpuinfo for host in hosts)
+    likely = cpuinfo.newest(flags) if silent else None
+    return PoolChoice(model, common, is_better, silent, len(set(vendors) - {None}) > 1, likely)
