@@ -119,6 +119,21 @@ def test_a_reboot_with_more_pages_is_seen(guard):
     assert not admits(guard, host(pages=48), request(32))
 
 
+def test_a_host_that_had_room_is_refused_once_it_reports_that_it_is_full(guard):
+    for used_gb, passes in ((0, True), (28, True), (29, False), (28, True)):
+        state = host(used_gb=used_gb)
+        assert admits(guard, state, request(4), summary(state, used_gb)) == passes
+
+
+def test_ordinary_guests_in_the_place_of_those_on_pages_are_seen(guard):
+    state = host(used_gb=8)
+    for _ in range(2):
+        state.consume_from_request(request(12, "1GB"))
+    assert admits(guard, state, request(4), summary(state, 32))
+    state = host(used_gb=32)
+    assert not admits(guard, state, request(4), summary(state, 32))
+
+
 def test_a_rebuild_passes(guard):
     asked = request(4)
     asked.scheduler_hints = {"_nova_check_type": ["rebuild"]}

@@ -26,7 +26,7 @@ NAME = "OrdinaryMemoryFilter"
 _ATTEMPTS = 6
 _FIRST_PAUSE = 0.1
 _LOCKS = 64
-_MOST_HOSTS = 100_000
+_FORGET_TIME = 600.0
 # Base pages are no larger on any processor.
 _SMALL_KB = 64
 
@@ -47,9 +47,9 @@ class _Request:
 
     @classmethod
     def of(cls, spec: RequestSpec) -> _Request:
-        if "novatune_memory" not in vars(spec):
-            spec.novatune_memory = cls(spec)
-        request: _Request = spec.novatune_memory
+        request: _Request | None = getattr(spec, "novatune_memory", None)
+        if request is None:
+            request = spec.novatune_memory = cls(spec)
         return request
 
     def gets_hugepages(self, host: HostState) -> bool:
@@ -67,6 +67,9 @@ class Guard:
         self._shadow = shadow
         self._seen: dict[str, tuple[int, object, float]] = {}
         """By host: its free memory and the time of its report, and what was then left."""
+        self._floors: dict[str, float] = {}
+        """By host: the free memory beyond which all is ordinary, whatever its guests are."""
+        self._forget_at = 0.0
         self._turns = [process.Lock() for _ in range(_LOCKS)]
 
     def note_summaries(self, spec: RequestSpec, summaries: Mapping[str, Any] | None) -> None:
@@ -101,29 +104,40 @@ class Guard:
         return request.hosts
 
     def _full(self, hosts: list[HostState], request: _Request) -> list[HostState]:
-        """To read a host's pages takes long, so one that had room and reports no change passes.
+        """To read a host's pages takes long, so that is left out where it cannot matter.
 
-        Should it have filled up meanwhile, the check of the claim says so.
+        Should such a host have filled up meanwhile, the check of the claim says so.
         """
-        seen, mb, full = self._seen.get, request.mb, []
-        for host in hosts:
-            if host.numa_topology is None:
-                continue
-            last = seen(host.uuid)
-            if last and last[0] == host.free_ram_mb and last[1] == host.updated and last[2] >= mb:
-                continue
+        if (now := process.now()) > self._forget_at:
+            self._floors, self._seen, self._forget_at = {}, {}, now + _FORGET_TIME
+        # Without Placement's answer, no check of the claim follows.
+        floor = (self._floors if request.summaries else {}).get
+        mb, full, unknown = request.mb, [], math.inf
+        for host in [
+            host
+            for host in hosts
+            if host.numa_topology is not None and host.free_ram_mb - mb < floor(host.uuid, unknown)
+        ]:
             try:
-                left = _left_mb(host, request.summaries.get(host.uuid))
-                if len(self._seen) > _MOST_HOSTS:
-                    self._seen.clear()
-                self._seen[host.uuid] = (host.free_ram_mb, host.updated, left)
-                if left < mb and not request.gets_hugepages(host):
+                if self._left_mb(host, request) < mb and not request.gets_hugepages(host):
                     full.append(host)
             except Exception:
                 process.warn(
                     NAME, "%s cannot judge %s, which passes", NAME, host.host, traceback=True
                 )
         return full
+
+    def _left_mb(self, host: HostState, request: _Request) -> float:
+        free, last = host.free_ram_mb, self._seen.get(host.uuid)
+        if last and last[0] == free and last[1] == host.updated and last[2] >= request.mb:
+            return last[2]
+        paged, paged_used = _hugepages_mb(host)
+        left = math.inf
+        if paged:
+            left = _unpaged_mb(host, paged, request.summaries.get(host.uuid)) + paged_used
+        self._seen[host.uuid] = (free, host.updated, left)
+        self._floors[host.uuid] = free - left + paged_used
+        return left
 
     def claim(self, spec: RequestSpec, claim: claims.Claim, make: Callable[[], bool]) -> bool:
         """Let Nova make its claim, and take it back if it has overfilled the host.
@@ -141,6 +155,7 @@ class Guard:
         if not (host and left):
             return make()
         self._seen.pop(host.uuid, None)
+        self._floors.pop(host.uuid, None)
         for attempt in range(_ATTEMPTS):
             if attempt:
                 time.sleep(random.uniform(0, _FIRST_PAUSE * 2**attempt))
@@ -166,19 +181,16 @@ class Guard:
         return False
 
 
-def _left_mb(host: HostState, summary: Any) -> float:
-    paged, paged_used = _hugepages_mb(host)
-    if not paged:
-        return math.inf
+def _unpaged_mb(host: HostState, paged: int, summary: Any) -> float:
+    """Return the ordinary memory that would be left if all guests were in it."""
     free, total = host.free_ram_mb, host.total_usable_ram_mb
     if not summary:
-        beyond = ((host.ram_allocation_ratio or 1) - 1) * (total - paged)
-        return float(free - paged + paged_used + beyond)
+        return float(free - paged + ((host.ram_allocation_ratio or 1) - 1) * (total - paged))
     # A summary names neither the reserve nor the ratio, which may not be the host's own. While
     # guests are on their way, this errs towards room.
     memory = summary["resources"][MEMORY]
     usable = min(free + memory["used"], total)
-    return float(memory["capacity"] * (usable - paged) // usable - memory["used"] + paged_used)
+    return float(memory["capacity"] * (usable - paged) // usable - memory["used"])
 
 
 def _room(request: _Request, host: HostState, claim: claims.Claim) -> Callable[[], int] | None:
