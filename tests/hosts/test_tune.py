@@ -64,6 +64,17 @@ def test_a_converged_tune_calls_one_module_for_each_job(cloud, hosts):
 
 
 @pytest.mark.one_release
+def test_the_guard_alone_brings_the_code_and_no_rules(cloud, hosts):
+    cloud.set("group_vars/all", novatune_guard_ordinary_memory=True)
+    cloud.set("hosts", **{"nova-scheduler": {"hosts": {"pin1": None}}})
+    cloud.run("site", "--limit", "pin1")
+    files = cloud.files()
+    assert b"guard_ordinary_memory = true" in files["overlays/nova/nova-scheduler.conf"]
+    assert b"size:4," in files["overlays/nova/pin1/nova-compute.conf"]
+    assert "overlays/prometheus/novatune.rules" not in files
+
+
+@pytest.mark.one_release
 def test_ksm_is_switched_and_its_unit_goes_with_the_variable(cloud, hosts):
     fake = hosts["pin1"]
     fake.write({ksm.RUN: "1\n"})
