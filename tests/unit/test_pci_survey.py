@@ -16,6 +16,7 @@ AT = "0000:5e:00.0"
 DISK, PORT = Card(AT, NVME, disk="nvme0n1"), Card(AT, NIC, interface="ens1")
 BLOCK, NET = f"{DISK.folder}/block/nvme0n1", f"{PORT.folder}/net/ens1"
 SUBSYSTEM = "/sys/devices/virtual/nvme-subsystem/nvme-subsys0"
+VERBS = {"/sys/class/infiniband_verbs/uverbs0": Link(f"{PORT.folder}/infiniband_verbs/uverbs0")}
 NO_ADDRESS, GATEWAY = "0" * 32, "fe80" + "0" * 27 + "1"
 
 
@@ -83,6 +84,9 @@ def holding(program, path):
         (PORT, {f"{NET}/master": Link("/sys/devices/virtual/net/bond0")}, "part of bond0"),
         (PORT, {f"{NET}/upper_vlan7": ""}, "part of vlan7"),
         (PORT, {"/proc/net": None}, "could not see"),
+        (Card(AT), {"/sys/bus/mdev/devices/1": Link(f"{DISK.folder}/1")}, "vGPUs"),
+        (PORT, VERBS, None),
+        (PORT, VERBS | holding("ovs-vswitchd", "/dev/infiniband/uverbs0"), "ovs-vswitchd"),
         (Card(AT, NIC, driver="uio_pci_generic"), {}, "DPDK"),
         (Card(AT, NIC, group=7), holding("ovs-vswitchd", "/dev/vfio/7"), "ovs-vswitchd"),
         (Card(AT, group=7), holding("qemu-system-x86", "/dev/vfio/7"), None),

@@ -12,6 +12,8 @@ from ..storage import disks, mounts
 from ..sysroot import Sysroot
 
 _NET = "/sys/class/net"
+_MEDIATED = "/sys/bus/mdev/devices"
+_RDMA = "/sys/class/infiniband_verbs"
 _SIOCGIFADDR = 0x8915
 _USER_SPACE_DRIVERS = ("igb_uio", "uio_pci_generic")
 # sysfs shows no holder for these, and their daemon may be down for the moment.
@@ -25,7 +27,13 @@ def find_uses(files: Sysroot, devices: Mapping[str, Mapping[str, str]]) -> dict[
     """By address. Each text goes on from "it", and names no disk, since boots rename those."""
     uses: dict[str, str] = {}
     opened = _opened(files)
-    for folder, use in (*_disks(files, opened), *_interfaces(files), *_consoles(files)):
+    found = (
+        *_disks(files, opened),
+        *_interfaces(files),
+        *_consoles(files),
+        *_shared(files, opened),
+    )
+    for folder, use in found:
         for part in files.resolved(folder).split("/"):
             if part in devices:
                 uses.setdefault(part, use)
@@ -112,6 +120,15 @@ def _has_ipv4(interface: str) -> bool:
     except OSError:
         return False
     return True
+
+
+def _shared(files: Sysroot, opened: Mapping[str, str]) -> _Uses:
+    """These keep the host's driver while they serve guests or programs."""
+    for name in files.entries(_MEDIATED):
+        yield f"{_MEDIATED}/{name}", "has mediated devices, such as vGPUs"
+    for name in files.entries(_RDMA):
+        if program := opened.get(f"/dev/infiniband/{name}"):
+            yield f"{_RDMA}/{name}", f"is in use by {program}"
 
 
 def _consoles(files: Sysroot) -> _Uses:
