@@ -1,6 +1,7 @@
 ---
 - name: Compare what is running with the plan
-  hosts: compute:nova-scheduler
+  # Ansible warns of a group that the inventory lacks.
+  hosts: compute:nova-scheduler{{ ':nova-api' if 'nova-api' in groups else '' }}
   gather_facts: false
   strategy: linear
   tasks:

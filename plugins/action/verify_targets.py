@@ -10,7 +10,7 @@ class ActionModule(VerifyAction):
     def act(self, arguments: dict[str, Any]) -> dict[str, Any]:
         inventory, skip = self.inventory, self.settings().skip
         plan = self.plan(self.connect())
-        live = set(inventory.surveyed_live(inventory.selected_members))
+        live = set(inventory.surveyed_live(inventory.selected))
         return {
             "spared": [
                 host

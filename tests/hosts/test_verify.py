@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from plugins.module_utils.hardware.deployed import API_PATH
 from plugins.module_utils.scheduler_code import DEPLOYED_CONF
 from tests.support import live
 from tests.support.cloud import Cloud, recap
@@ -47,6 +48,7 @@ def test_a_host_waits_is_in_sync_and_drifts(cloud, pin1, tmp_path):
     output = cloud.run("verify", *LIMIT, status=2)
     assert statuses(cloud) == {"pin1": "waiting-for-reboot", "ctl1": "waiting-for-deploy"}
     assert live.checks(cloud, "nova-conf")["pin1"]["status"] == "waiting-for-deploy"
+    assert "Could not match" not in output
     assert (recap(output, "failed"), pin1.state()) == ({"pin1", "ctl1"}, before)
 
     pin1.reboot()
@@ -66,6 +68,20 @@ def test_a_host_waits_is_in_sync_and_drifts(cloud, pin1, tmp_path):
     ) in output
     assert "DRIFTED nova-conf: pin1\n  planned: cpu_shared_set = unset\n" in output
     assert (recap(output, "failed"), report(cloud)["status"]) == ({"pin1"}, "in-sync")
+
+
+@pytest.mark.one_release
+def test_an_api_on_a_host_of_its_own_is_read(tmp_path):
+    cloud = Cloud.example(tmp_path / "cloud", whole=True)
+    cloud.set("hosts", **{"nova-api": {"hosts": {"api1": None, "api2": None}}})
+    cloud.run("configure")
+    for name, conf in ("api1", cloud.files("overlays/nova")["nova-api.conf"]), ("api2", b""):
+        fake = FakeHost(tmp_path / name, Machine({0: 8}, 1), None)
+        live.deploy(fake, conf.decode(), path=API_PATH)
+        cloud.set(f"host_vars/{name}", **sandbox(fake))
+    output = cloud.run("verify", "--limit", "nova-api", status=2)
+    assert statuses(cloud) == {"api1": "in-sync", "api2": "waiting-for-deploy"}
+    assert recap(output, "failed") == {"api2"}
 
 
 def test_hosts_that_cannot_be_read_are_unknown_and_stay_in_the_play(cloud, pin1):

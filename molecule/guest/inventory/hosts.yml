@@ -5,7 +5,7 @@ all:
     novatune_config_dir: "{{ run_dir }}/config"
     novatune_inventory_dir: "{{ run_dir }}/inventory"
     # The guest has no containers, and no cloud around it.
-    novatune_verify_skip: [libvirt, nova-volume, nova-conf, placement, scheduler-filters]
+    novatune_verify_skip: [libvirt, nova-volume, nova-conf, placement, scheduler-filters, api-aliases]
     # So that side_effect.yml goes on to the reboot.
     novatune_verify_fail_on: [drifted, waiting-for-deploy, unknown]
 compute:

@@ -36,6 +36,8 @@ class ApiPlan:
     """The names of the aliases that the intent asks for, or that our block keeps."""
     merged: Merged
     """The overlays after this run."""
+    hosts: Sequence[str]
+    """Those that run the API."""
 
     @cached_property
     def lines(self) -> Passthrough:
@@ -72,7 +74,9 @@ def _plan(
     if not ours and "[pci]" not in editor.old_body:
         # Any block there is another service's, seen through a symlink.
         text = repository.tree.text(API_FILE)
-        return ApiPlan(Edit(API_FILE, text, text, "", ""), (), editor.without_block(files))
+        return ApiPlan(
+            Edit(API_FILE, text, text, "", ""), (), editor.without_block(files), controllers
+        )
     edit = editor.edit(_body(ours, editor, repository, findings) if ours else "")
     for host in controllers if edit.new_body else ():
         last = editor.after(edit, api_files(host)).of(ALIAS).entries[-1]
@@ -86,7 +90,7 @@ def _plan(
         check_aliases(editor.after(edit, files), findings, API)
     repository.require_own_file(edit, findings)
     findings.stop_if_refused()
-    return ApiPlan(edit, tuple(ours), editor.after(edit, files))
+    return ApiPlan(edit, tuple(ours), editor.after(edit, files), controllers)
 
 
 def _body(

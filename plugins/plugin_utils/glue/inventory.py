@@ -54,8 +54,9 @@ class Inventory:
 
     @cached_property
     def planned_names(self) -> list[str]:
-        """The compute hosts to plan. What a scheduler needs depends on all of them."""
-        if not self._task_vars.get("__novatune_in_batch") or self.selected_schedulers:
+        """The compute hosts to plan. What a scheduler or an API needs depends on all of them."""
+        is_controller = self.selected_schedulers or set(self.selected).intersection(self.api_names)
+        if not self._task_vars.get("__novatune_in_batch") or is_controller:
             return self.compute_names
         notes, asked = self.schedule, {*self.selected, *self._also, *self.scheduler_names}
         namesakes = (other for name in asked for other in notes["namesakes"].get(name, ()))
@@ -157,7 +158,10 @@ class Inventory:
         name = "novatune_sysroot"
         if name in self.set_on_the_play(()) and self._task_vars[name] not in _LIVE:
             return []
-        return [host for host in hosts if self.hosts[host].settings.get(name) in _LIVE]
+        settings = {
+            h: self.hosts[h].settings if h in self.hosts else self.written(h) for h in hosts
+        }
+        return [host for host in settings if settings[host].get(name) in _LIVE]
 
     def registered(self, host: str, variable: str) -> dict[str, Any]:
         result: dict[str, Any] = native(self.written(host).get(variable, {}))

@@ -35,8 +35,13 @@ def needless_checks(plan: FleetPlan) -> list[str]:
 
 
 def needs_reading(plan: FleetPlan, host: str) -> bool:
-    """A scheduler that the plan does not concern is not even reached."""
-    return bool(host in plan.hosts and plan.hosts[host].tuning) or _has_scheduler_checks(plan, host)
+    """A controller that the plan does not concern is not even reached."""
+    is_planned = bool(host in plan.hosts and plan.hosts[host].tuning)
+    return is_planned or _has_scheduler_checks(plan, host) or _has_api_checks(plan, host)
+
+
+def _has_api_checks(plan: FleetPlan, host: str) -> bool:
+    return bool(plan.api and plan.api.ours and host in plan.api.hosts)
 
 
 def _has_scheduler_checks(plan: FleetPlan, host: str) -> bool:
@@ -93,7 +98,10 @@ class Verification:
         elif name in self.schedulers and not (plan.scheduler and plan.api):
             yield _refused(work.refusal(plan.findings))
         elif name not in plan.hosts and name not in self.schedulers:
-            yield _refused("the host is in neither of the groups compute and nova-scheduler")
+            if not plan.api:
+                yield _refused(work.refusal(plan.findings))
+            elif name not in plan.api.hosts:
+                yield _refused("it is in none of the groups compute, nova-scheduler and nova-api")
         if isinstance(live, str):
             if needs_reading(plan, name):
                 yield unknown("host", "it can be read", live)
@@ -107,8 +115,8 @@ class Verification:
         if plan.scheduler and _has_scheduler_checks(plan, name):
             yield from scheduler.check_code(plan.scheduler, name, live)
             yield from scheduler.check_filters(plan.scheduler, live)
-            if plan.api:
-                yield from api.check_aliases(plan.api, live)
+        if plan.api and _has_api_checks(plan, name):
+            yield api.check_aliases(plan.api, live)
 
     def _in_placement(self, providers: Answer) -> Iterator[tuple[str, Check]]:
         provider_of = {} if isinstance(providers, str) else self._match(providers)
