@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from plugins.module_utils.boot.job import set_kernel_args
 from plugins.module_utils.hardware.deployed import API_PATH, PATH
 from plugins.plugin_utils.base.filters import DEFAULT, PCI
 from plugins.plugin_utils.flavors.wanted import Wanted, wanted
@@ -87,6 +88,7 @@ def test_the_type_follows_the_device(card, kind):
         ([ENTRY | {"address": FIRST}], "use addresses"),
         ([ENTRY | {"addresses": ["3b:00.*"]}], "lspci -D"),
         ([ENTRY | {"addresses": []}], "addresses is empty"),
+        ([ENTRY | {"addresses": None}], "addresses is empty"),
         ([ENTRY | {"numa_policy": "strict"}], "write required"),
         ([ENTRY, ENTRY], "twice"),
         ([ENTRY, ENTRY | {"name": "b", "addresses": FIRST}], "by their id alone"),
@@ -94,6 +96,11 @@ def test_the_type_follows_the_device(card, kind):
 )
 def test_bad_input(entries, said):
     assert said in plan(GPU, pci_devices=entries).message("error", "variable-invalid")
+
+
+@pytest.mark.parametrize("typed", ["3B:00.0", "00000000:3B:00.0", f" {FIRST} ", [FIRST, "3b:00.0"]])
+def test_an_address_as_the_tools_print_it(typed):
+    assert in_force(offer(addresses=typed), "device_spec") == [IDS | {"address": FIRST}]
 
 
 class TestRefusals:
@@ -161,6 +168,36 @@ class TestRefusals:
 class TestIommu:
     OFF = replace(GPU, iommu=False)
 
+    def boot(self, site):
+        site.boot()
+        for name, target in GPU.files().items():
+            if name.endswith("/iommu_group"):
+                site.files.path(name).symlink_to(target)
+
+    def test_a_rollout_offers_the_devices_in_one_pass(self, tmp_path):
+        site = Site(tmp_path, {"pci_devices": [ENTRY]}, self.OFF)
+        args = site.plan().hosts[HOST].tuning.kernel_args
+        set_kernel_args(site.host(), args, trial="required")
+        self.boot(site)
+        for step in (site.survey, site.configure, site.deploy, site.survey):
+            step()
+        assert site.repository[OUR_FILE].count("device_spec") == 4
+        assert (site.differing(final=False), site.plan().hosts[HOST].tuning.kernel_args) == (
+            {},
+            args,
+        )
+
+    def test_it_stays_on_under_a_guest_with_a_device_of_the_operators(self, tmp_path):
+        site = Site(tmp_path, {"pci_devices": [ENTRY | {"addresses": SECOND}]}, self.OFF)
+        site.repository[SHARED_FILE] = pci(device_spec=[{"address": FIRST}])
+        site.tune()
+        self.boot(site)
+        site.survey()
+        site.intent.clear()
+        site.guests = TestStaging.BUSY.saved_guests()
+        (staged,) = site.plan().hosts[HOST].findings.items
+        assert f"guests have {FIRST}, and the next boot would lack intel_iommu=on" in staged.message
+
     def test_the_devices_wait_for_it_and_then_our_arguments_stay(self, tmp_path):
         site = Site(tmp_path, {"pci_devices": [ENTRY]}, self.OFF)
         host = site.plan().hosts[HOST]
@@ -171,10 +208,7 @@ class TestIommu:
         assert "device_spec" not in site.repository[OUR_FILE]
         assert site.differing()["pci-devices"] == "waiting-for-reboot"
 
-        site.boot()
-        for name, target in GPU.files().items():
-            if name.endswith("/iommu_group"):
-                site.files.path(name).symlink_to(target)
+        self.boot(site)
         assert site.differing() == {"pci-devices": "drifted"}
         site.survey()
         assert site.plan().hosts[HOST].impact.takes == "restart"
@@ -375,6 +409,7 @@ class TestTheApi:
     def test_verify_follows_it_and_the_hardware(self, tmp_path):
         site = Site(tmp_path, {"pci_devices": [ENTRY]}, GPU, is_scheduler=True)
         skip = ("placement", "scheduler-filters")
+        assert site.differing(skip=skip)["api-aliases"] == "unknown"
         site.write({API_PATH: "[DEFAULT]\n"})
         assert site.differing(skip=skip)["api-aliases"] == "drifted"
         assert site.finish().differing(skip=skip) == {"api-aliases": "waiting-for-deploy"}

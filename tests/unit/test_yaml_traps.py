@@ -22,6 +22,11 @@ def checked(text, name):
             "vars.yml:2 has 1:32, which YAML reads as the number 92",
         ),
         ("[08, 09, 010]", "vars.yml:2 has 010, which YAML reads as the number 8"),
+        (
+            "[{addresses: [0000:3b:00.0, 0000:18:00.1]}]",
+            "vars.yml:2 has 0000:18:00.1, which YAML reads as the number 1080.1",
+        ),
+        ("[{id: 1234:56}]", "vars.yml:2 has 1234:56, which YAML reads as the number 74096"),
         ("*pages", "vars.yml:1 has 2:4, which YAML reads as the number 124"),
     ],
 )

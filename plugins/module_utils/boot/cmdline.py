@@ -149,6 +149,11 @@ def without(args: Sequence[str], unwanted: Iterable[str]) -> list[str]:
     return kept[::-1]
 
 
+def saying(word: str, args: Iterable[str], *keys: str) -> list[str]:
+    """Those with one of the keys that have the word in their list, as intel_iommu=on,sm_on has."""
+    return [arg for arg in args if key(arg) in keys and word in value(arg).split(",")]
+
+
 def clashes(ours: Sequence[str], others: Iterable[str]) -> list[str]:
     """Return those of the others that repeat or contradict one of ours."""
     topics = {topic(arg) for arg in ours} - REPEATABLE_KEYS

@@ -169,7 +169,7 @@ class Demand:
         """None where that is unlimited, or cannot be told."""
         kind, at, size_kb, address, alias = need
         if kind == "device":
-            names = (("", *its) for one, its in state.offered.items() if one.address == address)
+            names = (("", *its) for one, its in state.usable.items() if one.address == address)
             return None if alias in next(names, ()) else 0
         if kind == "pages":
             nodes = state.survey.nodes if at is None else [at]

@@ -50,6 +50,7 @@ class HostState:
     """The threads that the boot takes away, by switching SMT off."""
     reshaping: frozenset[str] = frozenset()
     """The boot's new arguments, such as mem=, that change the machine in ways not modelled."""
+    loses_iommu: bool = False
 
     def filled(self, running: HostState, options: frozenset[Parameter]) -> HostState:
         """Take the templates behind these options to give what they gave when deployed."""
@@ -159,6 +160,11 @@ class HostState:
         """The PCI devices that guests can get, each with its aliases."""
         return self.all_passthrough.offered(self.survey.pci)
 
+    @property
+    def usable(self) -> dict[Device, frozenset[str]]:
+        """Those on offer, or none if this boot no longer switches the IOMMU on."""
+        return {} if self.loses_iommu else self.offered
+
     def guest_pages(self, node: int, size_kb: int) -> int:
         return max(self.pages.get((node, size_kb), 0) - self.kept_pages.get((node, size_kb), 0), 0)
 
@@ -216,6 +222,8 @@ def next_state(survey: Survey, merged: Merged, own_args: Sequence[str]) -> HostS
         pages = {(at, pool.size_kb): count for pool in pools for at, count in pool.pages.items()}
     values, unknown = nova_options.read_all(merged)
     state = HostState(survey, merged, values, unknown, own_args, survey.isolated_by(args), pages)
+    if _switches_iommu_on(survey.kernel.running_args or ()) and not _switches_iommu_on(args):
+        state = replace(state, loses_iommu=True)
 
     new = {arg for arg in args if cmdline.changes_topology(arg) and not survey.is_shaped_by(arg)}
     if not new:
@@ -223,6 +231,10 @@ def next_state(survey: Survey, merged: Merged, own_args: Sequence[str]) -> HostS
     no_smt = set(filter(cmdline.disables_smt, new)) if survey.cores else set()
     lost = cpuset.union(core - {min(core)} for core in survey.cores or () if no_smt)
     return replace(state, lost=lost, reshaping=frozenset(new - no_smt))
+
+
+def _switches_iommu_on(args: Sequence[str]) -> bool:
+    return bool(cmdline.saying("on", args, table.INTEL_IOMMU.name))
 
 
 def running_state(survey: Survey, overlays: Merged) -> HostState:

@@ -167,6 +167,8 @@ def _harm(needs: Sequence[Need], demand: Demand, state: HostState, unseen: bool)
             else "have"
         )
         if gone := sorted({need.address for need in needs if not need.alias}):
+            if state.loses_iommu:
+                return f"guests {verb} {some(gone)}, and the next boot would lack intel_iommu=on"
             return f"the host would no longer offer {some(gone)}, which guests {verb}"
         aliases = sorted({need.alias for need in needs})
         return f"the alias {some(aliases)} would no longer name a device that guests {verb}"

@@ -11,7 +11,10 @@ import yaml
 from ..base.findings import Findings
 from .parser import PREFIX, Unreadable
 
-_SUSPECT = re.compile(r"(?<![\w.-])(?:[1-9]\d*(?::[0-5]?\d)+|0+[1-7][0-7]+)(?![\w.-])")
+# The second form is a PCI address without a letter, such as 0000:18:00.0.
+_SUSPECT = re.compile(
+    r"(?<![\w.-])(?:[1-9]\d*(?::[0-5]?\d)+|\d+(?::[0-5]?\d)+\.\d|0+[1-7][0-7]+)(?![\w.-])"
+)
 # A flat inventory has megabytes.
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -27,7 +30,7 @@ _Owner = tuple[str, str] | None
 class _Trap(NamedTuple):
     place: str
     written: str
-    number: int
+    number: float
 
 
 class Traps:
@@ -119,13 +122,13 @@ def _numbers(node: yaml.Node, seen: set[int]) -> Iterator[yaml.ScalarNode]:
     if not isinstance(node, yaml.ScalarNode):
         for item in chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value:
             yield from _numbers(item, seen)
-    elif node.tag.endswith(":int"):
+    elif node.tag.endswith((":int", ":float")):
         yield node
 
 
-def _holds(value: object, number: int) -> bool:
+def _holds(value: object, number: float) -> bool:
     if isinstance(value, dict):
         return _holds([*value, *value.values()], number)
     if isinstance(value, list):
         return any(_holds(item, number) for item in value)
-    return isinstance(value, int) and value == number
+    return isinstance(value, int | float) and value == number

@@ -1,7 +1,5 @@
 """The kernel's arguments without which no guest can have a device."""
 
-from collections.abc import Iterable
-
 from ....module_utils.boot import cmdline
 from ....module_utils.parameters import INTEL_IOMMU, IOMMU, IOMMU_PASSTHROUGH
 from ...host.context import Context
@@ -17,22 +15,22 @@ def plan_iommu(host: Context, pci: Pci) -> None:
     kernel, is_intel = host.survey.kernel, host.survey.processor.vendor == "GenuineIntel"
     running, others = kernel.running_args or (), (*kernel.foreign_boot_args, *host.intent[EXTRA])
     switches = (IOMMU.name, INTEL_IOMMU.name if is_intel else "amd_iommu")
-    for arg in _saying("off", others, *switches):
+    for arg in cmdline.saying("off", others, *switches):
         where = EXTRA.name if arg in host.intent[EXTRA] else "the boot entry"
         host.findings.refuse(
             "iommu-off", f"{_NEEDS}, and {where} has {arg}. Remove that, and survey again."
         )
-    switched_on = _saying("on", running, INTEL_IOMMU.name)
-    should_work = (switched_on or not is_intel) and not _saying("off", running, *switches)
+    switched_on = cmdline.saying("on", running, INTEL_IOMMU.name)
+    should_work = (switched_on or not is_intel) and not cmdline.saying("off", running, *switches)
     if not pci.has_iommu and (should_work or pci.iommu_in_firmware is False):
         host.findings.refuse(
             "iommu-off",
             f"{_NEEDS}, and the kernel finds none. Switch VT-d, AMD-Vi or the SMMU on in the "
             "firmware's settings, and survey again.",
         )
-    is_ours = _saying("on", kernel.own_boot_args, INTEL_IOMMU.name)
+    is_ours = cmdline.saying("on", kernel.own_boot_args, INTEL_IOMMU.name)
     by_default = pci.has_iommu and not switched_on and not is_ours
-    if not is_intel or by_default or _saying("on", others, INTEL_IOMMU.name):
+    if not is_intel or by_default or cmdline.saying("on", others, INTEL_IOMMU.name):
         return
     for arg in cmdline.clashes([INTEL_IOMMU.name], others):
         host.findings.refuse(
@@ -43,7 +41,3 @@ def plan_iommu(host: Context, pci: Pci) -> None:
     is_open = not cmdline.clashes([IOMMU.name, IOMMU_PASSTHROUGH.name], others)
     if is_open and (kernel.has_written(f"{IOMMU.name}=pt") or not is_ours):
         host.set(IOMMU, "pt")
-
-
-def _saying(word: str, args: Iterable[str], *keys: str) -> list[str]:
-    return [a for a in args if cmdline.key(a) in keys and word in cmdline.value(a).split(",")]

@@ -52,8 +52,9 @@ def _device(entry: Mapping[str, object], earlier: list[Wanted]) -> Wanted:
         policy = None if policy in (None, "") else one_of(*PCI_POLICIES)(policy)
     except ValueError as error:
         raise ValueError(f"numa_policy is {policy!r}; {error}") from None
-    places = None if addresses is None else tuple(sorted(set(map(_address, items(addresses)))))
-    if places == ():
+    # A list whose lines are all commented out must not come to mean every device.
+    places = tuple(sorted(set(map(_address, items(addresses))))) if addresses else None
+    if "addresses" in entry and not places:
         raise ValueError("addresses is empty; list some, or leave it out to offer all")
     wanted = Wanted(str(name), pair, places, policy)
     for other in earlier:
@@ -68,13 +69,14 @@ def _device(entry: Mapping[str, object], earlier: list[Wanted]) -> Wanted:
 
 
 def _address(value: object) -> str:
-    match = re.fullmatch(r"([\da-f]{4}:)?([\da-f]{2}:[01][\da-f]\.[0-7])", lowered(value))
+    """lspci may leave the domain out, and nvidia-smi gives it eight digits."""
+    match = re.fullmatch(r"(?:([\da-f]{4,8}):)?([\da-f]{2}:[01][\da-f]\.[0-7])", lowered(value))
     if not match:
         raise ValueError(
             f"addresses has {value!r}; write each as `lspci -D` shows it, in quotes, such as "
             '"0000:3b:00.0"'
         )
-    return f"{match[1] or '0000:'}{match[2]}"
+    return f"{int(match[1] or '0', 16):04x}:{match[2]}"
 
 
 PCI_DEVICES = Variable(
