@@ -14,6 +14,7 @@ from plugins.plugin_utils.host.guests import Census, GuestCpu
 from plugins.plugin_utils.verbs.rollout.drain import UnseenError
 from tests.support.guests import READ_AT, Domain
 from tests.support.machines import GIB, Machine
+from tests.support.pci import GPUS, hostdev
 from tests.support.planning import HOST, OUR_FILE, plan
 from tests.support.rollout import CPU, Sim, cloud, domain, refusal
 
@@ -174,6 +175,65 @@ def test_the_inventorys_cell_counts_too():
 )
 def test_what_an_image_ties_to_the_host_is_read_from_the_domain(xml, words):
     assert words in verdict(of(a=machine("", Domain(**xml)), b=machine()))
+
+
+ALIAS = '[pci]\nalias = {"name": "a100", "product_id": "20b5", "device_type": "type-PF"}\n'
+OFFERED = ALIAS + 'device_spec = {"product_id": "20b5"}\n'
+ONE_GPU = {"pci_passthrough:alias": "a100:1"}
+
+
+def with_gpus(conf, cards, *holders, **about):
+    """Each of these numbers is a guest that has the next of the cards."""
+    held = zip(holders, cards, strict=False)
+    domains = (Domain(n, devices=hostdev(card.address), **about) for n, card in held)
+    return machine(conf, *domains, cards=cards)
+
+
+@pytest.mark.parametrize("specs", [ONE_GPU, {}], ids=["flavor", "port"])
+def test_a_guest_with_a_device_moves_only_cold(specs):
+    sim = of(specs, a=with_gpus(OFFERED, GPUS, 1), b=with_gpus(OFFERED, GPUS))
+    assert "has a PCI device passed through, and novatune_rollout_cold" in verdict(sim)
+    drained = sim.passage(cold_migration=True).drain(sim.known())
+    assert [record.kind for record in sim.records] == ["migration"]
+    assert drained.survey == (["b"] if specs else [])
+
+
+@pytest.mark.parametrize(
+    ("there", "why"),
+    [
+        (with_gpus(OFFERED, GPUS[:2]), ""),
+        (with_gpus(OFFERED, GPUS[:3], 8), ""),
+        (with_gpus(OFFERED, GPUS[:1]), "too few a100 devices"),
+        (with_gpus(OFFERED, GPUS[:2], 8, running=False), "too few a100 devices"),
+        (with_gpus(OFFERED.replace('"a100"', '"renamed"'), GPUS), "too few a100 devices"),
+        (with_gpus(ALIAS, GPUS), "too few a100 devices"),
+        (machine(), "too few a100 devices"),
+        (machine(OFFERED), "unknown PCI devices"),
+    ],
+)
+def test_each_guest_needs_a_free_device_under_its_alias(there, why):
+    sim = of(ONE_GPU, a=with_gpus(OFFERED, GPUS, 1, 2), b=there)
+    expect(why, verdict(sim, cold_migration=True))
+
+
+def test_a_device_goes_to_a_guest_that_came_after_the_survey():
+    sim = of(ONE_GPU, a=with_gpus(OFFERED, GPUS, 1), b=with_gpus(OFFERED, GPUS[:1]))
+    sim.guest("late", "b", specs=ONE_GPU)
+    assert "too few a100 devices" in verdict(sim, cold_migration=True)
+
+
+def test_a_device_that_the_next_deploy_takes_away_takes_no_guest():
+    there = with_gpus(OFFERED, GPUS)
+    sim = of(ONE_GPU, a=with_gpus(OFFERED, GPUS, 1), b=there)
+    sim.fleet["b"] = replace(member(there, {OUR_FILE: ""}), name="b", service="b")
+    assert "PCI devices that its next deploy" in verdict(sim, cold_migration=True)
+
+
+@pytest.mark.parametrize(("cards", "why"), [(GPUS[:1], "on a NUMA node"), (GPUS[2:], "")])
+def test_a_pinned_guest_needs_its_device_beside_its_cpus(cards, why):
+    here = with_gpus(SETS + "\n" + OFFERED, GPUS, 1, pins=("1", "2"), node=0)
+    there = machine(SETS + "\n" + OFFERED, pinned(8, 1, 2), cards=cards)
+    expect(why, verdict(of(PINNED | ONE_GPU, a=here, b=there), cold_migration=True))
 
 
 MODEL = GuestCpu("custom", "Haswell", "+hypervisor -hle")

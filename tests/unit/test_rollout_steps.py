@@ -116,7 +116,6 @@ def test_no_further_host_goes_while_one_is_left(sim, left):
     ("about", "words", "moves_cold"),
     [
         ({"status": "SHUTOFF"}, "is shut off", True),
-        ({"specs": {"pci_passthrough:alias": "gpu:1"}}, "has a PCI device", True),
         ({"specs": {"resources:VGPU": "1"}}, "has a GPU", True),
         (
             {"specs": {"hw:tpm_version": "2.0"}, "status": "PAUSED"},

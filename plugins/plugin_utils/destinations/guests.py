@@ -16,8 +16,9 @@ GroupHosts = dict[str, Counter[str | None]]
 """How many members each server group has on each host."""
 
 # What ties a running guest to its host's hardware or secrets.
+_PCI = "a PCI device passed through"
 _TIES = {
-    r"pci_passthrough:alias": "a PCI device passed through",
+    r"pci_passthrough:alias": _PCI,
     r"resources[^:]*:[VP]GPU": "a GPU",
     r"hw:pmem": "persistent memory",
     r"hw:tpm_version": "a TPM",
@@ -111,4 +112,5 @@ def _not_live(server: Server, domain: Guest | None) -> str | None:
         for pattern, what in _TIES.items():
             if re.fullmatch(pattern, key) and value.lower() not in ("", "0", "false", "no", "off"):
                 return f"has {what}"
-    return None
+    # Nova moves one with an SR-IOV port live, but unplugs that port for the length of the move.
+    return f"has {_PCI}" if domain and domain.devices else None

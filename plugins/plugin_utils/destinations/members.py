@@ -50,7 +50,7 @@ class Offer:
     """Whether Nova holds them to that."""
     state: HostState | None = field(default=None, compare=False, repr=False)
     fading: tuple[str, ...] = ()
-    """Of VCPU, PCPU and hugepages, those that its next deploy or boot would take some of."""
+    """Of VCPU, PCPU, hugepages and PCI devices, those that its next deploy or boot reduces."""
     guarded: bool = False
     """Whether the scheduler holds it to its ordinary memory, times Placement's ratio."""
 
@@ -194,6 +194,8 @@ def _fading(now: HostState, then: HostState) -> tuple[str, ...]:
         "VCPU": now.floating - now.isolated <= then.floating - then.isolated,
         "PCPU": now.dedicated <= then.dedicated,
         "hugepages": all(now.guest_pages(*pool) <= then.guest_pages(*pool) for pool in now.pages),
+        "PCI devices": not then.passthrough.known
+        or all(names <= then.usable.get(one, set()) for one, names in now.usable.items()),
     }
     return tuple(name for name, kept in keeps.items() if not kept)
 

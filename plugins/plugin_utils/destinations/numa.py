@@ -1,10 +1,11 @@
-"""Fit guests to what a host's NUMA nodes have left of pinned CPUs, pages and memory."""
+"""Fit guests to what a host's NUMA nodes have left of pinned CPUs, pages, memory and devices."""
 
 from contextlib import suppress
 from dataclasses import replace
 
 from ..cloud.nova import Nova, Server
 from ..flavors import keys, rules
+from ..flavors.devices import Stock
 from ..flavors.keys import UnbootableError
 from ..flavors.numa import Filling
 from ..flavors.occupied import emulator_cpus, parts_of
@@ -30,7 +31,7 @@ def as_its_image_chose(server: Server, domain: Guest | None, nova: Nova) -> Serv
 
 
 def request(server: Server, domain: Guest | None, state: HostState | None) -> Request | None:
-    """None for a guest without NUMA topology. The domain knows what the image has chosen."""
+    """None without NUMA topology and devices. The domain knows what the image has chosen."""
     try:
         asked = rules.request(server.vcpus, server.memory_mb, server.specs)
     except UnbootableError:
@@ -46,7 +47,7 @@ def request(server: Server, domain: Guest | None, state: HostState | None) -> Re
             page_size=asked.page_size or parts[0].page_kb,
             emulator_cpu=emulator,
         )
-    return asked if asked.cells else None
+    return asked if asked.cells or asked.devices else None
 
 
 def holding(shape: HostShape | None, asked: Request | None) -> HostShape | None:
@@ -63,11 +64,17 @@ def lacks(shape: HostShape | None, asked: Request, keeps_page_kb: int | None) ->
         return "unknown room on its NUMA nodes"
     if len(asked.cells) > len(shape.nodes):
         return "too few NUMA nodes"
+    if asked.devices and shape.devices is None:
+        return "unknown PCI devices"
+    if alias := Stock(shape, asked).lacks():
+        return f"too few {alias} devices"
     filling = Filling(shape, asked)
     if not filling.add_guest():
+        if filling.lacking_alias:
+            return f"too few {filling.lacking_alias} devices on a NUMA node with room"
         shortages = (shortage for cell in filling.shortages for shortage in cell if shortage)
         nearest = max(shortages, key=lambda shortage: shortage.nearness())
         return f"too few {nearest.resource} on a NUMA node"
-    size = filling.page_size
-    changes = keeps_page_kb and isinstance(size, int) and size != keeps_page_kb
+    size = filling.page_size if keeps_page_kb and asked.cells else None
+    changes = isinstance(size, int) and size != keeps_page_kb
     return "another page size" if changes else None

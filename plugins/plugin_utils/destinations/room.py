@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..cloud.nova import Nova, Server, Service
+from ..flavors.devices import free_devices, with_devices
 from ..flavors.occupied import left_by
 from ..flavors.shape import HostShape
 from ..host.pools import SMALL_KB
@@ -56,8 +57,12 @@ class Room:
         for name, amount in self._asked(need).items():
             if amount > min(self.free.get(name, 0), self.most.get(name, 0)):
                 return f"too little {name}"
+        uses = {
+            "hugepages": need.page_kb is not None,
+            "PCI devices": need.topology and need.topology.devices,
+        }
         for name in self.offer.fading:
-            if self._asked(need).get(name) or (name == "hugepages" and need.page_kb is not None):
+            if self._asked(need).get(name) or uses.get(name):
                 return f"{name} that its next deploy or boot takes away"
         if need.page_kb is None and need.server.memory_mb > self.ordinary_mb:
             return "too little ordinary memory"
@@ -87,9 +92,13 @@ def _nodes_left(
     """Nova's list of `residents`, where it was asked for, is newer than the survey's."""
     state, domains = member.offer.state if member.offer else None, member.census.by_uuid
     known = [domains[server.id] for server in residents or () if server.id in domains]
-    left = state and left_by(member.census.guests if residents is None else known, state)
-    if not left:
+    guests = member.census.guests if residents is None else known
+    if not (state and (left := left_by(guests, state))):
         return None
+    lines, free = state.passthrough, free_devices(state, guests)
+    if free is not None and lines.known and (state.survey.pci or not lines.specs):
+        # At a move, Nova looks the alias up on the destination.
+        left = with_devices(left, state.survey, free, lines.by_name)
     # Nova keeps the ratios that a host began with, whatever today's defaults are.
     cpu, ram = ratios.get("VCPU", left.cpu_ratio), ratios.get("MEMORY_MB", left.ram_ratio)
     left = replace(left, cpu_ratio=cpu, ram_ratio=ram)
@@ -127,7 +136,8 @@ class Rooms:
             member = by_host[host]
             if not member.offer or host not in services:
                 continue
-            tuned = member.offer.pages_mb or "PCPU" in provider.free
+            has_devices = member.offer.state and member.offer.state.passthrough.aliases
+            tuned = member.offer.pages_mb or "PCPU" in provider.free or has_devices
             residents = None if not tuned else nova.servers(host) if provider.used_mb else []
             paged = sum(
                 s.memory_mb for s in residents or () if page_kb(s, member.census) is not None

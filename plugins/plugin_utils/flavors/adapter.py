@@ -16,7 +16,7 @@ from ..kolla.editor import Edit
 from ..planner.inputs import InventoryHost
 from ..variables.fleet import parse_fleet_intent
 from .aggregates import FILTER
-from .devices import with_devices
+from .devices import free_devices, with_devices
 from .filters import Choice
 from .landing import warn_of_other_flavors
 from .occupied import room_now, shape_of
@@ -74,13 +74,14 @@ def _member(name: str, plan: HostPlan, api: Aliases | None) -> Member:
     storage = STORAGE.of(plan.tuning)
     # Until Nova is seen to have left its local disks, a new guest could still land on them.
     local = storage.running or (storage.written if plan.staged else storage.local)
-    coming = PCI_PASSTHROUGH.of(plan.tuning).devices
+    # Planned devices count even while they wait for the IOMMU.
+    coming = {*plan.planned.offered, *PCI_PASSTHROUGH.of(plan.tuning).devices}
 
     def scheduled(shape: HostShape | None) -> HostShape | None:
         return replace(shape, guarded=True) if shape and plan.guarded else shape
 
     shape = scheduled(_equipped(shape_of(plan.planned, storage.planned), plan.planned, api, coming))
-    written = scheduled(_equipped(shape_of(state, local), state, api))
+    written = scheduled(_equipped(shape_of(state, local), state, api, state.offered))
     held = plan.staged and written is None
     return Member(
         shape,
@@ -94,28 +95,20 @@ def _member(name: str, plan: HostPlan, api: Aliases | None) -> Member:
 
 
 def _room_now(census: Census, running: HostState, api: Aliases | None) -> HostShape | None:
-    room = room_now(census, running)
-    if running.offered and any(guest.devices is None for guest in census.guests):
-        return None
-    taken = {address for guest in census.guests for address in guest.devices or ()}
-    return _equipped(room, running, api, taken=taken)
+    free = free_devices(running, census.guests)
+    return None if free is None else _equipped(room_now(census, running), running, api, free)
 
 
 def _equipped(
-    shape: HostShape | None,
-    state: HostState,
-    api: Aliases | None,
-    coming: Collection[Device] = (),
-    taken: Collection[str] = (),
+    shape: HostShape | None, state: HostState, api: Aliases | None, free: Collection[Device]
 ) -> HostShape | None:
-    """Add the devices, where they are known. `coming` are planned, and may wait for the IOMMU."""
+    """Add the devices, where they are known."""
     lines = state.all_passthrough
     if not (shape and api and lines.known):
         return shape
     # Whatever the survey lacks, no alias of ours is meant for a host without any spec.
     if not state.survey.pci and (lines.specs or not api.all_ours):
         return shape
-    free = [device for device in {*state.offered, *coming} if device.address not in taken]
     if free and not api.lines.known:
         return shape
     return with_devices(shape, state.survey, free, lines.by_name | api.lines.by_name)

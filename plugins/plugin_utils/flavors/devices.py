@@ -3,8 +3,10 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from ..host.guests import Guest
 from ..host.passthrough import Line, asks_for
 from ..host.pci import Device
+from ..host.state import HostState
 from ..host.surveys import Survey
 from .rules import Request
 from .shape import DeviceShape, HostShape
@@ -58,6 +60,14 @@ class Stock:
         if policy == "legacy" or len(unplaced_too) >= count:
             return unplaced_too
         return sorted(alike, key=lambda device: device not in unplaced_too)
+
+
+def free_devices(state: HostState, guests: Sequence[Guest]) -> list[Device] | None:
+    """Those on offer that none of these guests has. None is unknown."""
+    if state.offered and any(guest.devices is None for guest in guests):
+        return None
+    taken = {address for guest in guests for address in guest.devices or ()}
+    return [device for device in state.offered if device.address not in taken]
 
 
 def with_devices(

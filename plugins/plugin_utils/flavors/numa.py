@@ -77,7 +77,8 @@ class Filling:
         return self._sizes[0]
 
     def left(self) -> HostShape:
-        return replace(self.host, nodes=tuple(node.left() for node in self._nodes))
+        devices = self.host.devices and tuple(self._stock.free)
+        return replace(self.host, nodes=tuple(node.left() for node in self._nodes), devices=devices)
 
     def add_guest(self) -> bool:
         cells, places = self.request.cells, self._in_order_of_choice()

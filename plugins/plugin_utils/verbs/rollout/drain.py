@@ -104,7 +104,7 @@ class Drain:
     floaters: dict[str, list[str]] = field(default_factory=dict)
     """The unpinned guests that have moved live, by the inventory's name for their new host."""
     filled: set[str] = field(default_factory=set)
-    """The hosts that got a guest with a NUMA topology. Only a survey shows where Nova put it."""
+    """The hosts that got a guest with NUMA nodes or devices. Only a survey shows which it has."""
 
     @cached_property
     def _mover(self) -> Mover:
