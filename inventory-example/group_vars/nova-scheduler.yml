@@ -1,8 +1,11 @@
 ---
 # These hold for the whole cloud, on whichever hosts they are set.
 novatune_cloud: admin
+# The cloud has no flavors but these, so none lands on local disks by chance.
+novatune_accept: [flavor-on-local-disks]
 novatune_flavors:
-  - {name: s4.shared, vcpus: 4, ram: 8G, disk: 20}
+  - {name: s4.shared, vcpus: 4, ram: 8G, disk: 20, local_storage: false}
+  - {name: s4.ssd, vcpus: 4, ram: 8G, disk: 200, local_storage: true}
   - {name: d8.pinned, vcpus: 8, ram: 32G, disk: 20, cpu_policy: dedicated, page_size: 1G}
   # vCPU 0 floats, for the guest's housekeeping.
   - {name: m4.mixed, vcpus: 4, ram: 8G, disk: 20, cpu_policy: mixed, dedicated_mask: ^0, page_size: small}

@@ -13,7 +13,8 @@ def test_the_api_gets_the_alias_and_keeps_it_for_a_host_outside_the_limit(tmp_pa
     assert alias in cloud.files("overlays")["nova/nova-api.conf"].decode()
     fit = cloud.plan["hosts"]["gpu1"]["flavors"][-1]
     assert (fit["count"], fit["reason"]) == (4, "limited by a100 devices")
-    assert cloud.files()["state/report.html"].count(b"a100: 10de:20b5 at") == 4
+    report = cloud.files()["state/report.html"]
+    assert (report.count(b"a100: 10de:20b5 at"), report.count(b"a100, 4 devices")) == (4, 1)
 
     written = cloud.files("overlays")
     cloud.set("group_vars/gpu", novatune_pci_devices=None)

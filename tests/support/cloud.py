@@ -22,7 +22,7 @@ class Cloud:
 
     @classmethod
     def example(cls, root, *, whole=False):
-        """Unless `whole`, without the GPU host and its flavor, and the local-SSD host."""
+        """Unless `whole`, without the GPU host, the local-SSD host and their flavors."""
         cloud = cls(root)
         shutil.copytree(CHECKOUT / "inventory-example", root, dirs_exist_ok=True)
         # No test may try to reach the example's hosts. Nor may a job meant for them ever run on
@@ -45,7 +45,10 @@ class Cloud:
 
     def drop_special_flavors(self):
         path = self.root / "group_vars/nova-scheduler.yml"
-        path.write_text(re.sub(r".*devices: .*\n", "", path.read_text()))
+        text = re.sub(
+            r".*(devices: |local_storage: true|novatune_accept).*\n", "", path.read_text()
+        )
+        path.write_text(text.replace(", local_storage: false", ""))
 
     def set(self, owner, **variables):
         path = self.root / f"{owner}.yml"

@@ -22,6 +22,14 @@ _SOCKETS_TO_A_ROW = 2
 _DEVICES_TO_A_ROW, _DEVICE_LETTERS = 4, 9
 
 
+class Offered(NamedTuple):
+    """A PCI device for guests."""
+
+    aliases: str
+    id: str
+    address: str
+
+
 class Node(NamedTuple):
     """What the picture shows of a node. Hosts with equal ones share a picture."""
 
@@ -29,8 +37,7 @@ class Node(NamedTuple):
     id: int
     cores: tuple[tuple[tuple[int, Use], ...], ...]
     memory_gib: tuple[tuple[Use, int], ...]
-    devices: tuple[tuple[str, str], ...] = ()
-    """The PCI devices for guests, each with its label and its tip."""
+    devices: tuple[Offered, ...] = ()
 
 
 class Box(NamedTuple):
@@ -101,13 +108,12 @@ def nodes_of(
     )
 
 
-def _devices(state: HostState, coming: Iterable[Device]) -> dict[int | None, list[tuple[str, str]]]:
+def _devices(state: HostState, coming: Iterable[Device]) -> dict[int | None, list[Offered]]:
     """By node. Neutron's many virtual functions have no alias, and are left out."""
     by_node = defaultdict(list)
     for device in sorted({*state.offered, *coming}):
         if names := sorted(state.passthrough.names_of(device)):
-            tip = f"{', '.join(names)}: {device.id} at {device.address}"
-            by_node[device.node].append((names[0], tip))
+            by_node[device.node].append(Offered(", ".join(names), device.id, device.address))
     return by_node
 
 
@@ -167,9 +173,10 @@ def _draw_node(node: Node, x: int, top: int, boxes: list[Box], labels: list[Labe
 def _draw_devices(node: Node, left: int, top: int, boxes: list[Box], labels: list[Label]) -> int:
     """Return the lower edge."""
     pitch, y = _PITCH * _CORES_TO_A_ROW // _DEVICES_TO_A_ROW, top
-    for index, (name, tip) in enumerate(node.devices):
+    for index, (name, pair, address) in enumerate(node.devices):
+        tip = f"{name}: {pair} at {address}"
         row, column = divmod(index, _DEVICES_TO_A_ROW)
-        x, y = left + column * pitch, top + (row + 1) * (_LINE + 4) + 4
+        x, y = left + column * pitch, top + (row + 1) * (_LINE + 4) + 6
         boxes.append(Box("device", x, y - _LINE, pitch - (_PITCH - _CORE), _LINE, tip))
         text = name if len(name) <= _DEVICE_LETTERS else f"{name[: _DEVICE_LETTERS - 2]}..."
         labels.append(Label("device", x + 5, y - 6, text))

@@ -13,6 +13,7 @@ from ..flavors.plan import FlavorPlan
 from ..variables.flavor_model import DEVICES_KEY, Flavor
 
 _MOST_KINDS = 5
+_MOST_PRINTED = 6
 
 
 class Column(NamedTuple):
@@ -91,21 +92,21 @@ def summary(plan: FlavorPlan, selected: Iterable[str]) -> list[str]:
     kinds = sorted(by_counts.items(), key=lambda kind: -len(kind[1]))
     fits = plan.fits[kinds[0][1][0]]
     columns = [["Guests on an empty host / now", *(fit.flavor for fit in fits)]]
-    for counts, hosts in kinds[:_MOST_KINDS]:
+    for counts, hosts in kinds[:_MOST_PRINTED]:
         cells = (f"{count} / {_now(plan, hosts, row, '?')}" for row, count in enumerate(counts))
         columns.append([_heading(hosts), *cells])
     lines = aligned(list(zip(*columns, strict=True)))
 
-    unknown = any(plan.counts_now(h) is None for _, hosts in kinds[:_MOST_KINDS] for h in hosts)
+    unknown = any(plan.counts_now(h) is None for _, hosts in kinds[:_MOST_PRINTED] for h in hosts)
     lines.append(
         "Each cell: guests that fit on an empty host as planned / on the host as it runs now."
         + (" ? is unknown until a survey." if unknown else "")
     )
-    if any("(" in count for counts, _ in kinds[:_MOST_KINDS] for count in counts):
+    if any("(" in count for counts, _ in kinds[:_MOST_PRINTED] for count in counts):
         lines.append("In brackets: how many the ordinary memory holds, where Nova admits more.")
-    if len(kinds) > _MOST_KINDS:
-        lines.append(f"plan.json has the other {len(kinds) - _MOST_KINDS} kinds of host.")
-    return [*lines, "", *_reasons(plan, [hosts[0] for _, hosts in kinds[:_MOST_KINDS]])]
+    if len(kinds) > _MOST_PRINTED:
+        lines.append(f"plan.json has the other {len(kinds) - _MOST_PRINTED} kinds of host.")
+    return [*lines, "", *_reasons(plan, [hosts[0] for _, hosts in kinds[:_MOST_PRINTED]])]
 
 
 def _now(plan: FlavorPlan, hosts: list[str], row: int, unknown: str = "unknown") -> str:

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -98,12 +98,16 @@ def _describe(kind: _Kind, names: Sequence[str], hosts: Mapping[str, HostPlan]) 
         use: [cpu for cpu, its in threads if its == use]
         for use in ("host", "shared", "dedicated", "polling", "unknown")
     }
+    addresses = defaultdict(list)
+    for device in (device for node in kind.nodes for device in node.devices):
+        addresses[device.aliases].append(device.address)
     tuning = hosts[names[0]].tuning
     return kind._asdict() | {
         "names": names,
         "staged": [name for name in names if hosts[name].staged],
         "drawing": drawing.draw(kind.nodes),
         "sets": [(use, len(cpus), to_text(cpus)) for use, cpus in uses.items() if cpus],
+        "devices": sorted(addresses.items()),
         "arithmetic": tuning.arithmetic if tuning else (),
     }
 
