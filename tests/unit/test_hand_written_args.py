@@ -73,6 +73,26 @@ def test_whatever_part_of_their_line_goes_the_next_boot_is_the_same(tmp_path):
     assert "sed" not in fake.files.text(DROP_IN)
 
 
+def test_a_count_that_they_change_later_keeps_its_size(tmp_path):
+    """On its own, it would count pages of the default size: here 4096 of 1G."""
+    line = "default_hugepagesz=1G hugepagesz=1G hugepages=8 hugepagesz=2M hugepages={}"
+    fake = booted(tmp_path, "debian", {DEFAULTS: defaults(line.format(1024))})
+    tune(fake, line.format(1024).split())
+    fake.write({DEFAULTS: defaults(line.format(4096))})
+    fake.programs.update_grub()
+    assert cmdline.hugepages(fake.next_boot).pages == {GIB: {None: 8}, 2048: {None: 4096}}
+    assert take_survey(fake.files)["kernel"]["foreign_boot_args"] == line.format(4096).split()
+    with pytest.raises(HostError, match=f"{DEFAULTS} also sets"):
+        set_kernel_args(fake.host(), line.format(1024).split())
+
+
+def test_two_sizes_with_the_same_count_stay_two(tmp_path):
+    args = ["hugepagesz=1G", "hugepages=8", "hugepagesz=2M", "hugepages=8"]
+    fake = booted(tmp_path, "debian", {DEFAULTS: defaults(" ".join(args))})
+    tune(fake, args)
+    assert tuning_words(fake) == take_survey(fake.files)["kernel"]["foreign_boot_args"] == args
+
+
 def test_a_line_that_went_before_update_grub_is_not_relied_on(tmp_path):
     fake = booted(tmp_path, "debian", {DEFAULTS: defaults(THEIRS)})
     fake.write({DEFAULTS: defaults("")})

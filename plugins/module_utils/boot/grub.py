@@ -42,8 +42,12 @@ _TAKING_OVER = """\
 # An earlier file has these too. They are taken out here, so that file may keep or lose them.
 novatune_replaced='{words}'
 novatune_without() {{ printf ' %s \\n' "$1" | sed -E -e :a -e 's#\\s({pattern})\\s# #' -e ta; }}
-GRUB_CMDLINE_LINUX=$(novatune_without "$GRUB_CMDLINE_LINUX")
-GRUB_CMDLINE_LINUX_DEFAULT=$(novatune_without "$GRUB_CMDLINE_LINUX_DEFAULT")
+# Once that file gives one of them another value, all stay. A count must never lose its size.
+if ! novatune_without "$GRUB_CMDLINE_LINUX $GRUB_CMDLINE_LINUX_DEFAULT" | grep -Eq '\\s({keys})='
+then
+  GRUB_CMDLINE_LINUX=$(novatune_without "$GRUB_CMDLINE_LINUX")
+  GRUB_CMDLINE_LINUX_DEFAULT=$(novatune_without "$GRUB_CMDLINE_LINUX_DEFAULT")
+fi
 """
 
 
@@ -51,11 +55,15 @@ def drop_in(args: Sequence[str], replaced: Sequence[str] = ()) -> bytes | None:
     """Recovery entries lack the _DEFAULT arguments, so they stay a way into a mistuned host."""
     if not args:
         return None
-    words = list(dict.fromkeys(replaced))
-    taking_over = _TAKING_OVER.format(words=" ".join(words), pattern="|".join(map(for_sed, words)))
+    topics = set(map(cmdline.topic, replaced))
+    taking_over = _TAKING_OVER.format(
+        words=" ".join(replaced),
+        pattern="|".join(map(for_sed, dict.fromkeys(replaced))),
+        keys="|".join(sorted(key for key in cmdline.TAKEN_OVER if cmdline.topic(key) in topics)),
+    )
     return (
         "# Written by novatune.compute. Change the novatune_* variables, not this file.\n"
-        f"{taking_over if words else ''}"
+        f"{taking_over if replaced else ''}"
         f'GRUB_CMDLINE_LINUX_DEFAULT="$GRUB_CMDLINE_LINUX_DEFAULT {" ".join(args)}"\n'
     ).encode()
 
@@ -66,9 +74,11 @@ def default_files(files: Sysroot) -> list[str]:
     return [DEFAULTS, *sorted(name for name in names | {DROP_IN} if name.endswith(".cfg"))]
 
 
-def hidden_args(files: Sysroot) -> list[str]:
+def hidden_args(files: Sysroot, foreign: Sequence[str]) -> list[str]:
     """Return what our drop-in keeps out of the entry, and would come back without it."""
-    replaced = _replaced_in(files.read_bytes(DROP_IN))
+    shown = set(map(cmdline.topic, foreign))
+    noted = _replaced_in(files.read_bytes(DROP_IN))
+    replaced = [arg for arg in noted if cmdline.topic(arg) not in shown]
     theirs = [name for name in default_files(files) if name != DROP_IN]
     return [arg for arg in replaced if any(mentions(files, name, arg) for name in theirs)]
 

@@ -42,7 +42,7 @@ def read_kernel(files: Sysroot) -> dict[str, Any]:
         "rcu_nocbs": rcu_nocbs,
         # Only tuning arguments are kept, since a command line can hold passwords.
         "running_args": None if running is None else cmdline.tuning_only(running),
-        "foreign_boot_args": cmdline.tuning_only([*foreign, *grub.hidden_args(files)]),
+        "foreign_boot_args": cmdline.tuning_only([*foreign, *grub.hidden_args(files, foreign)]),
         "settled_args": " ".join(map(cmdline.fingerprint, _settled(foreign, running or []))),
         "suspect_boot_args": effects.suspects(foreign),
         "own_boot_args": [cmdline.masked(arg) for arg in own],
