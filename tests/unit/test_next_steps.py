@@ -4,6 +4,7 @@ import pytest
 
 from plugins.plugin_utils.planner.locations import Locations
 from plugins.plugin_utils.report.next_steps import NextSteps, Written
+from tests.support.adoption import RESERVE, tuned
 from tests.support.guests import Domain
 from tests.support.machines import Machine
 from tests.support.planning import HOST, OUR_FILE, SHARED_FILE, plan, section
@@ -13,9 +14,9 @@ OVERLAYS = ["/etc/kolla/config", "/opt/configuration/environments/kolla/files/ov
 PAGES = {"hugepages": [{"size": "1G", "pages": 8}], "reserved_memory_mb": "auto"}
 
 
-def steps(planned, overlays=OVERLAYS[0], files=(OUR_FILE,), tuned=()):
+def steps(planned, overlays=OVERLAYS[0], files=(OUR_FILE,), tuned=(), controllers=()):
     where = Locations("localhost", overlays, "/state")
-    written = Written([*map(where.overlay, files)], [HOST])
+    written = Written([*map(where.overlay, files)], [HOST], controllers=controllers)
     lines = NextSteps(where, ["multinode"], planned.fleet.hosts).after_configure(written, tuned)
     found = r"(?:tune\.compute\.|novatune-|--tags |osism apply (?!novatune)|and (?=reboot))(\w+)"
     return re.findall(found, "\n".join(lines))
@@ -31,6 +32,16 @@ def test_the_rules_are_deployed_before_the_scheduler_that_reads_them(overlays):
 def test_a_host_is_tuned_once_and_rebooted_before_the_deploy(overlays):
     assert steps(plan(**PAGES), overlays) == ["tune", "reboot", "nova"]
     assert steps(plan(**PAGES), overlays, tuned=[HOST]) == ["reboot", "nova"]
+
+
+@pytest.mark.parametrize("overlays", OVERLAYS)
+def test_a_block_that_repeats_what_nova_runs_with_needs_no_deploy(overlays):
+    same, other = (
+        plan(tuned(RESERVE, guests=()), {SHARED_FILE: RESERVE}, reserved_memory_mb=mb)
+        for mb in (16384, 8192)
+    )
+    assert steps(same, overlays) == []
+    assert steps(same, overlays, controllers=[HOST]) == steps(other, overlays) == ["nova"]
 
 
 def test_a_host_with_guests_is_never_told_to_reboot():

@@ -116,6 +116,7 @@ class WritingAction(FleetAction):
         return Written(
             paths=list(dict.fromkeys(path for pairs in files.values() for _, path in pairs)),
             hosts=[*schedulers, *(host for host, _ in files[writes.COMPUTE])],
+            controllers=schedulers,
         )
 
     def conclude(

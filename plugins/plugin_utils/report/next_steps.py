@@ -26,6 +26,8 @@ class Written(NamedTuple):
     """Those whose Nova is concerned."""
     records: bool = False
     """Whether the record of what is staged has changed."""
+    controllers: Collection[str] = ()
+    """Those of the hosts whose scheduler or API is concerned. They may compute as well."""
 
 
 @dataclass(frozen=True)
@@ -123,15 +125,19 @@ class NextSteps:
         # The rules go first, so that they have data when the scheduler starts and `verify` asks.
         if any(path.startswith(where.overlay("prometheus/")) for path in overlays):
             deploys.append(self._deploy("prometheus", ()))
+        idle = {h for h in written.hosts if _runs_already(self.hosts.get(h))}
+        idle.difference_update(written.controllers)
         # Where a deploy would hurt guests, it is left to `rollout`.
-        safe = [h for h in written.hosts if not _deploy_hurts(self.hosts.get(h))]
+        safe = [h for h in written.hosts if h not in idle and not _deploy_hurts(self.hosts.get(h))]
         if safe:
             deploys.append(self._deploy("nova", safe, strictly=len(safe) < len(written.hosts)))
+        spared = f"Nova runs with these values already on {some(sorted(idle))}, so needs no deploy."
+        closing = [*deploys, spared] if idle else deploys
 
         repository = where.osism_repository
         if not repository:
             commit = ["Next, commit:", *(f"  {path}" for path in paths)]
-            return [*commit, "Then run:", *deploys] if deploys else commit
+            return [*commit, *(["Then run:"] if deploys else []), *closing]
         return [
             f"Next, on {where.config_host}. OSISM's next sync discards what is not pushed.",
             _command("cd", repository),
@@ -139,7 +145,7 @@ class NextSteps:
             _command("git", "commit", "-m", "Tune the compute hosts"),
             _command("git", "push"),
             *([_command("osism", "sync", "inventory")] if host_vars else []),
-            *deploys,
+            *closing,
         ]
 
     def _deploy(self, service: str, hosts: Sequence[str], *, strictly: bool = False) -> str:
@@ -196,6 +202,19 @@ def _needs_tune(host: HostPlan) -> bool:
     # What is left of a change of storage, once it may be written, is Kolla's to do.
     knobs = (knob for knob in KNOBS if knob is not STORAGE)
     return any(knob.changes(knob.of(tuning), tuning.survey) for knob in knobs)
+
+
+def _runs_already(host: HostPlan | None) -> bool:
+    """Whether the new block only repeats the deployed nova.conf, as it does after `adopt`."""
+    if not (host and host.tuning and host.written and host.planned) or _takes(host) != "nothing":
+        return False
+    volume = STORAGE.of(host.tuning).edit
+    return (
+        host.tuning.survey.deployed is not None
+        # A template that our block no longer hides may give anything.
+        and host.planned.unknown <= host.written.unknown
+        and not (volume and volume.after != volume.before)
+    )
 
 
 def _deploy_hurts(host: HostPlan | None) -> bool:
