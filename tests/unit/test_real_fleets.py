@@ -90,6 +90,22 @@ class TestKernelsThatTakeOnlyATotal:
         assert changed.tuning.kernel_args[-1].startswith("hugepages=0:")
 
 
+@pytest.mark.parametrize(
+    ("percent", "lost_gib", "kept"), [(50, 2, True), (50, 4, False), (100, 1, False)]
+)
+def test_auto_pages_stay_if_a_kernel_takes_a_little_more_and_the_reserve_is_whole(
+    percent, lost_gib, kept
+):
+    intent = AUTO | {"dedicated_percent": percent, "reserved_memory_mb": "16G"}
+    before, smaller = (
+        plan(Machine({0: 128, 1: 128}), **intent),
+        Machine({0: 128 - lost_gib, 1: 128}),
+    )
+    anew = pages(plan(smaller, **intent))
+    assert anew[0] < pages(before)[0]
+    assert pages(plan(booted(smaller, before), **intent)) == (pages(before) if kept else anew)
+
+
 class TestOtherServices:
     ALL_IN_ONE = {"group_names": ["compute", "control", "network"]}  # noqa: RUF012
 

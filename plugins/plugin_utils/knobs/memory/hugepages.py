@@ -6,7 +6,7 @@ from ....module_utils.boot.cmdline import size_text
 from ...base.findings import Findings
 from ...host import topology
 from ...host.context import Context
-from ...host.pools import Pool, apportion, dealt, foreign_pools
+from ...host.pools import Pool, apportion, asked_pools, dealt, foreign_pools
 from ...host.surveys import Survey
 from ...variables.model import PerNode
 from ..cpus.sets import CpuPlan
@@ -17,6 +17,8 @@ from .variables import HUGEPAGES, PageRequest
 
 GIGANTIC_KB = 1 << 20
 _NEARLY_ALL = 0.9
+# A newer kernel may take more of a node. The floating guests can bear this much of that.
+_SLACK_MB = 1024
 
 
 def plan_hugepages(context: Context, cpus: CpuPlan, memory: MemoryPlan) -> list[Pool]:
@@ -180,13 +182,25 @@ def _derive_pages(
         other_mb = sum(pool.mb(node) - pool.host_mb(node) for pool in others)
         share_mb = (node_mb - kept_mb) * dedicated // guest_threads - other_mb
         count = max(share_mb, 0) * 1024 // request.size_kb
-        pages[node] = pages.get(node, 0) + count
         context.explain(
             f"node {node}: ({node_mb} - {kept_mb} MiB for the host) x {dedicated}/{guest_threads} "
             f"dedicated threads{f' - {other_mb} MiB in other sizes' if other_mb else ''} = "
             f"{count} pages of {size} for guests"
         )
+        has = _settled_count(context.survey, request.size_kb, node) - pages.get(node, 0)
+        most_mb = min(share_mb + _SLACK_MB, node_mb - kept_mb - other_mb)
+        if count < has <= most_mb * 1024 // request.size_kb:
+            count = has
+            context.explain(f"node {node}: keeps the {has} that it has, which spares a reboot")
+        pages[node] = pages.get(node, 0) + count
     return pages
+
+
+def _settled_count(survey: Survey, size_kb: int, node: int) -> int:
+    """The node's pages, if our arguments give the next boot just as many."""
+    count = survey.nodes[node].pages.get(size_kb, 0)
+    pools = asked_pools(survey, survey.kernel.own_boot_args) if count else ()
+    return count if any(p.size_kb == size_kb and p.pages.get(node) == count for p in pools) else 0
 
 
 def _require_node_members(context: Context) -> None:
