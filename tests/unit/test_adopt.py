@@ -22,6 +22,8 @@ ISOLATED = "isolcpus=managed_irq,domain,8-15 nohz_full=8-15 rcu_nocbs=8-15 irqaf
 BOTH = {"cpu_dedicated_set": "8-15", "cpu_shared_set": "2-7"}
 KEPT = "[DEFAULT]\nreserved_huge_pages = node:0,size:1GB,count:2\n"
 BUSY = (PINNED, PAGED, FLOATING)
+MOUNT = "hugetlbfs /dev/huge hugetlbfs pagesize=1G 0 0\n"
+MOUNTED = {"/etc/fstab": MOUNT, "/proc/mounts": MOUNT, "/dev/huge/libvirt/qemu/.keep": ""}
 MODPROBE = "/etc/modprobe.d/kvm.conf"
 
 
@@ -47,6 +49,12 @@ CASES = {
     "an odd total on 5.15": (
         tuned(SETS, f"{ONE_G} hugepages=49", (25, 24), BUSY, release="5.15.0"),
         BOTH | pages(49),
+    ),
+    "1G pages beside a default of 2M": (
+        tuned(
+            SETS, "default_hugepagesz=2M hugepagesz=1G hugepages=48", (24, 24), BUSY, extra=MOUNTED
+        ),
+        BOTH | pages(48),
     ),
     "a count alone": (
         tuned(SETS, "hugepages=1024", (512, 512), size_kb=2048),
@@ -170,7 +178,7 @@ def test_a_change_that_waits_for_its_deploy_is_not_undone():
     overlays = {SHARED_FILE: SETS + RESERVE.replace("16384", "32768")}
     values, left_out = adopted(tuned(SETS + RESERVE), overlays=overlays)
     assert not values
-    assert "reserved_host_memory_mb from 16384 to 32768" in left_out["the whole host"]
+    assert "reserved_host_memory_mb from 16384 to 32768. Deploy" in left_out["the whole host"]
 
 
 def test_a_template_is_adopted_as_it_was_deployed():

@@ -19,7 +19,9 @@ def keep_running_form(context: Context) -> None:
     survey, ours = context.survey, cmdline.on_topic(_PAGES, context.kernel_args)
     running = survey.kernel.running_args or ()
     theirs, planned = cmdline.hugepages(running), cmdline.hugepages(ours)
-    if theirs == planned or theirs.default_kb not in (None, planned.default_kb):
+    # To name 2M as the default, and have no such pages, is the same as to name none.
+    unnamed = theirs.default_kb == default_size_kb(()) and theirs.default_kb not in planned.pages
+    if theirs == planned or not (unnamed or theirs.default_kb in (None, planned.default_kb)):
         return
     pools = asked_pools(survey, running)
     if pools == asked_pools(survey, ours) and all(_is_granted(survey, pool) for pool in pools):

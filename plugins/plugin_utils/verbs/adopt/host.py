@@ -67,7 +67,10 @@ def objection(plan: HostPlan) -> str:
     if not plan.tuning or not plan.impact:
         return " ".join(f"{error.text} [{error.code}]" for error in plan.findings.errors)
     if departures := _departures(plan):
-        return _words(departures)
+        return (
+            f"Whatever is adopted, the plan changes {_listed(departures)}. Deploy or boot that "
+            "change, or take it back. Then survey again."
+        )
     if not plan.approved or plan.impact.takes != "nothing":
         return "Its plan is held back. Run novatune.compute.plan, which says why."
     return ""
@@ -90,7 +93,10 @@ def _first_that_holds(
         if not tried.plan.tuning:
             why = objection(tried.plan)
         elif new := [change for change in _departures(tried.plan) if change not in known]:
-            why = _words(new)
+            why = (
+                f"The variables would change {_listed(new)}. If a deploy or a reboot is due, "
+                "finish that and survey again. If you want that change, set the variables yourself."
+            )
         else:
             return tried, ""
     return best, why
@@ -135,9 +141,5 @@ def _pending(plan: HostPlan) -> Iterator[Change]:
             yield Change(f"kernel: {topic}", f"{before or 'none'} in the boot entry", after)
 
 
-def _words(changes: Sequence[Change]) -> str:
-    listed = "; ".join(f"{name} from {before} to {after}" for name, before, after in changes)
-    return (
-        f"The plan would change {listed}. If a deploy or a reboot is due, finish that and survey "
-        "again. If you want that change, set the variables yourself."
-    )
+def _listed(changes: Sequence[Change]) -> str:
+    return "; ".join(f"{name} from {before} to {after}" for name, before, after in changes)
