@@ -6,6 +6,7 @@ from ....module_utils import cpuset
 from ....module_utils.cpuset import CpuSet, to_text
 from ....module_utils.parameters import DEDICATED_SET, SHARED_SET, Parameter
 from ...base.findings import Findings
+from ...base.words import plural
 from ...host.context import Context
 from ...host.services import services_of
 from ...host.surveys import Survey
@@ -136,12 +137,13 @@ def _check_host_share(context: Context, host: CpuSet, shared: CpuSet) -> None:
     elif not isinstance(wanted, int) and len(host) <= (
         osd_threads := osds(context) * THREADS_PER_OSD
     ):
+        for_osds = f", and {osd_threads} threads for Ceph's OSDs" if osd_threads else ""
         context.findings.add(
             "note" if shared and not osd_threads else "warning",
             "host-cpus-too-few",
             f"The CPU sets leave the host {len(host)} threads, so its own work competes with "
-            f"guests. It needs a core for itself, and {osd_threads} threads for Ceph's OSDs. Take "
-            f"at least {osd_threads + 1 - len(host)} more threads out of the sets, in whole cores.",
+            f"guests. It needs a core for itself{for_osds}. Take at least "
+            f"{plural(osd_threads + 1 - len(host), 'more thread')} out of the sets, in whole cores.",
         )
     if not isinstance(wanted, int) and (services := services_of(context.variables)):
         # Services also run on the shared CPUs.
