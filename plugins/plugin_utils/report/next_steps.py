@@ -131,7 +131,7 @@ class NextSteps:
         safe = [h for h in written.hosts if h not in idle and not _deploy_hurts(self.hosts.get(h))]
         if safe:
             deploys.append(self._deploy("nova", safe, strictly=len(safe) < len(written.hosts)))
-        spared = f"Nova runs with these values already on {some(sorted(idle))}, so needs no deploy."
+        spared = f"No deploy is needed where Nova has these values already: {some(sorted(idle))}"
         closing = [*deploys, spared] if idle else deploys
 
         repository = where.osism_repository

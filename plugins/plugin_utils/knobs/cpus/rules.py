@@ -143,7 +143,8 @@ def _check_host_share(context: Context, host: CpuSet, shared: CpuSet) -> None:
             "host-cpus-too-few",
             f"The CPU sets leave the host {len(host)} threads, so its own work competes with "
             f"guests. It needs a core for itself{for_osds}. Take at least "
-            f"{plural(osd_threads + 1 - len(host), 'more thread')} out of the sets, in whole cores.",
+            f"{plural(osd_threads + 1 - len(host), 'more thread')} out of the sets, in whole "
+            "cores.",
         )
     if not isinstance(wanted, int) and (services := services_of(context.variables)):
         # Services also run on the shared CPUs.
