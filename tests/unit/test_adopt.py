@@ -119,7 +119,7 @@ def test_a_busy_host_is_adopted_and_stays_as_it_is(tmp_path, case):
     site = Site(tmp_path, intent, replace(machine, extra=machine.extra | grub))
     site.repository, site.guests = {SHARED_FILE: conf}, machine.saved_guests()
     site.write({name: text for name, text in machine.files().items() if "/hugepages/" in name})
-    site.write({PATH: conf, live.CAPABILITIES: live.capabilities(site.files)})
+    site.write({**machine.extra, live.CAPABILITIES: live.capabilities(site.files)})
 
     def remove_their_lines():
         site.repository.pop(SHARED_FILE)
