@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from plugins.plugin_utils.host.surveys import dump
 from tests.support.cloud import recap
 from tests.support.guests import Domain
 from tests.support.machines import EXAMPLE
@@ -20,8 +21,10 @@ def copies(cloud, tmp_path):
         shutil.rmtree(tmp_path / host, ignore_errors=True)
         replace(EXAMPLE[host], **changes).write(tmp_path / host)
 
-    write("hci1")
-    write("plain1")
+    for host in ("hci1", "plain1"):
+        write(host)
+        # The example's own has an answer of libvirt, which a copy cannot give.
+        cloud.write({f"state/survey/{host}.json": dump(EXAMPLE[host].survey())})
     return write
 
 

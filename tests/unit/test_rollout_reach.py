@@ -127,7 +127,7 @@ def test_a_batch_takes_its_turn_with_the_intent_of_all_hosts():
 
 
 def test_a_batch_has_the_cpu_models_that_were_chosen_from_all_hosts():
-    chosen = {"/GenuineIntel": PoolChoice("Westmere", "Westmere", False, "", False)}
+    chosen = {"/GenuineIntel": PoolChoice("Westmere", "Westmere", False, "", False, None)}
     assert inventory("h005", cpu_pools=chosen).cpu_pools["/GenuineIntel"].model == "Westmere"
     assert inventory("h005", in_batch=False, cpu_pools=chosen).cpu_pools is None
 
