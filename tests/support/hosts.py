@@ -63,7 +63,14 @@ class FakeHost:
         """Return the calls since the last time, without those that only ask."""
         calls = self.files.text("/standins/calls").splitlines()
         self.write({"/standins/calls": ""})
-        idle = ("--info", "inspect", "is-active", "--target", "sync --file-system")
+        idle = (
+            "--info",
+            "inspect",
+            "is-active",
+            "--target",
+            "sync --file-system",
+            "domcapabilities",
+        )
         return [call for call in calls if not any(word in call for word in idle)]
 
     def state(self):
