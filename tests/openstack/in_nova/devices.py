@@ -55,7 +55,7 @@ def random_host(rng):
     for name in sorted(set(names)):
         own = [card.address for card in cards if card.id == IDS[name]]
         addresses = rng.choice([None, None, rng.sample(own, rng.randint(1, len(own)))])
-        entry = {"name": name, "id": IDS[name], "addresses": addresses}
+        entry = {"name": name, "id": IDS[name]} | ({"addresses": addresses} if addresses else {})
         entries.append(entry | {"numa_policy": rng.choice(POLICIES)})
     return replace(machine, extra=rng.choice([{}, halved])), entries
 
