@@ -46,7 +46,7 @@ def test_site_tunes_and_configures_and_then_changes_nothing(cloud, hosts):
     assert "pin3: PENDING. Guests are running" in output
     assert "pin1: PENDING. The running kernel differs in hugepages" in output
     assert "novatune.compute.tune" not in output
-    assert output.index("and reboot these empty hosts") < output.index("kolla-ansible reconfigure")
+    assert output.index("Reboot these empty hosts") < output.index("kolla-ansible reconfigure")
 
     assert not recap(cloud.run("site", *LIMIT), "changed")
 

@@ -49,7 +49,7 @@ def test_the_errors_come_first_and_all_fits_in_a_hundred_lines(ten, playbook):
     assert codes == {"hugepages-do-not-fit", "variable-invalid", "variable-unknown"}
     assert recap(output, "failed") == {"pin2", "plain1", "hci1"}
     assert output.count("WARNING host-staged (hurts guests): hci2, new1, new2, new3\n") == 1
-    steps = ["compute.tune", "and reboot these", "Next, commit:", "kolla-ansible reconfigure"]
+    steps = ["compute.tune", "Reboot these", "Next, commit:", "kolla-ansible reconfigure"]
     steps = steps if playbook == "configure" else ["compute.site"]
     assert in_order(output, "Takes", *steps, "compute.survey --limit new3", "compute.rollout")
 

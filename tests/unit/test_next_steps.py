@@ -18,8 +18,8 @@ def steps(planned, overlays=OVERLAYS[0], files=(OUR_FILE,), tuned=(), controller
     where = Locations("localhost", overlays, "/state")
     written = Written([*map(where.overlay, files)], [HOST], controllers=controllers)
     lines = NextSteps(where, ["multinode"], planned.fleet.hosts).after_configure(written, tuned)
-    found = r"(?:tune\.compute\.|novatune-|--tags |osism apply (?!novatune)|and (?=reboot))(\w+)"
-    return re.findall(found, "\n".join(lines))
+    found = r"(?:tune\.compute\.|novatune-|--tags |osism apply (?!novatune)|(?=Reboot))(\w+)"
+    return [step.lower() for step in re.findall(found, "\n".join(lines))]
 
 
 @pytest.mark.parametrize("overlays", OVERLAYS)
@@ -55,6 +55,15 @@ def test_a_deploy_that_would_hurt_guests_is_left_to_rollout():
     assert steps(planned) == ["rollout"]
 
 
+def test_no_deploy_is_advised_of_files_that_stop_nova():
+    theirs = section("cpu_dedicated_set = 2-7", "cpu_shared_set = 6-9", name="compute")
+    planned = plan(None, {SHARED_FILE: theirs}, audited=True)
+    where = Locations("localhost", OVERLAYS[0], "/state")
+    (line,) = NextSteps(where, [], planned.fleet.hosts).after_plan(Written([], []), [])
+    assert line == f"Mend what stops Nova before you deploy or reboot these: {HOST}"
+    assert steps(planned) == []
+
+
 def test_an_argument_that_takes_cpus_away_follows_the_deploy():
     written = plan(dedicated_percent=50).written
     assert steps(plan(None, written, kernel_args=["nosmt"])) == ["nova", "site"]
@@ -86,10 +95,10 @@ def test_plan_names_each_step_that_is_left_and_none_for_a_finished_host(tmp_path
     assert "compute.site" in said()
     for step in (site.tune, site.survey, site.configure):
         step()
-    assert re.findall("compute.site|reboot|reconfigure", said()) == ["reboot", "reconfigure"]
+    assert re.findall("compute.site|Reboot|reconfigure", said()) == ["Reboot", "reconfigure"]
     for step in (site.boot, site.survey):
         step()
-    assert re.findall("compute.site|reboot|reconfigure", said()) == ["reconfigure"]
+    assert re.findall("compute.site|Reboot|reconfigure", said()) == ["reconfigure"]
     for step in (site.deploy, site.survey):
         step()
     assert not said()

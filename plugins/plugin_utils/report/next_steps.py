@@ -4,10 +4,12 @@ import posixpath
 import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from ...module_utils.boot import cmdline
 from ...module_utils.parameters import OPTIONS
+from ..base.catalogue import effect
 from ..base.words import some
 from ..host.outcome import HostPlan
 from ..knobs.order import KNOBS
@@ -18,6 +20,9 @@ from ..planner.staging import hurts_newcomers, lasting_harms
 _MOST_NAMED = 12
 _MOST_PATHS = 3
 _OPTION_NAMES = frozenset(option.name for option in OPTIONS)
+_DISABLE = "First, disable these hosts in Nova until you are done, as new guests could be hurt:"
+# These warn of what we have not written, so the files are sound.
+_AVERTED = ("change-waits", "cpu-pool-outgrown")
 
 
 class Written(NamedTuple):
@@ -47,16 +52,16 @@ class NextSteps:
             hosts = [*due.hosts, *untuned, *schedulers]
             heading = "Next, apply the plan. That run says what to commit, reboot and deploy:"
             return [heading, self._playbook("site", hosts), *self._drains()]
-        waiting = [name for name, host in self.hosts.items() if _awaits_deploy(host)]
+        waiting = [name for name, host in self._sound.items() if _awaits_deploy(host)]
         deploy = [
             "Deploy Nova, so that it runs with the new overlays:",
             self._deploy("nova", waiting, strictly=True),
         ]
-        return [*self._disable(), *self._reboots(), *(deploy if waiting else ()), *self._drains()]
+        return [*self._first(), *self._reboots(), *(deploy if waiting else ()), *self._drains()]
 
     def after_configure(self, written: Written, tuned: Collection[str]) -> list[str]:
         """`tuned` are the hosts that this run has tuned already."""
-        lines = self._disable()
+        lines = self._first()
         if untuned := self._untuned(tuned):
             lines += ["Tune the hosts:", self._playbook("tune", untuned)]
         lines += self._reboots()
@@ -72,13 +77,20 @@ class NextSteps:
             name for name, host in self.hosts.items() if name not in tuned and _needs_tune(host)
         ]
 
-    def _disable(self) -> list[str]:
-        """Staging protects the guests that are there. Only this protects those yet to come."""
-        exposed = [name for name, host in self.hosts.items() if hurts_newcomers(host)]
-        heading = (
-            "First, disable these hosts in Nova until you are done, as new guests could be hurt:"
-        )
-        return [heading, f"  {' '.join(exposed)}"] if exposed else []
+    @cached_property
+    def _sound(self) -> dict[str, HostPlan]:
+        return {name: host for name, host in self.hosts.items() if not _would_stop(host)}
+
+    def _first(self) -> list[str]:
+        lines = []
+        if unsound := sorted(self.hosts.keys() - self._sound.keys()):
+            lines += [
+                f"Mend what stops Nova before you deploy or reboot these: {some(unsound, 10)}"
+            ]
+        # Staging protects the guests that are there. Only this protects those yet to come.
+        if exposed := [name for name, host in self._sound.items() if hurts_newcomers(host)]:
+            lines += [_DISABLE, f"  {' '.join(exposed)}"]
+        return lines
 
     def _reboots(self) -> list[str]:
         """In words, since a pasted command could take several of Ceph's hosts down at once.
@@ -87,12 +99,12 @@ class NextSteps:
         """
         empty = [
             name
-            for name, host in self.hosts.items()
+            for name, host in self._sound.items()
             if host.approved and host.census.empty and _takes(host) == "reboot"
         ]
         if not empty:
             return []
-        return [f"Disable and reboot these empty hosts, before Nova is deployed: {some(empty, 10)}"]
+        return [f"Reboot these empty hosts, disabled in Nova, before the deploy: {some(empty, 10)}"]
 
     def _drains(self) -> list[str]:
         busy = {
@@ -130,7 +142,8 @@ class NextSteps:
         # Where a deploy would hurt guests, it is left to `rollout`.
         safe = [h for h in written.hosts if h not in idle and not _deploy_hurts(self.hosts.get(h))]
         if safe:
-            deploys.append(self._deploy("nova", safe, strictly=len(safe) < len(written.hosts)))
+            others = len(safe) < len(written.hosts) or len(self._sound) < len(self.hosts)
+            deploys.append(self._deploy("nova", safe, strictly=others))
         spared = f"No deploy is needed where Nova has these values already: {some(sorted(idle))}"
         closing = [*deploys, spared] if idle else deploys
 
@@ -218,7 +231,13 @@ def _runs_already(host: HostPlan | None) -> bool:
 
 
 def _deploy_hurts(host: HostPlan | None) -> bool:
-    return bool(host and _takes(host) != "restart" and lasting_harms(host))
+    return bool(host and (_would_stop(host) or (_takes(host) != "restart" and lasting_harms(host))))
+
+
+def _would_stop(host: HostPlan) -> bool:
+    """Whether the audit has found that the operator's own files stop Nova or the boot."""
+    codes = (found.code for found in host.findings.items if found.severity == "warning")
+    return any(effect(code) == "stops Nova" and code not in _AVERTED for code in codes)
 
 
 def _command(*words: str) -> str:
