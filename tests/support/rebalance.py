@@ -9,7 +9,7 @@ from plugins.plugin_utils.verbs.rebalance.metrics import Reading
 from plugins.plugin_utils.verbs.rebalance.rule import Load
 from plugins.plugin_utils.verbs.rebalance.run import Run, StopError, World
 from plugins.plugin_utils.verbs.rebalance.settings import Settings
-from tests.support.rollout import Sim
+from tests.support.rollout import Sim, domain
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 
@@ -35,6 +35,7 @@ class Loaded(Sim):
 
     def busy_guest(self, name, busy, host="a", **about):
         self.guest(name, host, domain=f"instance-{name}", **about)
+        self.domains(host, *self.fleet[host].census.guests, domain(name))
         self.reading.guests[host][f"instance-{name}"] = busy
 
     def earlier(self, guest, source, destination, minutes_ago, status="completed"):

@@ -8,14 +8,18 @@ from plugins.module_utils.api import ApiError
 from plugins.module_utils.host import HostError
 from plugins.plugin_utils.base.findings import Findings
 from plugins.plugin_utils.cloud.mark import Mark
+from plugins.plugin_utils.destinations.members import members
 from plugins.plugin_utils.glue import runs
 from plugins.plugin_utils.host.platform import InstanceStorage
 from plugins.plugin_utils.verbs.rebalance import metrics, settings
 from plugins.plugin_utils.verbs.rebalance.rule import Load, Rule
+from plugins.plugin_utils.verbs.rebalance.run import StopError
 from plugins.plugin_utils.verbs.rebalance.settings import Settings
 from tests.released import names
+from tests.support.machines import Machine
+from tests.support.planning import HOST, plan
 from tests.support.rebalance import Loaded
-from tests.support.rollout import Killed
+from tests.support.rollout import Killed, domain
 
 DAY = 24 * 60
 
@@ -72,6 +76,8 @@ def test_a_guest_that_would_make_any_host_hot_stays(sim):
         ({"specs": {"hw:cpu_policy": "mixed"}}, "pinned"),
         ({"metadata": {"novatune_rebalance": "False"}}, "opted out"),
         ({"metadata": {"novatune_rebalance": "never"}}, "opted out"),
+        ({"locked": True}, "locked"),
+        ({"status": "VERIFY_RESIZE"}, "cannot move live"),
         ({"specs": {"pci_passthrough:alias": "gpu:1"}}, "cannot move live"),
         ({"task": "image_snapshot"}, "cannot move live"),
         ({"status": "PAUSED"}, "too idle to help"),
@@ -84,6 +90,33 @@ def test_guests_that_stay(sim, changes, why):
     reasons = Counter([why, "too idle to help"])
     output = sim.rebalance()
     assert all(f"{reason}: {count}" in output for reason, count in reasons.items()), output
+    assert sim.moves == []
+
+
+@pytest.mark.parametrize("seen", [(), (domain("big", devices=("0000:3b:02.0",)),)])
+def test_only_the_survey_shows_that_a_guest_has_no_device(sim, seen):
+    sim.domains("a", domain("small"), *seen)
+    sim.rebalance()
+    assert sim.moves == ["small c"]
+
+
+@pytest.mark.parametrize("soft", ["", "soft-"])
+@pytest.mark.parametrize(
+    ("policy", "host", "move"), [("affinity", "a", "small c"), ("anti-affinity", "c", "big b")]
+)
+def test_no_move_breaks_a_server_group(sim, soft, policy, host, move):
+    sim.groups["g"] = soft + policy
+    change(sim, "big", groups=("g",))
+    sim.guest("twin", host, groups=("g",))
+    sim.rebalance()
+    assert sim.moves == [move]
+
+
+def test_a_guest_that_is_locked_at_the_last_moment_stays(sim):
+    services = sim.services
+    run, sim.services = sim.new_run(), lambda: change(sim, "big", locked=True) or services()
+    with pytest.raises(StopError, match="has changed since the run began"):
+        run.carry_out()
     assert sim.moves == []
 
 
@@ -103,6 +136,7 @@ def test_a_guest_rests_for_a_day(sim, status, minutes, move):
         lambda sim: sim.set("c", zone="far"),
         lambda sim: sim.loaded_host("c", 20, ordinary_mb=1024),
         lambda sim: sim.loaded_host("c", 20, on={"storage": InstanceStorage("qcow2", None)}),
+        lambda sim: sim.loaded_host("c", 20, takes="reboot"),
         lambda sim: sim.surveyed("c", minutes_ago=16),
         lambda sim: sim.reading.loads.pop("c"),
         lambda sim: sim.earlier("gone", "elsewhere", "c", 2),
@@ -113,6 +147,13 @@ def test_a_doubtful_host_gets_no_guest(sim, spoil):
     spoil(sim)
     sim.rebalance()
     assert sim.moves == ["big b"]
+
+
+def test_a_host_that_is_still_to_be_drained_takes_a_guest_if_no_other_can(sim):
+    sim.set("b", enabled=False)
+    sim.loaded_host("c", 20, takes="drain", staged=True)
+    sim.rebalance()
+    assert sim.moves == ["big c"]
 
 
 def test_a_disabled_host_gives_no_guest(sim):
@@ -265,7 +306,8 @@ def test_only_runs_that_are_known_to_live_hold_it_up():
 def test_only_the_hosts_that_matter_are_surveyed(sim):
     for number in range(50):
         sim.loaded_host(f"x{number:02}", 45)
-    assert sim.new_run().to_survey() == []
+    run = sim.new_run()
+    assert (run.to_survey(), run.hot(), run.rule.loads) == ([], ["a"], sim.reading.loads)
     for name in sim.fleet:
         sim.surveyed(name, minutes_ago=6)
     assert sim.new_run().to_survey() == ["a", "b", "c", "x00"]
@@ -301,6 +343,12 @@ def test_it_does_nothing_on_missing_or_stale_metrics(query, value, why):
     sim.reading = metrics.read(sim.fleet.values(), answers, Settings())
     assert (why or "1.5 a 90% -> 52% b 10% -> 48%") in sim.rebalance()
     assert sim.moves == ([] if why else ["web b"])
+
+
+def test_a_host_gets_the_load_of_its_hostname_before_that_of_its_name_in_the_inventory():
+    fleet = members(plan(Machine().survey() | {"hostname": "node7"}).fleet, {}, []).values()
+    answers = {query: {"node7": "0.1", HOST: "0.9"} for query in metrics.queries(fleet, Settings())}
+    assert metrics.read(fleet, answers, Settings()).loads[HOST].percent == 10
 
 
 @pytest.mark.parametrize("seed", range(30))

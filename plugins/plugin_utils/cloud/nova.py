@@ -63,6 +63,8 @@ class Server:
     domain: str = ""
     """Its name in libvirt."""
     metadata: Mapping[str, str] = field(default_factory=dict)
+    locked: bool = False
+    """Nova lets an admin move it all the same."""
 
     @property
     def busy(self) -> bool:
@@ -353,6 +355,7 @@ def _server(about: Mapping[str, Any]) -> Server:
         (about.get("image") or {}).get("id"),
         about.get("OS-EXT-SRV-ATTR:instance_name", ""),
         about.get("metadata", {}),
+        about.get("locked", False),
     )
 
 

@@ -75,9 +75,12 @@ def page_kb(server: Server, census: Census) -> int | None:
 
 
 def read_needs(
-    nova: Nova, member: Member, cold: bool, group_hosts: GroupHosts
+    nova: Nova, member: Member, cold: bool, group_hosts: GroupHosts, *, strict: bool = False
 ) -> tuple[list[Need], list[str]]:
-    """Return those that can move, and why the others cannot. Their groups join `group_hosts`."""
+    """Return those that can move, and why the others cannot. Their groups join `group_hosts`.
+
+    With `strict`, soft groups bind too. Nova only weighs those, and so passes any named host.
+    """
     host, census = member.service or "", member.census
     state = member.offer.state if member.offer else None
     needs, obstacles, allocations = [], [], nova.allocations(host)
@@ -85,6 +88,7 @@ def read_needs(
         apart, why = {}, obstacle(server, census, cold)
         for group in server.groups:
             policy, most, members = nova.group(group)
+            policy = policy.removeprefix("soft-") if strict else policy
             if policy == "affinity" and len(members) > 1:
                 why = why or "shares an affinity group, whose members Nova keeps on one host"
             elif policy == "anti-affinity":

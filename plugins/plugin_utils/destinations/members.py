@@ -80,7 +80,7 @@ class Member:
     silent: bool = False
     """Whether it has failed to give a newer one."""
     aliases: tuple[str, ...] = ()
-    """All that Nova, Placement or Prometheus may call it."""
+    """All that Nova, Placement or Prometheus may call it. The kernel's name comes first."""
     cpu_models: CpuModels | None = None
     """None where its libvirt has not told."""
     cpu_unfinished: bool = False
@@ -130,7 +130,7 @@ def members(
             cpu_models=_cpu_models(host),
             cpu_unfinished=_cpu_unfinished(host),
             storage_pending=_storage_pending(host),
-            aliases=(name, *names[name], (host.written and host.written.survey.hostname) or name),
+            aliases=((host.written and host.written.survey.hostname) or name, *names[name], name),
         )
         for name, host in plan.hosts.items()
     }

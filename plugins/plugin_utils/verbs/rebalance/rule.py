@@ -1,7 +1,7 @@
 """Which guest goes where. The playbook and the benchmark both decide by this file alone."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
 from typing import NamedTuple
@@ -46,6 +46,8 @@ class Rule:
     loads: dict[str, Load]
     earlier: Sequence[Earlier]
     settings: Settings
+    ranks: Mapping[str, int] = field(default_factory=dict)
+    """Above 0 for a host that is still to be drained, where a guest would have to move again."""
 
     @cached_property
     def resting(self) -> set[str]:
@@ -81,7 +83,7 @@ class Rule:
         cool = [
             h for h in after.keys() - self.settling if after[h] <= self.settings.ceiling_percent
         ]
-        return sorted(cool, key=lambda host: (host in self._suspects, after[host], host))
+        return sorted(cool, key=lambda h: (h in self._suspects, self.ranks.get(h, 0), after[h], h))
 
     def run(
         self,

@@ -66,7 +66,8 @@ class Run:
         self._records = self._recent()
         self._known = {record.id for record in self._records}
         loads = {name: load for name, load in self.reading.loads.items() if self.serves(name)}
-        self.rule = Rule(loads, list(map(self._earlier, self._records)), self.settings)
+        ranks = {name: member.rank for name, member in self.members.items()}
+        self.rule = Rule(loads, list(map(self._earlier, self._records)), self.settings, ranks)
 
     def serves(self, name: str) -> bool:
         service = self._service(name)
@@ -84,7 +85,10 @@ class Run:
                 fit[move.source].add(move.destination)
             return len(fit[move.source]) >= _CHOICES
 
+        measured = dict(self.rule.loads)
         self._follow_rule(note)
+        # The rule has counted those moves as made.
+        self.rule.loads = measured
         names = set(self.staying).union(*fit.values())
         # An old survey may be what speaks against a host.
         for refused in self.objections.values():
@@ -106,7 +110,8 @@ class Run:
         if len(self.staying) >= self.settings.max_moves + _MOST_STUCK_HOSTS:
             return {}
         member, busy = self.members[name], self.reading.guests[name]
-        needs, obstacles = read_needs(self.world.nova, member, False, self._cloud.group_hosts)
+        nova, group_hosts = self.world.nova, self._cloud.group_hosts
+        needs, obstacles = read_needs(nova, member, False, group_hosts, strict=True)
         self._cloud.take_in([name])
         self.staying[name] = staying = Counter({"cannot move live": len(obstacles)})
         self.needs |= {need.server.id: need for need in needs}
@@ -121,6 +126,11 @@ class Run:
             return "pinned"
         if opts_out(server, self.settings.opt_out_key):
             return "opted out"
+        if server.locked:
+            return "locked"
+        # Only its domain shows an SR-IOV port, or what its image has asked for.
+        if not need.domain:
+            return "not in the survey"
         if server.id in self.rule.resting:
             return "moved or tried lately"
         if busy is None:
@@ -216,7 +226,7 @@ class Run:
 
     def _is_unchanged(self, planned: Server) -> bool:
         now = self.world.nova.server(planned.id)
-        if not now or opts_out(now, self.settings.opt_out_key):
+        if not now or now.locked or opts_out(now, self.settings.opt_out_key):
             return False
         return (now.host, now.status, now.task) == (planned.host, "ACTIVE", None)
 
