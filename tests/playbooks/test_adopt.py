@@ -1,6 +1,9 @@
+import re
+
 import yaml
 
 from plugins.plugin_utils.host.surveys import dump
+from tests.support import CHECKOUT
 from tests.support.adoption import FLOATING, PAGED, RESERVE, SETS, tuned
 from tests.support.cloud import Cloud, recap
 
@@ -47,7 +50,8 @@ def test_a_cloud_that_was_tuned_by_hand_is_adopted_in_one_run(tmp_path):
     assert cloud.files() == before
 
     output = cloud.run("adopt")
-    assert "cmp3: the 1G pages." in output
+    guide = (CHECKOUT / "docs/guides/adopt.md").read_text()
+    assert re.findall(r"(?s)```text\n(.*?)```", guide)[0] in output, output
     after = cloud.files()
     assert {name for name in after if after[name] != before.get(name)} == {
         "group_vars/compute/novatune.yml",

@@ -1,5 +1,8 @@
+import re
+
 import pytest
 
+from tests.support import CHECKOUT
 from tests.support.cloud import Cloud, recap
 
 
@@ -11,6 +14,8 @@ def test_the_api_gets_the_alias_and_keeps_it_for_a_host_outside_the_limit(tmp_pa
     assert "--tags nova --limit api1,ctl1,gpu1\n" in output
     alias = next(line for line in cloud.overlay("gpu1").splitlines() if line.startswith("alias"))
     assert alias in cloud.files("overlays")["nova/nova-api.conf"].decode()
+    guide = (CHECKOUT / "docs/guides/devices.md").read_text()
+    assert re.findall(r"(?s)```ini\n(.*?)```", guide)[0] in cloud.overlay("gpu1")
     fit = cloud.plan["hosts"]["gpu1"]["flavors"][-1]
     assert (fit["count"], fit["reason"]) == (4, "limited by a100 devices")
     report = cloud.files()["state/report.html"]

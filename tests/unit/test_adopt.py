@@ -169,6 +169,17 @@ def test_sets_with_which_nova_does_not_start_are_not_accepted():
     assert "[cpu-missing]" in left_out["the CPU sets"]
 
 
+def test_a_cloud_without_surveys_does_not_sound_finished():
+    fleet = Fleet({HOST: None})
+    fleet.adopt()
+    assert fleet.text.startswith("No host could be adopted.")
+
+    fleet = Fleet({HOST: tuned(SETS)})
+    fleet.adopt()
+    fleet.adopt()
+    assert fleet.text.startswith("There is nothing more that can be adopted.")
+
+
 def test_a_pin_set_stays_the_operators():
     values, left_out = adopted(tuned(f"{RESERVE}vcpu_pin_set = 2-15\n", guests=()))
     assert (values, list(left_out)) == ({"reserved_memory_mb": 16384}, ["vcpu_pin_set"])

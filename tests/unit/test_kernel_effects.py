@@ -191,6 +191,12 @@ def test_a_survey_without_the_running_arguments_is_named():
     assert "survey-unknown" not in plan(EMPTY, audited=True).codes("note")
 
 
+def test_the_audit_names_a_gap_in_the_survey_once():
+    planned = plan(EMPTY.survey() | {"ceph_osds": None}, SETS, audited=True)
+    (note,) = (found.message for found in planned.findings if found.code == "survey-unknown")
+    assert "cpu_shared_set" not in note
+
+
 def test_new_sets_wait_for_the_boot_of_a_written_argument():
     machine = entry("mds=full,nosmt", ours=True)
     assert plan(machine, kernel_args="mds=full,nosmt", dedicated_percent=50).refused

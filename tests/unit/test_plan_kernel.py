@@ -61,6 +61,11 @@ def test_the_form_of_the_counts(machine, pages, counts, notes):
     assert (planned.tuning.kernel_args[-1], planned.codes("note")) == (f"hugepages={counts}", notes)
 
 
+def test_a_kernel_without_a_release_is_not_given_a_name():
+    note = plan(small(extra=NO_RELEASE), hugepages=UNEVEN).message("note", "survey-unknown")
+    assert "and the survey found no release." in note
+
+
 @pytest.mark.parametrize(
     ("machine", "pages", "code"),
     [

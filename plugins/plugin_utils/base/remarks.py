@@ -17,7 +17,9 @@ class Remarks(Findings):
         # The planner has judged the same state, and in the terms of the operator's intent.
         if code not in self._said:
             severity = "warning" if severity == "error" else severity
-            super().add(severity, code, self._origin + text, firm=firm)
+            # A gap in the survey stands in no file, and with an origin it would be said twice.
+            origin = "" if code == "survey-unknown" else self._origin
+            super().add(severity, code, origin + text, firm=firm)
 
     def stop_if_refused(self) -> None:
         return

@@ -51,10 +51,11 @@ def _counts(context: Context, pool: Pool) -> str:
             f"Boot a newer kernel and survey again, or in novatune_hugepages {even}.",
         )
     elif too_old or version is None:
+        doubt = f"kernel {release} may lack them" if release else "the survey found no release"
         findings.note(
             "survey-unknown",
-            f"Hugepages per node need kernel {needed_text} or a backport, and whether kernel "
-            f"{release or 'unknown'} has them is unknown. Count the pages after the first reboot.",
+            f"Hugepages per node need kernel {needed_text} or a backport, and {doubt}. "
+            "Count the pages after the first reboot.",
         )
     return per_node
 

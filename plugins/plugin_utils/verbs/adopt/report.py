@@ -10,6 +10,7 @@ from ...host.nova_options import DEFAULTS
 from ...host.outcome import HostPlan
 from ...kolla.ini import Entry
 from .fleet import FleetAdoption
+from .host import WHOLE_HOST
 
 _MOST, _ALL = 10, 10**9
 _PLAIN = " and run novatune.compute.site"
@@ -25,6 +26,8 @@ def summary(adoption: FleetAdoption, *, dry: bool, osism: bool, verbose: bool) -
             f"{'Would adopt' if dry else 'Adopted'} {len(adopted)} of {plural(len(hosts), 'host')}"
             f", with nothing to restart: {some(adopted, most)}"
         )
+    elif hosts and all(WHOLE_HOST in dict(host.left_out) for host in hosts.values()):
+        yield "No host could be adopted."
     else:
         yield "There is nothing more that can be adopted."
     for edit in adoption.edits[:most]:
