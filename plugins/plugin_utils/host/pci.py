@@ -41,8 +41,10 @@ class Pci:
 
     def mates(self, device: Device) -> list[Device]:
         """The others in its IOMMU group."""
+        if device.group is None:
+            return []
         others = (other for other in self.devices.values() if other.address != device.address)
-        return [other for other in others if other.group == device.group is not None]
+        return [other for other in others if other.group == device.group]
 
     def why_needed(self, device: Device) -> str | None:
         """The text goes on from the device's name."""

@@ -75,8 +75,8 @@ class Polling(Knob[CpuSet]):
                 )
 
     def adopt(self, host: Today) -> Iterator[Offer]:
-        if sources := _sources(host.survey.switch):
-            yield Offer("the polling CPUs", {POLLING_CPUS: to_text(next(iter(sources.values())))})
+        if known := list(_sources(host.survey.switch).values()):
+            yield Offer("the polling CPUs", {POLLING_CPUS: to_text(known[0])})
 
     def verify(self, plan: CpuSet, host: Subject) -> Iterator[Check]:
         switch, planned = host.live.survey.switch, to_text(plan)
