@@ -11,7 +11,7 @@ import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from tests.scheduler.support import cloud
 from tests.scheduler.support.server import BUSY, NOW, PEAK, SAMPLED, Server, wait_for
@@ -21,12 +21,29 @@ from novatune_scheduler.runtime import SHARED
 
 TARGET_SHARE = 0.03
 TARGET_MB = 20
-# In an outage the last snapshot is used until it is too old. Both stages are timed.
-STATES = ("healthy", "refusing", "hanging", "hanging, no data")
 
 
-def fleet(size: int, server: Server) -> list[Any]:
-    """Hosts as Kolla labels them, in two aggregates each. Half have dedicated CPUs and pages."""
+class Case(NamedTuple):
+    prometheus: str
+    guard: bool = False
+    hugepages: bool = False
+    """They need NUMATopologyFilter, so stock Nova then has it too."""
+
+    def __str__(self) -> str:
+        words = {", guard": self.guard, ", hugepages": self.hugepages}
+        return self.prometheus + "".join(word for word, is_on in words.items() if is_on)
+
+
+CASES = (
+    # In an outage the last snapshot is used until it is too old. Both stages are timed.
+    *map(Case, ("healthy", "refusing", "hanging", "hanging, no data")),
+    Case("healthy", guard=True),
+    Case("healthy", guard=True, hugepages=True),
+)
+
+
+def fleet(size: int, server: Server, hugepages: bool = False) -> list[Any]:
+    """Hosts as Kolla labels them, in two aggregates each. Half have pinned guests."""
     rng = random.Random(size)
     zones = [cloud.aggregate() for _ in range(3)]
     racks = [cloud.aggregate(cpu_load_limit=0.9, weight_multiplier=8) for _ in range(size // 20)]
@@ -44,8 +61,11 @@ def fleet(size: int, server: Server) -> list[Any]:
                 aggregates=[zones[number % 3], racks[number % len(racks)]],
             )
         )
-        if number % 2:
-            cloud.with_memory(hosts[-1], 2**19, 384)
+        if hugepages and number % 2:
+            host = cloud.with_memory(hosts[-1], 2**19, 384)
+            for cell in host.numa_topology.cells:
+                cell.mempages[-1].used = pages = rng.randrange(384)
+                host.free_ram_mb -= pages * 1024
         busy = rng.uniform(0.05, 0.95)
         for query, value in ((BUSY, busy), (PEAK, min(busy * 1.3, 1)), (SAMPLED, NOW - 10)):
             labels = {"__name__": query, "instance": f"{ip}:9100", "nodename": name}
@@ -104,12 +124,12 @@ def cpu_seconds(action: Callable[..., object], *arguments: Any) -> float:
 
 
 @contextlib.contextmanager
-def plugin_in(state: str, size: int) -> Iterator[tuple[cloud.Scheduler, list[Any]]]:
-    """Yield a scheduler whose background thread has met Prometheus in that state."""
-    server = Server()
-    hosts = fleet(size, server)
-    options = "timeout = 3600\nrefresh_interval = 290\nguard_ordinary_memory = true"
-    scheduler = cloud.Scheduler(f"endpoints = {server.url}\n{options}")
+def plugin_in(case: Case, size: int) -> Iterator[tuple[cloud.Scheduler, list[Any]]]:
+    """Yield a scheduler whose background thread has met Prometheus in the case's state."""
+    server, state = Server(), case.prometheus
+    hosts = fleet(size, server, case.hugepages)
+    options = f"timeout = 3600\nrefresh_interval = 290\nguard_ordinary_memory = {case.guard}"
+    scheduler = cloud.Scheduler(f"endpoints = {server.url}\n{options}", numa=case.hugepages)
     refresher, feed = SHARED.runtime.refresher, SHARED.runtime.cpu.feed
     if state != "hanging, no data":
         refresher.refresh_all()
@@ -130,11 +150,13 @@ def plugin_in(state: str, size: int) -> Iterator[tuple[cloud.Scheduler, list[Any
         server.close()
 
 
-def measure(state: str, size: int, passes: int) -> tuple[float, float, float, float]:
+def measure(case: Case, size: int, passes: int) -> tuple[float, float, float, float]:
     """Return the medians of a stock pass, our part and their ratio, and our first pass."""
-    stock = cloud.Scheduler(filter_=False, weigher=False)
-    with plugin_in(state, size) as (ours, hosts):
-        stopwatch = Stopwatch()
+    stock = cloud.Scheduler(filter_=False, weigher=False, numa=case.hugepages)
+    with plugin_in(case, size) as (ours, hosts):
+        stopwatch, state = Stopwatch(), case.prometheus
+        if guard := SHARED.runtime.guard:
+            stopwatch.watch(guard, "note_summaries")
         stopwatch.watch(ours.filter, "filter_all")
         stopwatch.watch(ours.weigher, "weigh_objects")
         stopwatch.watch(ours.weigher, "weight_multiplier")
@@ -143,8 +165,9 @@ def measure(state: str, size: int, passes: int) -> tuple[float, float, float, fl
             request = cloud.spec()
             if state == "healthy":
                 SHARED.runtime.refresher.refresh_all()
-            SHARED.runtime.guard.note_summaries(request, summaries(hosts))
             stopwatch.seconds = 0.0
+            if guard:
+                guard.note_summaries(request, summaries(hosts))
             # In turns, so that a machine whose speed drifts affects both alike.
             alone = cpu_seconds(stock.rank, [*map(rebuilt, hosts)], request)
             ours.rank([*map(rebuilt, hosts)], request)
@@ -194,14 +217,14 @@ def main() -> int:
     logging.getLogger("novatune_scheduler").setLevel(logging.ERROR)
 
     met = True
-    print("| Hosts | Prometheus | Stock pass | Plugin | Per host | Share | First pass |")
+    print("| Hosts | Case | Stock pass | Plugin | Per host | Share | First pass |")
     print("|--:|---|--:|--:|--:|--:|--:|")
     for size in sizes:
-        for state in STATES:
-            alone, inside, share, first = measure(state, size, max(9, 20_000 // size))
+        for case in CASES:
+            alone, inside, share, first = measure(case, size, max(9, 20_000 // size))
             met &= share <= TARGET_SHARE
             print(
-                f"| {size:,} | {state} | {alone * 1e3:.1f} ms | {inside * 1e3:.2f} ms "
+                f"| {size:,} | {case} | {alone * 1e3:.1f} ms | {inside * 1e3:.2f} ms "
                 f"| {inside / size * 1e6:.1f} µs | {share:.2%} | {first * 1e3:.1f} ms |",
                 flush=True,
             )

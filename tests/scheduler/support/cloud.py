@@ -22,7 +22,7 @@ STOCK_FILTERS = (
 _ids = itertools.count(1)
 
 
-def wiring(filter_=True, weigher=True, stock_weighers=True):
+def wiring(filter_=True, weigher=True, stock_weighers=True, numa=False):
     weighers = ["nova.scheduler.weights.all_weighers"] * stock_weighers
     weighers += ["novatune_scheduler.ExternalWeigher"] * weigher
     return f"""
@@ -32,7 +32,7 @@ service_down_time = 86400
 track_instance_changes = false
 available_filters = nova.scheduler.filters.all_filters
 available_filters = novatune_scheduler.ExternalFilter
-enabled_filters = {STOCK_FILTERS}{",ExternalFilter" * filter_}
+enabled_filters = {STOCK_FILTERS}{",NUMATopologyFilter" * numa}{",ExternalFilter" * filter_}
 weight_classes = {",".join(weighers)}
 """
 
