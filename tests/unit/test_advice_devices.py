@@ -78,3 +78,22 @@ def test_an_iommu_that_is_switched_off_and_then_waits_for_the_reboot(cloud):
     with cloud.advised("iommu-pending", "run tune, reboot the host and run site"):
         cloud.machine(iommu=True)
         cloud.boot_entry(ours=cloud.plan().tuning.kernel_args, booted=True)
+
+
+@pytest.mark.parametrize("file", ["nova.conf", SHARED_FILE])
+@pytest.mark.parametrize(
+    ("line", "code", "place"),
+    [
+        ('device_spec = {"address": "zz"}', "nova-option-invalid", r"\((\S+)\)"),
+        ('alias = {"name": "b", "device_type": "PF"}', "nova-option-invalid", r"\((\S+)\)"),
+        ('device_spec = {"vendor_id": "8086"}', "pci-device-needed", r"(\S+) offers"),
+        ('device_spec = {"vendor_id": "15b3"}', "pci-line-unmatched", r"(\S+) offers"),
+    ],
+)
+def test_a_line_that_our_block_repeats_is_named_where_it_was_written(
+    cloud, file, line, code, place
+):
+    cloud.write("pci", line, file=file)
+    with cloud.advised(code, place) as named:
+        assert named == f"{file}:2"
+        cloud.remove_line(named)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -64,14 +64,24 @@ _NOTHING = Passthrough()
 
 
 def read(merged: Merged) -> Passthrough:
-    specs, aliases = (
-        [entry for name in names for entry in merged.get(*name.split()).entries]
-        for names in (SPEC_NAMES, ALIAS_NAMES)
-    )
+    specs, aliases = entries_of(merged, SPEC_NAMES), entries_of(merged, ALIAS_NAMES)
     if not specs and not aliases:
         return _NOTHING
     known = all(entry.certain and objects(entry.value) for entry in (*specs, *aliases))
     return Passthrough(_lines(specs), _lines(aliases), known)
+
+
+def entries_of(merged: Merged, names: Iterable[str]) -> list[Entry]:
+    """A line that our block repeats has the place of the operator's, which is the one to mend."""
+    found: list[Entry] = []
+    earlier = Merged(merged.files[:-1])
+    for option in map(str.split, names):
+        for entry in merged.get(*option).entries:
+            fields = objects(entry.value) if entry.in_our_block else ()
+            theirs = earlier.get(*option).entries if fields else ()
+            source = next((other for other in theirs if objects(other.value) == fields), None)
+            found.append(replace(entry, file=source.file, line=source.line) if source else entry)
+    return found
 
 
 def with_kollas(lines: Passthrough, pci: Pci) -> Passthrough:

@@ -26,6 +26,10 @@ class Split(NamedTuple):
     lines: range
 
 
+def is_marker(line: str) -> bool:
+    return bool(_MARKER.fullmatch(line))
+
+
 def split(text: str) -> Split:
     """The inverse of `join`, which also copes with text that was added after the block."""
     markers = list(_MARKER.finditer(text))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from .block import is_marker
 from .template import Piece
 
 _UNKNOWN = "\0"
@@ -36,6 +37,7 @@ class Entry:
     """False where only Kolla can tell whether the line is there."""
     why: str = ""
     """Why it could be any option, where more can be said than that Kolla must render it."""
+    in_our_block: bool = False
 
     @property
     def shown(self) -> str:
@@ -87,6 +89,7 @@ class _Reader:
         self._open_entries = 0
         self._branched_since_entry = False
         self._anything: list[Piece] = []
+        self._in_our_block = False
 
     def take(self, piece: Piece) -> None:
         if piece.mark in ("if", "else", "endif"):
@@ -133,6 +136,8 @@ class _Reader:
             self._open_section(line)
         elif line and not line.startswith(("#", ";")):
             self._assign(line)
+        elif is_marker(line):
+            self._in_our_block = not self._in_our_block
         # Jinja swallows the line end after a tag, so what the tag gives may or may not have one.
         if header := re.fullmatch(r"\0+\[([^\0]+)\]", line):
             self._sections = list(dict.fromkeys([*self._sections, header[1]]))
@@ -162,7 +167,8 @@ class _Reader:
         )
         start = self._start
         self.parsed.entries += [
-            Entry(section, key, value, start.file, start.line, certain) for section in sections
+            Entry(section, key, value, start.file, start.line, certain, "", self._in_our_block)
+            for section in sections
         ]
         self._open_entries = len(sections)
         self._branched_since_entry = False

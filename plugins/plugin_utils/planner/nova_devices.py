@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..base.findings import Findings
-from ..host.passthrough import ALIAS_NAMES, SPEC_NAMES
+from ..host.passthrough import ALIAS_NAMES, SPEC_NAMES, entries_of
 from ..kolla.ini import Entry
 from ..kolla.overlays import Merged, Setting
 from .nova_rules import PCI_REPORTED, PCI_SCHEDULED
@@ -71,7 +71,7 @@ def _need(condition: object, fault: str) -> None:
 
 
 def _lines(merged: Merged, names: tuple[str, ...]) -> list[Entry]:
-    entries = (entry for name in names for entry in merged.get(*name.split()).entries)
+    entries = entries_of(merged, names)
     return [entry for entry in entries if entry.certain and entry.value is not None]
 
 
