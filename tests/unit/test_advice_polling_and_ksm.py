@@ -4,6 +4,7 @@ import pytest
 
 from plugins.module_utils.ksm import RUN
 from tests.support.advice import Cloud
+from tests.support.guests import Domain
 from tests.support.switch import kollas_file, polling_on
 
 
@@ -31,6 +32,26 @@ def test_interrupts_on_polling_cpus(cloud):
     cloud.set(dedicated_percent=100, isolate_cpus=True)
     with cloud.advised("pmd-cpus-interrupted", r"Set novatune_(\w+) to (\d+)") as (name, cpus):
         cloud.set(**{name: cpus})
+
+
+@pytest.mark.parametrize("code", ["pmd-cpus-taken", "pmd-cpus-interrupted"])
+def test_a_switch_that_is_right_on_a_staged_host(cloud, code):
+    cloud.machine(extra=polling_on(4))
+    cloud.set(dedicated_percent=50, isolate_cpus=True, reserved_spread=False)
+    cloud.configure()
+    cloud.deploy()
+    cloud.boot_entry(ours=cloud.plan().tuning.kernel_args, booted=True)
+    cloud.machine(guests=(Domain(pins=("7", "15"), node=1),))
+    cloud.set(pmd_cpus=4, dedicated_percent=0)
+    with cloud.advised(code, "rollout if it is staged"):
+        cloud.machine(guests=())
+
+
+def test_interrupts_that_the_operator_sends_to_polling_cpus(cloud):
+    cloud.machine(extra=polling_on(4))
+    cloud.set(kernel_args=["irqaffinity=0,4"])
+    with cloud.advised("pmd-cpus-interrupted", "Take them out of that argument"):
+        cloud.set(kernel_args=["irqaffinity=0"])
 
 
 def test_a_switch_with_another_mask(cloud):

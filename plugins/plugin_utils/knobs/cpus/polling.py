@@ -14,10 +14,15 @@ from ...host.surveys import Switch
 from ...host.today import Offer, Today
 from ...live.checks import Check, drift, judged, unknown
 from ...live.subject import Subject
+from ..kernel_args.knob import EXTRA
 from ..knob import Knob
 from .variables import POLLING_CPUS
 
 _KOLLAS_DEFAULT: CpuSet = frozenset({1})
+_UNWRITTEN = (
+    "The plan mends that once it is written. Mend the host's errors, or run "
+    "novatune.compute.rollout if it is staged."
+)
 
 
 class Polling(Knob[CpuSet]):
@@ -58,7 +63,8 @@ class Polling(Knob[CpuSet]):
             host.remarks.warning(
                 "pmd-cpus-taken",
                 f"Guests may run on CPUs {to_text(both)}, but {where}. A polling thread takes "
-                f"its whole CPU, so those guests stall and packets are lost. {remedy}",
+                f"its whole CPU, so those guests stall and packets are lost. "
+                + (_UNWRITTEN if asked and both <= asked else remedy),
             )
         args = (*state.survey.kernel.foreign_boot_args, *state.own_args)
         for arg in [arg for arg in args if cmdline.key(arg) == IRQAFFINITY.name][-1:]:
@@ -67,11 +73,12 @@ class Polling(Knob[CpuSet]):
             except ValueError:
                 continue
             if both:
-                ours = arg in state.own_args and not asked
+                fix = _UNWRITTEN if asked else remedy
+                ours = arg in state.own_args and arg not in host.plan.intent[EXTRA]
                 host.remarks.warning(
                     "pmd-cpus-interrupted",
                     f"{arg} sends interrupts to the polling CPUs {to_text(both)}, which costs "
-                    f"packets. {remedy if ours else 'Take them out of that argument.'}",
+                    f"packets. {fix if ours else 'Take them out of that argument.'}",
                 )
 
     def adopt(self, host: Today) -> Iterator[Offer]:
