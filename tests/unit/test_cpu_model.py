@@ -311,6 +311,8 @@ def test_the_choice_is_the_same_in_any_order_of_runs_and_in_a_batch(seed):
         (custom(SKYLAKE), BROADWELL, True),
         (custom("Westmere"), BROADWELL, False),
         (custom(BROADWELL), "host-model", False),
+        (custom(f"Westmere,{SKYLAKE}"), BROADWELL, True),
+        (custom(f"Westmere,{SKYLAKE}"), "auto", False),
     ],
 )
 def test_a_poorer_model_is_staged_under_guests(overlays, wanted, staged):

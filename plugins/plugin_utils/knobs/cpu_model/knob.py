@@ -292,6 +292,11 @@ def _standing(host: Context) -> str:
     return _model_of(mode, host.own_line(CPU_MODELS)) if mode else _operators_model(host)
 
 
+def _further(names: str | None) -> list[str]:
+    """Nova gives these to the guests whose flavor asks for a flag that the first model lacks."""
+    return names_in(names or "")[1:]
+
+
 def _loss(host: Context, model: str | None) -> str | None:
     """A guest keeps its CPU while it runs, and may rely on a flag that its next start lacks."""
     models, lines = host.survey.cpu_models, host.survey.deployed
@@ -308,9 +313,17 @@ def _loss(host: Context, model: str | None) -> str | None:
     running = _model_of(deployed(CPU_MODE), deployed(CPU_MODELS)) if lines is not None else old
     new_worth = worth(new)
     # A model that the host does not run in full may be anything.
-    if new_worth is None or any(new_worth >= (worth(name) or 0) for name in (old, running)):
+    if new_worth is None:
         return None
-    return f"guests would get the poorer CPU model {new} in place of {old} at their next start"
+    if all(new_worth < (worth(name) or 0) for name in (old, running)):
+        return f"guests would get the poorer CPU model {new} in place of {old} at their next start"
+    if model is None or host.own_line(CPU_MODE):
+        return None
+    listed = _further(host.operators.of(CPU_MODELS).value)
+    in_use = listed if lines is None else _further(deployed(CPU_MODELS))
+    if richer := [name for name in listed if name in in_use and new_worth < (worth(name) or 0)]:
+        return f"guests whose flavor needs a flag of {richer[-1]} would not start again with {new}"
+    return None
 
 
 def _faults(merged: Merged, models: rules.HostOffer) -> Iterator[tuple[str, str]]:
