@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.advice import Cloud
-from tests.support.cpu_models import BROADWELL, ICELAKE, ROME, SKYLAKE, server
+from tests.support.cpu_models import BROADWELL, ICELAKE, ROME, SKYLAKE, answer, server
 from tests.support.planning import HOST
 
 MODEL = r"([\w-]+)"
@@ -97,3 +97,26 @@ def test_power_management_beside_a_dedicated_set():
     cloud.write("libvirt", "cpu_power_management = true")
     with cloud.advised("power-management-unsafe", r"(\S+:\d+) switches.*Switch it off") as place:
         cloud.remove_line(place)
+
+
+@pytest.mark.parametrize(
+    ("generation", "arg"), [(ROME, "kvm_amd.nested=0"), (SKYLAKE, "kvm-intel.nested=N")]
+)
+def test_an_argument_that_takes_nesting_from_the_deployed_model(cloud, generation, arg):
+    cloud.machines[HOST] = server(generation)
+    cloud.set(cpu_model="auto", nested=True)
+    cloud.configure()
+    cloud.deploy()
+    cloud.set(nested=None, kernel_args=[arg])
+    until_deployed = ["cpu-flag-waits", "nesting-required"]
+    with cloud.advised("cpu-model-unfit", "set novatune_nested to false", then=until_deployed):
+        cloud.set(nested=False, kernel_args=[])
+
+
+def test_an_argument_that_takes_tsx_from_the_model(cloud):
+    known = answer(SKYLAKE)
+    known["runs"]["Skylake-Server"] = 1
+    cloud.surveyed["cpu_models"] = known | {"flags": f"{known['flags']} hle rtm"}
+    cloud.set(cpu_model="Skylake-Server", kernel_args=["tsx=off", "kvm_intel.nested=0"])
+    with cloud.advised("cpu-model-unfit", "takes hle and rtm away.* a model without TSX"):
+        cloud.set(cpu_model=SKYLAKE)

@@ -18,6 +18,7 @@ from ..live.checks import REBOOT, Check, drift, judged, unknown
 from ..live.subject import Subject
 from ..variables import values
 from ..variables.model import optional
+from .cpu_model.boot import require_flags_kept
 from .cpu_model.variables import MODEL, MODES
 from .knob import Knob
 
@@ -76,6 +77,11 @@ class Nesting(Knob[bool | None]):
             return host.survey.own_nested_option
         _refuse_required_flag(host, flag, f"{NESTED.name} is false")
         return False
+
+    def check(self, host: Context) -> None:
+        remedy = f"Take it out and set {NESTED.name} to false, which changes the model first."
+        for module, flag in FLAGS.items():
+            require_flags_kept(host, f"{module}.nested", {flag}, remedy)
 
     def changes(self, plan: bool | None, survey: Survey) -> dict[Change, Step]:
         if plan in (None, survey.nested):

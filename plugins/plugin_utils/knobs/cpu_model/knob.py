@@ -16,6 +16,7 @@ from ...live.subject import Subject
 from ...variables.model import Intent
 from ..knob import Knob
 from . import cpuinfo, pools, rules
+from .boot import require_flags_kept
 from .variables import AUTO, MODEL, MODES, POOL
 
 _ROWS = (CPU_MODE, CPU_MODELS, CPU_FLAGS)
@@ -72,6 +73,13 @@ class CpuModel(Knob[ModelPlan]):
                 f"{MODEL.name}, or give the hosts that run it a {POOL.name} of their own.",
             )
         return ModelPlan(model, pool, loss)
+
+    def check(self, host: Context) -> None:
+        remedy = (
+            f"Take it out, and set {MODEL.name} to a model without TSX. Add it again once that is "
+            "deployed and surveyed."
+        )
+        require_flags_kept(host, "tsx", {"hle", "rtm"}, remedy)
 
     def disruptions(self, plan: ModelPlan) -> list[str]:
         return [plan.loss] if plan.loss else []
