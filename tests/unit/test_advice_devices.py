@@ -97,3 +97,11 @@ def test_a_line_that_our_block_repeats_is_named_where_it_was_written(
     with cloud.advised(code, place) as named:
         assert named == f"{file}:2"
         cloud.remove_line(named)
+
+
+def test_a_line_that_offers_what_the_addresses_leave_out(cloud):
+    cloud.write("pci", f"device_spec = {json.dumps(IDS)}")
+    cloud.set(pci_devices=[ENTRY | {"addresses": [gpu.address for gpu in GPUS[1:]]}])
+    with cloud.advised("pci-line-wider", rf"leaves out {GPUS[0].address}, but (\S+)") as place:
+        cloud.remove_line(place)
+    assert len(cloud.plan().host.planned.offered) == 3

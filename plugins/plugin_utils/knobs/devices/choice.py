@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from ...base.findings import Findings
 from ...base.words import some
-from ...host.passthrough import Passthrough, offers
+from ...host.passthrough import KOLLAS_PLACE, Passthrough, offers
 from ...host.pci import Device, Pci
 from .variables import PCI_DEVICES, Wanted
 
@@ -49,6 +49,16 @@ def choose(wanted: Wanted, pci: Pci, theirs: Passthrough, findings: Findings) ->
             f"The devices of {entry} differ in SR-IOV ({kinds}), and one alias cannot ask for "
             "both. Set their firmware alike, or list those of one type under `addresses`.",
         )
+    for device in alike if wanted.addresses else ():
+        spec = None if device in chosen else theirs.spec_for(device, pci)
+        is_asked_for = any(device.type == other.type for other in chosen)
+        is_theirs = spec and spec.place != KOLLAS_PLACE and not spec.fields.get("physical_network")
+        if spec and is_theirs and is_asked_for:
+            findings.warning(
+                "pci-line-wider",
+                f"{entry} leaves out {device.address}, but {spec.place} offers it, so guests get "
+                f"it as {wanted.name} too. Remove that line, or narrow it.",
+            )
     return chosen
 
 
