@@ -41,6 +41,15 @@ def test_what_yaml_reads_as_meant_passes(value):
     assert checked(text, "novatune_x") == yaml.safe_load(value)
 
 
+@pytest.mark.parametrize("name", ["novatune_pmd_cpus", "novatune_cpu_shared_set"])
+def test_a_mask_is_not_taken_for_a_cpu(name):
+    assert checked(f"{name}: 0x16", name) == Unreadable(
+        "vars.yml:1 has 0x16, which YAML reads as the number 22",
+        'Write no mask here. This one has the CPUs "1-2,4"',
+    )
+    assert checked("novatune_reserved_memory_mb: 0x1000", "novatune_reserved_memory_mb") == 4096
+
+
 def test_a_host_that_overrides_the_value_is_not_blamed():
     files = {"all.yml": "novatune_x: 1:32", "hosts.ini": "[compute]\na novatune_x=1:32\n[b]"}
     assert Traps(files).checked("novatune_x", 32, "a", []) == 32

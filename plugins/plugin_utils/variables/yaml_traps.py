@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import yaml
 
+from ...module_utils.cpuset import parse_mask, to_text
 from ..base.findings import Findings
 from .parser import PREFIX, Unreadable
 
@@ -15,6 +16,9 @@ from .parser import PREFIX, Unreadable
 _SUSPECT = re.compile(
     r"(?<![\w.-])(?:[1-9]\d*(?::[0-5]?\d)+|\d+(?::[0-5]?\d)+\.\d|0+[1-7][0-7]+)(?![\w.-])"
 )
+# Open vSwitch names CPUs by a mask, in which 0x6 is not CPU 6. Other numbers may be in hex.
+_MASK = re.compile(r"\b0x[\da-fA-F]+\b")
+_OF_CPUS = ("_cpus", "_set")
 # A flat inventory has megabytes.
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -38,7 +42,7 @@ class Traps:
         """`texts` are those of the files that Ansible has taken variables from."""
         self._found: dict[str, dict[_Owner, list[_Trap]]] = defaultdict(dict)
         ours = {file: text for file, text in texts.items() if PREFIX in text}
-        if not any(map(_SUSPECT.search, ours.values())):
+        if not any(_SUSPECT.search(text) or _MASK.search(text) for text in ours.values()):
             return
         for file, text in ours.items():
             try:
@@ -52,6 +56,7 @@ class Traps:
                     _Trap(f"{file}:{n.start_mark.line + 1}", n.value, yaml.safe_load(n.value))
                     for n in _numbers(value, set())
                     if _SUSPECT.fullmatch(n.value)
+                    or (variable.endswith(_OF_CPUS) and _MASK.fullmatch(n.value))
                 )
 
     def __bool__(self) -> bool:
@@ -61,10 +66,8 @@ class Traps:
         """Return a host's value, unless it holds a number that was misread."""
         for place, written, number in self._in_force(variable, host, groups):
             if _holds(value, number):
-                return Unreadable(
-                    f"{place} has {written}, which YAML reads as the number {number}",
-                    "Put it in quotes",
-                )
+                reason = f"{place} has {written}, which YAML reads as the number {number}"
+                return Unreadable(reason, _remedy(written))
         return value
 
     def refuse(
@@ -86,6 +89,12 @@ class Traps:
         owners = [*product(_SOURCES[:2], ("all", *groups)), *product(_SOURCES[2:], [host])]
         last = next((found[owner] for owner in reversed(owners) if owner in found), [])
         return [*found.get(None, ()), *last]
+
+
+def _remedy(written: str) -> str:
+    if not _MASK.fullmatch(written):
+        return "Put it in quotes"
+    return f'Write no mask here. This one has the CPUs "{to_text(parse_mask(written[2:]))}"'
 
 
 def _owner_in_inventory(path: tuple[str, ...]) -> _Owner:
