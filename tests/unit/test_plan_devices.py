@@ -113,6 +113,13 @@ class TestRefusals:
         mended = offer(machine, id=NVME, addresses=["5E:00.0"])
         assert [spec["address"] for spec in in_force(mended, "device_spec")] == [SECOND]
 
+    @pytest.mark.parametrize("name", ["vfio-pci.ids", "vfio_pci.ids", "pci-stub.ids"])
+    def test_a_kernel_argument_does_not_bind_the_system_disk(self, name):
+        planned = plan(GPU, kernel_args=[f"{name}={A100},8086:A182"])
+        said = planned.message("error", "kernel-arg-invalid")
+        assert "takes 0000:00:17.0 from the host at boot, and that device has a disk" in said
+        assert plan(GPU, kernel_args=[f"{name}={A100}"]).tuning.kernel_args == (f"{name}={A100}",)
+
     @pytest.mark.parametrize(
         ("cards", "why"),
         [

@@ -17,6 +17,7 @@ SEPARATE_ISOLATION_SINCE = (5, 18)
 _FEW_CPUS = 128
 _GIGANTIC_KB = 1 << 20
 _ISOLCPUS_FLAGS = frozenset({"domain", "managed_irq", "nohz"})
+_BINDING = ("vfio_pci.ids", "pci_stub.ids")
 
 
 class Problem(NamedTuple):
@@ -30,7 +31,7 @@ def problems(survey: Survey, args: Sequence[str]) -> Iterator[Problem]:
     for arg in args:
         if cmdline.is_masked(arg):
             continue
-        if consequence := effects.fatal(arg):
+        if consequence := effects.fatal(arg) or _device_taken(survey, arg):
             yield Problem(arg, "fatal", f"{consequence}. Remove it")
         elif name := effects.right_name(key(arg)):
             yield Problem(arg, "ignored", f"the kernel ignores. The name is spelt {name}")
@@ -55,6 +56,19 @@ def upsets(survey: Survey, arg: str, *, sets: bool, pages: bool, reserve: bool) 
     if key(arg) in ("mem", "numa") or cmdline.changes_cpus(arg):
         return sets or pages or (reserve and key(arg) == "mem")
     return cmdline.changes_topology(arg) and (pages or reserve)
+
+
+def _device_taken(survey: Survey, arg: str) -> str:
+    """These take every device with an ID from its driver. A host that runs so has got by."""
+    pci = survey.pci
+    if key(arg) not in _BINDING or pci is None or survey.kernel.runs_with(arg):
+        return ""
+    entries = cmdline.value(arg).lower().replace("0x", "").split(",")
+    ids = {":".join(part.zfill(4) for part in entry.split(":")[:2]) for entry in entries}
+    for address, why in pci.needed.items():
+        if address in pci.devices and pci.devices[address].id in ids:
+            return f"takes {address} from the host at boot, and that device {why}"
+    return ""
 
 
 def _cpu_list_problem(survey: Survey, arg: str) -> str:
