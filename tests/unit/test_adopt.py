@@ -274,6 +274,7 @@ def test_netbox_must_not_take_a_new_file_for_another_hosts():
         ({"host_vars/h/": "", "host_vars/h/vault": "$ANSIBLE_VAULT"}, "host_vars/h/novatune.yml"),
         ({"host_vars/h.yml": "key: !vault |\n  $ANSIBLE_VAULT\n  61\n"}, "host_vars/h.yml"),
         ({"host_vars/h.yml": block.join("a: 1\n", "b: 2\n")}, "host_vars/h.yml"),
+        ({"host_vars/h.yml": "a:\t1\t# rack 4\nb: [http://x/?y]\n"}, "host_vars/h.yml"),
         ({"host_vars/h.example.yml": "a: 1\n"}, "host_vars/h.yml"),
     ],
 )

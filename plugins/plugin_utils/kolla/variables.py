@@ -73,8 +73,8 @@ class Tagged:
     """A value such as !vault, which is Ansible's to read."""
 
 
-class _Loader(yaml.SafeLoader):
-    pass
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """Ansible's choice of parser. The one in Python refuses a tab, even before a comment."""
 
 
 _Loader.add_multi_constructor("!", lambda *_: Tagged())
