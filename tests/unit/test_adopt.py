@@ -229,6 +229,13 @@ def test_a_group_gets_what_all_its_hosts_share():
     }
 
 
+@pytest.mark.parametrize(("role", "service"), [("storage", "cinder-backup"), ("control", "aodh")])
+def test_a_role_comes_before_the_groups_of_its_services(role, service):
+    machines = {"a1": tuned(RESERVE), "a2": tuned(RESERVE), "b1": tuned("")}
+    fleet = Fleet(machines, groups=dict.fromkeys((service, role), ("a1", "a2")))
+    assert list(names_by_file(fleet.adopt())) == [f"group_vars/{role}.yml"]
+
+
 @pytest.mark.parametrize("why", ["limit", "survey", "variable", "file"])
 def test_no_group_speaks_for_a_host_that_is_not_adopted(why):
     fleet = four_hosts()

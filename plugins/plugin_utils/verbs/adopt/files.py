@@ -20,6 +20,8 @@ _IN_FOLDER = "novatune.yml"
 _HEADING = "# Adopted from the running hosts. These are yours to change.\n"
 # `all` also speaks for hosts of every other kind that join later.
 _IMPLICIT = ("all", "ungrouped")
+# Where Kolla's inventory lists hosts. Its groups for the services only have these as children.
+_ROLES = ("control", "network", "storage", "monitoring")
 
 
 class Owner(NamedTuple):
@@ -155,7 +157,7 @@ def place(adopted: Mapping[str, Values], folder: InventoryFolder) -> dict[Owner,
 
 
 def _groups(folder: InventoryFolder, hosts: Collection[str]) -> dict[str, set[str]]:
-    """The largest first. Of Kolla's many with the same hosts, the operator knows `compute`."""
+    """The largest first. Of Kolla's many with the same hosts, the operator knows the roles."""
     groups = {
         name: set(members)
         for name, members in folder.groups.items()
@@ -163,9 +165,9 @@ def _groups(folder: InventoryFolder, hosts: Collection[str]) -> dict[str, set[st
         if all(host in hosts for host in members) and not folder.obstacle(of_group(name))
     }
 
-    def rank(name: str) -> tuple[int, bool, bool, str]:
+    def rank(name: str) -> tuple[int, bool, bool, bool, str]:
         has_files = folder.file(of_group(name)) in folder.texts
-        return -len(groups[name]), name != "compute", not has_files, name
+        return -len(groups[name]), name != "compute", not has_files, name not in _ROLES, name
 
     return {name: groups[name] for name in sorted(groups, key=rank)}
 
