@@ -64,6 +64,10 @@ CASES = {
         tuned(SETS.replace("8-15", "0-1,8-15")),
         BOTH | {"cpu_dedicated_set": "0-1,8-15", "accept": ["cpu-zero-taken"]},
     ),
+    "pages that reach into the reserve": (
+        tuned(SETS + RESERVE, f"{ONE_G} hugepages=236", (118, 118), BUSY),
+        BOTH | pages(236) | {"reserved_memory_mb": 16384, "accept": ["ordinary-memory-short"]},
+    ),
     "CPU 0 shared": (tuned(SETS.replace("2-7", "0-7")), BOTH | {"cpu_shared_set": "0-7"}),
     "reserves": (
         tuned(f"{RESERVE}reserved_host_cpus = 4\n", guests=(Domain(),)),

@@ -38,7 +38,9 @@ def check_totals(memory: MemoryPlan, host: Subject) -> Iterator[Check]:
     live = host.live
     if not memory.node_mb:
         return
-    planned = f"at least {_memory_text(memory.node_mb, memory.least_mb)}"
+    # The plan leaves less only where the operator has accepted that.
+    least_mb = min(memory.least_mb, memory.ordinary_mb)
+    planned = f"at least {_memory_text(memory.node_mb, least_mb)}"
     if not any(node.mem_kb for node in live.survey.nodes.values()):
         yield unknown("memory", planned, "the nodes' meminfo cannot be read")
     else:
@@ -54,13 +56,13 @@ def check_totals(memory: MemoryPlan, host: Subject) -> Iterator[Check]:
         cause = None
         if any(found[node] < planned_mb for node, planned_mb in memory.node_mb.items()):
             cause = drift("A node has lost memory. Look for a failed DIMM, or survey again.")
-        elif ordinary_mb < memory.least_mb or starved:
+        elif ordinary_mb < least_mb or starved:
             cause = boot.pending(host, "hugepages") or drift(
                 "Hugepages leave the host less than it must keep. Look for what resizes a pool."
             )
         yield judged("memory", planned, _memory_text(found, ordinary_mb) + "".join(starved), cause)
 
-    floor_mb = memory.least_mb // _AVAILABLE_SHARE
+    floor_mb = least_mb // _AVAILABLE_SHARE
     planned = f"at least {floor_mb} MiB"
     if live.available_mb is None:
         yield unknown("available-memory", planned, "/proc/meminfo has no MemAvailable")
