@@ -69,6 +69,13 @@ def test_the_table_shows_what_an_unmanaged_host_has():
     assert cells(plan(None, unread))["Reserve"] == "?"
 
 
+def test_beside_a_pin_set_the_shared_set_is_not_where_guests_run():
+    theirs = "[DEFAULT]\nvcpu_pin_set = 4-63\n[compute]\ncpu_shared_set = 2-3\n"
+    planned = plan(None, {"nova.conf": theirs}, hugepages=[{"size": "1G", "pages": 48}])
+    assert cells(planned).items() >= {"Host": "4", "Shared": "60", "Dedicated": "0"}.items()
+    assert "hugepages-mismatch" not in planned.codes("warning")
+
+
 def test_errors_that_differ_only_in_numbers_are_one():
     found = [Finding("error", "cpu-missing", f"cmp{n}", f"CPUs {n}-99 lack.") for n in range(3)]
     assert text.errors(found) == [

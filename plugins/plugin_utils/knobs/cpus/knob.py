@@ -64,6 +64,9 @@ class Cpus(Knob[CpuPlan]):
         return {"cpus": texts if any(sets.values()) else None}
 
     def cells(self, plan: CpuPlan) -> dict[str, str]:
+        if plan.legacy:
+            # Beside vcpu_pin_set, a shared set only has the emulator threads.
+            plan = CpuPlan()
         return {
             "Host": str(len(plan.host) or ("-" if plan.reserved is None else plan.reserved)),
             "Shared": str(len(plan.shared) or "-"),

@@ -100,7 +100,7 @@ def _check_match(context: Context, cpus: CpuPlan, pools: Sequence[Pool]) -> None
         return
     if is_trifle(context.survey, sum(pool.mb(node) for pool in pools for node in pool.pages)):
         return
-    guest_cpus = cpus.shared | cpus.dedicated or context.survey.cpus
+    guest_cpus = cpus.legacy or cpus.shared | cpus.dedicated or context.survey.cpus
     for node_id, node in context.survey.nodes.items():
         for_guests = any(pool.mb(node_id) > pool.host_mb(node_id) for pool in pools)
         if node.cpus & cpus.dedicated and node.mem_kb and not for_guests:
