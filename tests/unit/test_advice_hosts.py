@@ -307,6 +307,14 @@ def test_isolated_cpus_without_a_set(cloud):
         cloud.set(**{name: cpus})
 
 
+def test_an_isolated_pin_set(cloud):
+    cloud.write("DEFAULT", "vcpu_pin_set = 2-7,10-15")
+    cloud.set(kernel_args=["isolcpus=2-7,10-15"])
+    with cloud.advised("isolated-cpus-shared", rf"Set novatune_(\w+) to {SET}") as (name, cpus):
+        assert (name, cpus) == ("cpu_dedicated_set", "2-7,10-15")
+        cloud.set(**{name: cpus})
+
+
 def test_a_kernel_without_nohz_full(cloud):
     cloud.machine(extra={f"{CPU}/nohz_full": None})
     cloud.set(isolate_cpus=True, **SETS)

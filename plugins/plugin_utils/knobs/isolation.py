@@ -127,12 +127,14 @@ def _check_against_sets(context: Context, cpus: CpuPlan) -> None:
     floating = cpus.legacy or cpus.shared or (frozenset() if cpus.dedicated else survey.cpus)
     if ours & floating - cpus.shared:
         first_core = next((core for core in survey.cores or () if 0 in core), frozenset({0}))
+        remedy = f"novatune_cpu_dedicated_set to {to_text(ours & floating)}"
+        if rest := floating - ours - first_core:
+            remedy = f"novatune_cpu_shared_set to {to_text(rest)}"
         findings.warning(
             "isolated-cpus-shared",
             f"CPUs {to_text(ours & floating)} would be isolated, and no CPU set keeps unpinned "
-            "guests off them, so those guests could pile up on one CPU. Set "
-            f"novatune_cpu_shared_set to {to_text(floating - ours - first_core) or 'other CPUs'}, "
-            "or use novatune_isolate_cpus in place of that argument.",
+            f"guests off them, so those guests could pile up on one CPU. Set {remedy}, or use "
+            "novatune_isolate_cpus in place of that argument.",
         )
     elif lingering := (running - foreign - ours) & floating:
         findings.warning(

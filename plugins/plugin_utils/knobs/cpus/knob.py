@@ -49,7 +49,8 @@ class Cpus(Knob[CpuPlan]):
             yield LeftOut(
                 PIN_SET.name,
                 "No variable sets this deprecated option. CPU sets replace it, but they change "
-                "what Nova offers. To switch, set novatune_cpu_shared_set and run rollout.",
+                "what Nova offers. To switch, set novatune_cpu_dedicated_set for pinned guests or "
+                "novatune_cpu_shared_set for others, and run rollout.",
             )
         elif dedicated or shared:
             # Both, since a set that is not given would be derived.
