@@ -70,6 +70,17 @@ def test_a_change_that_configure_has_staged_is_not_stale_and_another_is(clone):
     assert (repo.records, repo.fails(clone=clone, **PINNED)) == ({}, set())
 
 
+@pytest.mark.parametrize("guests", [(), (Domain(node=0),)])
+def test_a_filter_that_stays_or_goes_with_the_guests_is_not_stale_in_a_clone(guests):
+    repo = Committed()
+    repo.configure(dedicated_percent=50)
+    del repo.files[OUR_FILE]
+    repo.guests = {HOST: Machine(guests=guests).saved_guests()}
+    repo.configure()
+    assert ("NUMATopologyFilter" in str(repo.files)) == bool(guests)
+    assert not repo.fails(clone=True)
+
+
 def test_in_a_clone_a_change_of_the_boot_entry_alone_is_staged():
     assert Committed().fails(clone=True, kernel_args=["nosmt"]) == {"staged"}
 

@@ -133,7 +133,8 @@ def _places_by_node(plan: HostPlan, left_out: bool) -> bool:
     files = plan.written if left_out else plan.written.with_conf_of(plan.planned)
     states = (files, running_state(files.survey, files.merged))
     bound = any(part.node is not None for guest in plan.census.guests for part in guest.memory)
-    return bound or any(s.dedicated or not s.sets_known or s.capacity.hugepages_mb for s in states)
+    offers = any(s.dedicated or not s.sets_known or s.capacity.hugepages_mb for s in states)
+    return bound or bool(plan.census.gaps) or offers
 
 
 def installed_versions(survey_text: str | None) -> tuple[str, ...] | None:
