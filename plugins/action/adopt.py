@@ -8,6 +8,7 @@ from ansible.utils.display import Display
 
 from ..plugin_utils.glue.action import FleetAction
 from ..plugin_utils.glue.config_host import Change, ConfigHost
+from ..plugin_utils.kolla import kayobe
 from ..plugin_utils.kolla.editor import Edit
 from ..plugin_utils.planner.inputs import Repository
 from ..plugin_utils.report import text
@@ -24,6 +25,12 @@ class ActionModule(FleetAction):
             raise AnsibleActionFail(
                 "adopt does not know where your group_vars and host_vars are. Set "
                 "novatune_inventory_dir to the folder on novatune_config_host that has them."
+            )
+        if kayobe.generates_inventory(where.inventory_dir):
+            raise AnsibleActionFail(
+                f"Kayobe generates {where.inventory_dir}, so its next run would overwrite the "
+                "adopted variables. Add an inventory of your own with a second -i, and set "
+                "novatune_inventory_dir to its folder. [kayobe-overwrites]"
             )
         config_host = self.connect()
         computes, schedulers, repository = self.inputs(config_host)

@@ -72,6 +72,16 @@ def test_a_cloud_that_was_tuned_by_hand_is_adopted_in_one_run(tmp_path):
     assert hosts["cmp3"]["cpus"]["dedicated"] == "0-1,8-15"
 
 
+def test_nothing_goes_into_the_inventory_that_kayobe_generates(tmp_path):
+    cloud, generated = by_hand(tmp_path), "etc/kolla/inventory/overcloud"
+    cloud.write({f"{generated}/hosts": "[compute]\ncmp1\n", "hosts.yml": "all: {}\n"})
+    before = cloud.files("etc")
+    assert "[kayobe-overwrites]" in cloud.run("adopt", "-i", generated, status=2)
+    cloud.run("adopt", "-i", generated, "-e", "novatune_inventory_dir=.")
+    assert "novatune_hugepages" in (tmp_path / "host_vars/cmp1.yml").read_text()
+    assert cloud.files("etc") == before
+
+
 def test_a_file_that_cannot_be_written_leaves_all_as_it_was(tmp_path):
     cloud = by_hand(tmp_path)
     (tmp_path / "host_vars/cmp3.yml").symlink_to("cmp3.yml")

@@ -23,6 +23,10 @@ def is_source(config_dir: str) -> bool:
     return bool(_SOURCE.fullmatch(config_dir))
 
 
+def generates_inventory(inventory_dir: str) -> bool:
+    return inventory_dir.endswith("/kolla/inventory/overcloud")
+
+
 def traces(config_dir: str) -> list[str]:
     """Name the paths of which one exists if Kayobe generates this folder."""
     if is_source(config_dir) or not config_dir.endswith("/kolla/config"):
