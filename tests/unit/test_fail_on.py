@@ -70,6 +70,17 @@ def test_a_change_that_configure_has_staged_is_not_stale_and_another_is(clone):
     assert (repo.records, repo.fails(clone=clone, **PINNED)) == ({}, set())
 
 
+@pytest.mark.parametrize("clone", [False, True])
+def test_the_record_of_a_staged_change_that_was_taken_back_is_stale(clone):
+    repo = Committed()
+    repo.guests = {HOST: BUSY}
+    repo.configure(**PINNED)
+    assert repo.fails(clone=clone) == {"stale"}
+    assert f"staged/{HOST}.diff" in repo.said
+    repo.configure()
+    assert not repo.fails(clone=clone)
+
+
 @pytest.mark.parametrize("guests", [(), (Domain(node=0),)])
 def test_a_filter_that_stays_or_goes_with_the_guests_is_not_stale_in_a_clone(guests):
     repo = Committed()

@@ -37,6 +37,8 @@ def judge(
             for _, edit in batch.values()
         ]
         files += [e.file for name in held if record_file(name) in outdated for e in held[name]]
+        # A record without a diff may be due to guests that this clone does not know.
+        files += [file for file, text in outdated.items() if not text and "\n+++ " in records[file]]
         if files:
             findings.error(
                 "plan-stale",
