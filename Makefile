@@ -44,7 +44,7 @@ test: .venv/dev/.installed $(COLLECTION) ## Run all that this machine can; SUITE
 quick: ## The inner loop: ruff, mypy and the unit tests
 	@$(MAKE) --no-print-directory test SUITES="ruff mypy unit"
 
-test-fallback: .venv/dev/.installed $(COLLECTION) ## Boot trials that fail, under QEMU; too slow for CI
+test-fallback: .venv/dev/.installed $(COLLECTION) ## Boot trials that fail, and hand-written kernel arguments, under QEMU; too slow for CI
 	.venv/dev/bin/pytest -q tests/guest
 
 test-kolla: .venv/dev/.installed .venv/walkthrough/.installed $(COLLECTION) ## The Kolla-Ansible walk-through, on a QEMU guest with Docker; too slow for CI
