@@ -20,7 +20,7 @@ from tests.scheduler.support import cloud
 
 # isort: split
 from novatune_scheduler import cpu_samples, process
-from novatune_scheduler.ledger import Ledger
+from novatune_scheduler.forecast import Forecasts
 from novatune_scheduler.prometheus import Client, Series
 from novatune_scheduler.refresher import Refresher
 from novatune_scheduler.runtime import SHARED
@@ -87,7 +87,7 @@ class Fleet:
         self._arrived = np.array([guest.step for guest in guests])
         self._demand = np.zeros((HOSTS, ALL_STEPS))
         self._quantile, self._window = quantile, window
-        self._ledgers: list[Ledger] = []
+        self._workers: list[Forecasts] = []
         self._rng = random.Random(0)
         self._moves = 0
 
@@ -135,7 +135,7 @@ class Fleet:
             hosts.weighers = list(filter(_tells_hosts_apart, hosts.weighers))
             self._runtime = SHARED.runtime if plugin else None
             if self._runtime and (model := self._runtime.cpu):
-                self._ledgers = [Ledger(*model.ledger.settle_times) for _ in range(workers)]
+                self._workers = [Forecasts(model.forecasts.settings) for _ in range(workers)]
             waiting = list(reversed(range(len(self._guests))))
             for step in range(1, ALL_STEPS):
                 self.step = step
@@ -156,8 +156,8 @@ class Fleet:
         if not fitting:
             return False
         # Workers differ only in what they remember, and any of them may get a request.
-        if self._ledgers:
-            self._runtime.cpu.ledger = self._rng.choice(self._ledgers)
+        if self._workers:
+            self._runtime.cpu.forecasts = self._rng.choice(self._workers)
         if self._runtime:
             self._runtime.refresher.refresh_all()
         request = cloud.spec(self.vcpus[guest])

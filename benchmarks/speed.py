@@ -17,6 +17,8 @@ from tests.scheduler.support import cloud
 from tests.scheduler.support.server import BUSY, NOW, PEAK, SAMPLED, Server, wait_for
 
 # isort: split
+from novatune_scheduler import process
+from novatune_scheduler.memory import NAME as GUARD
 from novatune_scheduler.runtime import SHARED
 
 TARGET_SHARE = 0.03
@@ -25,20 +27,17 @@ TARGET_MB = 20
 
 class Case(NamedTuple):
     prometheus: str
-    guard: bool = False
     hugepages: bool = False
     """They need NUMATopologyFilter, so stock Nova then has it too."""
 
     def __str__(self) -> str:
-        words = {", guard": self.guard, ", hugepages": self.hugepages}
-        return self.prometheus + "".join(word for word, is_on in words.items() if is_on)
+        return self.prometheus + ", hugepages" * self.hugepages
 
 
 CASES = (
     # In an outage the last snapshot is used until it is too old. Both stages are timed.
     *map(Case, ("healthy", "refusing", "hanging", "hanging, no data")),
-    Case("healthy", guard=True),
-    Case("healthy", guard=True, hugepages=True),
+    Case("healthy", hugepages=True),
 )
 
 
@@ -128,7 +127,7 @@ def plugin_in(case: Case, size: int) -> Iterator[tuple[cloud.Scheduler, list[Any
     """Yield a scheduler whose background thread has met Prometheus in the case's state."""
     server, state = Server(), case.prometheus
     hosts = fleet(size, server, case.hugepages)
-    options = f"timeout = 3600\nrefresh_interval = 290\nguard_ordinary_memory = {case.guard}"
+    options = "timeout = 3600\nrefresh_interval = 290\nguard_ordinary_memory = true"
     scheduler = cloud.Scheduler(f"endpoints = {server.url}\n{options}", numa=case.hugepages)
     refresher, feed = SHARED.runtime.refresher, SHARED.runtime.cpu.feed
     if state != "hanging, no data":
@@ -154,9 +153,8 @@ def measure(case: Case, size: int, passes: int) -> tuple[float, float, float, fl
     """Return the medians of a stock pass, our part and their ratio, and our first pass."""
     stock = cloud.Scheduler(filter_=False, weigher=False, numa=case.hugepages)
     with plugin_in(case, size) as (ours, hosts):
-        stopwatch, state = Stopwatch(), case.prometheus
-        if guard := SHARED.runtime.guard:
-            stopwatch.watch(guard, "note_summaries")
+        stopwatch, state, guard = Stopwatch(), case.prometheus, SHARED.runtime.guard
+        stopwatch.watch(guard, "note_summaries")
         stopwatch.watch(ours.filter, "filter_all")
         stopwatch.watch(ours.weigher, "weigh_objects")
         stopwatch.watch(ours.weigher, "weight_multiplier")
@@ -166,8 +164,7 @@ def measure(case: Case, size: int, passes: int) -> tuple[float, float, float, fl
             if state == "healthy":
                 SHARED.runtime.refresher.refresh_all()
             stopwatch.seconds = 0.0
-            if guard:
-                guard.note_summaries(request, summaries(hosts))
+            guard.note_summaries(request, summaries(hosts))
             # In turns, so that a machine whose speed drifts affects both alike.
             alone = cpu_seconds(stock.rank, [*map(rebuilt, hosts)], request)
             ours.rank([*map(rebuilt, hosts)], request)
@@ -177,6 +174,8 @@ def measure(case: Case, size: int, passes: int) -> tuple[float, float, float, fl
                 change = rng.choice((-4, 4))
                 host.vcpus_used += change
                 host.free_ram_mb -= change * 2048
+        # The plugin survives its own errors, and would look fast.
+        assert all(map(process.is_due, ("filter", "weigher", "multiplier", GUARD)))
         assert (len(ours.passing(hosts)) == size) == (state == "hanging, no data")
     alone, inside, share = map(statistics.median, zip(*rows, strict=True))
     return alone, inside, share, rows[0][1]

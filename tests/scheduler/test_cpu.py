@@ -161,6 +161,38 @@ def test_a_changed_aggregate_counts_at_once(prometheus, scheduler):
         assert plugin.passing([state]) == passing
 
 
+def test_replaced_aggregates_are_let_go(prometheus, scheduler, skip_ahead):
+    hosts = loaded(prometheus, stays=0.5, leaves=0.5)
+    hosts[0].aggregates = hosts[1].aggregates = [aggregate()]
+    plugin = scheduler()
+    plugin.rank(hosts)
+    old = weakref.ref(hosts[0].aggregates[0])
+    skip_ahead(3601)
+    hosts = [host("stays", aggregates=[aggregate()]), host("new")]
+    plugin.refresh().rank(hosts)
+    gc.collect()
+    assert old() is None
+
+
+def test_a_host_with_fewer_shared_cpus_is_judged_by_them_at_once(prometheus, scheduler):
+    [state] = loaded(prometheus, a=0.6)
+    plugin = scheduler(EXACT)
+    assert plugin.passing([state], spec(32)) == ["a"]
+    state.vcpus_total = 32
+    assert plugin.passing([state], spec(32)) == []
+    assert plugin.passing([state], spec(16)) == ["a"]
+
+
+def test_each_sample_expires_by_its_own_age_between_refreshes(prometheus, scheduler, skip_ahead):
+    ages = {"old": 250, "middle": 150, "young": 50}
+    for name, age in ages.items():
+        prometheus.load(name, 0.95, age=age)
+    plugin, hosts = scheduler("max_age = 300"), list(map(host, ages))
+    for expired in range(4):
+        assert plugin.passing(hosts) == list(ages)[:expired]
+        skip_ahead(90)
+
+
 def test_two_services_with_one_node_name_are_counted_apart(prometheus, scheduler):
     loaded(prometheus, a=0.8, b=0.8)
     hosts = [host("a", used=10, node="localhost"), host("b", used=200, node="localhost")]

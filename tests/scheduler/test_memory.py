@@ -165,3 +165,36 @@ def test_novas_claim_is_taken_back_where_a_rival_was_faster(guard, monkeypatch):
     assert not utils.claim_resources(context, client, asked, "guest", wanted)
     client.claim_resources.assert_called_once()
     client.put_allocations.assert_called_once_with(context, "guest", {"allocations": {}})
+
+
+def claims(state, asked, used_gb):
+    """Whether the claim stands, where Placement has that much in use on the host."""
+    client = mock.Mock()
+    client.get.return_value.json.return_value = {
+        "total": 64 * GB,
+        "reserved": 8 * GB,
+        "allocation_ratio": 1.0,
+        "usages": {"MEMORY_MB": used_gb * GB},
+    }
+    client.get_allocs_for_consumer.return_value = {"allocations": {}}
+    wanted = {"allocations": {state.uuid: {}}}
+    return bool(utils.claim_resources(mock.Mock(), client, asked, "guest", wanted))
+
+
+@pytest.mark.parametrize(("size", "stands"), [(None, False), ("1GB", True), ("any", True)])
+def test_the_claim_finds_pages_on_a_host_that_had_none_a_moment_ago(guard, size, stands):
+    before, state, asked = host(pages=0), host(used_gb=32), request(4, size)
+    assert admits(guard, before, request(4), summary(before, 0))
+    assert admits(guard, state, asked, summary(state, 32))
+    assert claims(state, asked, 32) == stands
+    assert admits(guard, state, request(4, size), summary(state, 32)) == stands
+
+
+def test_a_multi_create_keeps_its_page_size_after_a_first_guest_on_a_plain_host(guard):
+    plain, paged, asked = host("plain", 0), host(used_gb=32), request(4, "any")
+    assert admits(guard, plain, request(4), summary(plain, 0))
+    assert admits(guard, plain, asked, summary(plain, 0) | summary(paged, 32))
+    assert claims(plain, asked, 0)
+    plain.consume_from_request(asked)
+    assert asked.numa_topology.cells[0].pagesize == 4
+    assert admits(guard, paged, asked)

@@ -141,7 +141,7 @@ def test_a_child_forked_in_mid_pass_schedules_and_refreshes(prometheus, live):
     prometheus.load("a", 0.1)
     plugin = live("refresh_interval = 0.05")
     wait_for(lambda: plugin.weights([host("a"), host("b")])["a"])
-    with plugin.filter.runtime.cpu.ledger.lock:
+    with plugin.filter.runtime.cpu.forecasts.lock:
         pid = os.fork()
         if not pid:
             status = 1

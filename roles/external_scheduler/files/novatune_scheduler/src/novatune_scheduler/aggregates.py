@@ -11,6 +11,9 @@ from .base import HostState
 
 PREFIX = "external_scheduler_"
 
+KEEP_TIME = 3600.0
+"""A table that grows after this many seconds starts anew, to let go of replaced aggregates."""
+
 
 class PerAggregate:
     """Works out the value once for each set of aggregates. Nova's helpers do so for every host.
@@ -37,19 +40,15 @@ class PerAggregate:
         aggregates = tuple(host.aggregates)
         result = self.known.get(aggregates)
         if result is None:
+            if process.now() - self._cleared > KEEP_TIME:
+                self._cleared = process.now()
+                self.known.clear()
             values = [value for value in map(self._read, aggregates) if value is not None]
             result = self.known[aggregates] = self._pick(values) if values else self._default
         return result
 
     def each(self, hosts: Sequence[HostState]) -> list[float]:
-        self.tidy()
         return [self.of(host) for host in hosts]
-
-    def tidy(self) -> None:
-        """Let go of aggregates that have been replaced."""
-        if process.now() - self._cleared > 3600:
-            self._cleared = process.now()
-            self.known.clear()
 
     def _read(self, aggregate: Any) -> float | None:
         text = (aggregate.metadata or {}).get(self._key) if "metadata" in aggregate else None

@@ -27,7 +27,7 @@ class Link:
     """Like nova-ext-sched, we do not ask that it derive from a base class."""
     shadow: bool
     monitoring: Monitoring | None = None
-    """Only third parties have one."""
+    """Only third parties have one. Our own filters have `keep`, which returns what remains."""
 
     def prepare(self, hook: str, items: Sequence[Any], spec: RequestSpec) -> bool:
         try:
@@ -87,23 +87,25 @@ class _Chain:
 class FilterChain(_Chain):
     def run(self, hosts: list[HostState], spec: RequestSpec) -> list[HostState]:
         if link := self._alone:
-            return _apply(link, hosts, link.plugin.filter_many(hosts, spec), spec)
+            return _apply(link, hosts, spec)
         with self._prepared("before_filtering", hosts, spec) as links:
             for link in links:
                 try:
-                    hosts = _apply(link, hosts, link.answers("filter", hosts, spec, True), spec)
+                    hosts = _apply(link, hosts, spec)
                 except _FAULTS:
                     link.failed("filtering")
         return hosts
 
 
-def _apply(
-    link: Link, hosts: list[HostState], verdicts: Sequence[Any], spec: RequestSpec
-) -> list[HostState]:
-    kept = list(compress(hosts, verdicts))
+def _apply(link: Link, hosts: list[HostState], spec: RequestSpec) -> list[HostState]:
+    if link.monitoring:
+        kept = list(compress(hosts, link.answers("filter", hosts, spec, True)))
+    else:
+        kept = link.plugin.keep(hosts, spec)
     level = logging.INFO if link.shadow or not kept else logging.DEBUG
     if (link.shadow or len(kept) < len(hosts)) and LOG.isEnabledFor(level):
-        refused = [host.nodename for host, ok in zip(hosts, verdicts) if not ok]
+        passed = set(kept)
+        refused = [host.nodename for host in hosts if host not in passed]
         LOG.log(
             level,
             "%s %s %d of %d hosts for %s: %s",

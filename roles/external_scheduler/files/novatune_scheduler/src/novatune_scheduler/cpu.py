@@ -2,104 +2,82 @@
 
 from __future__ import annotations
 
-from itertools import compress
-from typing import NamedTuple
-
 from . import process
-from .aggregates import PerAggregate
 from .base import BaseExternalFilter, BaseExternalWeigher, HostState, RequestSpec
 from .cpu_samples import CpuSamples, Snapshot
-from .ledger import Ledger, shared_vcpus
-from .options import LIMIT, Settings
+from .forecast import OCCUPIED, Forecasts
+from .ledger import shared_vcpus
+from .options import Settings
 from .refresher import Feed
 from .vectors import NodeNames
-
-OCCUPIED = 0.999
-"""The highest weight of a host with shared guests. Only an empty one reaches 1."""
-
-
-class Judgement(NamedTuple):
-    fits: list[bool]
-    """Whether the present load and the request stay within the limit."""
-    weights: list[float | None]
-    """The share that would stay idle at the host's peak, if it is known."""
 
 
 class CpuModel:
     """Predicts what share of each host's shared CPUs would be busy with a request on it."""
 
     def __init__(self, settings: Settings, nodenames: NodeNames) -> None:
+        self.forecasts = Forecasts(settings)
         self.feed = Feed("CPU load", CpuSamples(settings, nodenames), settings.max_age)
-        self.ledger = Ledger(settings.settle_time, settings.peak_settle_time)
-        self._settings = settings
-        self._limits = PerAggregate("cpu_load_limit", settings.cpu_load_limit, parse=LIMIT)
+        self.feed.listener = self._prepare
         self._handover: tuple[RequestSpec, list[HostState], list[float | None]] | None = None
         self.has_weigher = False
 
-    def fits(self, hosts: list[HostState], spec: RequestSpec) -> list[bool]:
-        fits, weights = self._judge(hosts, spec)
+    def _prepare(self, snapshot: Snapshot) -> None:
+        """Do now what the next pass would have to."""
+        with self.forecasts.lock:
+            self.forecasts.current(snapshot, process.now())
+
+    def keep(self, hosts: list[HostState], spec: RequestSpec) -> list[HostState]:
+        kept, weights = self._judge(hosts, spec, refuse=True)
         if self.has_weigher:
             # Nova weighs the remaining hosts next, which saves a second walk over them.
-            self._handover = (spec, list(compress(hosts, fits)), list(compress(weights, fits)))
-        return fits
+            self._handover = (spec, kept, weights)
+        return kept
 
     def weights(self, hosts: list[HostState], spec: RequestSpec) -> list[float | None]:
         handover, self._handover = self._handover, None
         if handover and handover[0] is spec and handover[1] == hosts:
             return handover[2]
-        return self._judge(hosts, spec).weights
+        return self._judge(hosts, spec, refuse=False)[1]
 
-    def _judge(self, hosts: list[HostState], spec: RequestSpec) -> Judgement:
-        fits = [True] * len(hosts)
-        weights: list[float | None] = [None] * len(hosts)
+    def _judge(
+        self, hosts: list[HostState], spec: RequestSpec, *, refuse: bool
+    ) -> tuple[list[HostState], list[float | None]]:
+        """Return the hosts that remain, and the share of each that stays idle at its peak."""
         vcpus = float(shared_vcpus(spec))
         snapshot = self.feed.current() if vcpus else None
         if snapshot is None:
-            return Judgement(fits, weights)
-        now = process.now()
-        cost = self._settings.new_vcpu_load
-        too_old = now - self._settings.max_age
-        directory, busy, peak, sampled = snapshot[:4]
-        edition = directory.edition
-        self._limits.tidy()
-        limits = self._limits.known
-        unknown = []
+            return hosts, [None] * len(hosts)
+        now, forecasts = process.now(), self.forecasts
+        kept, unknown = [], []
+        weights: list[float | None] = []
         # Our time is spent here, so a host that has not changed costs no function call of ours.
-        with self.ledger.lock:
-            accounts = self.ledger.accounts(now)
-            for index, host in enumerate(hosts):
-                total = host.vcpus_total
-                if not total:
+        with forecasts.lock:
+            known = forecasts.current(snapshot, now)
+            for host in hosts:
+                forecast = known.get(host.uuid)
+                if (
+                    forecast is None
+                    or forecast.for_used != host.vcpus_used
+                    or forecast.for_total != host.vcpus_total
+                    or forecast.aggregates != host.aggregates
+                ):
+                    forecast = forecasts.review(host, snapshot, now)
+                forecast.seen = now
+                added = vcpus * forecast.unit
+                if added > forecast.room and refuse:
                     continue
-                account = accounts.get(host.uuid)
-                if account is None or account.used != host.vcpus_used or account.held:
-                    account = self.ledger.observe(host, now)
-                account.seen = now
-                if account.empty:
-                    weights[index] = 1.0
-                    continue
-                if account.edition is not edition:
-                    account.edition, account.row = edition, directory.row(host)
-                row = account.row
-                time = sampled[row]
-                if time < too_old:
-                    unknown.append(host)
-                    continue
-                if account.due <= time:
-                    account.settle(time)
-                try:
-                    limit = limits[tuple(host.aggregates)]
-                except KeyError:
-                    limit = self._limits.of(host)
-                unit = cost / total
-                # The margin keeps rounding from refusing a guest that fits exactly.
-                if busy[row] + (account.recent + vcpus) * unit - 1e-9 > limit:
-                    fits[index] = False
-                idle = 1.0 - peak[row] - (account.unpeaked + vcpus) * unit
-                weights[index] = 0.0 if idle < 0.0 else idle if idle < OCCUPIED else OCCUPIED
+                kept.append(host)
+                idle = forecast.idle - added
+                if idle < OCCUPIED:
+                    weights.append(idle if idle > 0.0 else 0.0)
+                else:
+                    weights.append(forecast.best)
+                    if forecast.best is None and host.vcpus_total:
+                        unknown.append(host)
         if unknown and process.is_due("unjudged"):
             _report(snapshot, unknown)
-        return Judgement(fits, weights)
+        return kept, weights
 
 
 def _report(snapshot: Snapshot, hosts: list[HostState]) -> None:
@@ -120,7 +98,7 @@ class CpuLoadFilter(BaseExternalFilter):
     thread_safe = True
 
     def __init__(self, model: CpuModel) -> None:
-        self.filter_many = model.fits
+        self.keep = model.keep
 
 
 class CpuLoadWeight(BaseExternalWeigher):

@@ -29,7 +29,7 @@ RAW_SAMPLED = (
 
 
 class Snapshot(NamedTuple):
-    """The figures are columns in the directory's order, which a pass reads with few cache misses.
+    """The figures are columns in the directory's order, which take little memory.
 
     Each ends with an entry for the hosts that the directory does not have.
     """

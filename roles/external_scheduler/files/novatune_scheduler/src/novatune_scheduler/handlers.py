@@ -62,7 +62,6 @@ class ExternalWeigher(_Handler, weights.BaseHostWeigher):  # type: ignore[misc]
     ) -> list[float]:
         try:
             if runtime := self._running():
-                runtime.multiplier.tidy()
                 return runtime.weighers.run(weighed_obj_list, weight_properties)
         except Exception:
             process.warn("weigher", "Unexpected error, so all weights are 0", traceback=True)
@@ -71,9 +70,12 @@ class ExternalWeigher(_Handler, weights.BaseHostWeigher):  # type: ignore[misc]
 
     def weight_multiplier(self, host_state: HostState) -> float:
         try:
-            known = self._multipliers.get(tuple(host_state.aggregates))
-            if known is not None:
-                return known
+            return self._multipliers[tuple(host_state.aggregates)]
+        except Exception:
+            return self._first_multiplier(host_state)
+
+    def _first_multiplier(self, host_state: HostState) -> float:
+        try:
             return self.runtime.multiplier.of(host_state) if self.runtime else 0.0
         except Exception:
             process.warn("multiplier", "Unexpected error, so the multiplier is 0", traceback=True)

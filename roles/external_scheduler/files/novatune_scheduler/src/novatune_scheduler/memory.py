@@ -12,7 +12,7 @@ from __future__ import annotations
 import math
 import random
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from nova.virt import hardware
@@ -29,37 +29,53 @@ _LOCKS = 64
 _FORGET_TIME = 600.0
 # Base pages are no larger on any processor.
 _SMALL_KB = 64
+_NO_PAGES = -math.inf
+"""The floor of a host without hugepages."""
 
 
-class _Request:
-    """What one request knows. It hangs on the RequestSpec, which Nova neither stores nor sends."""
+class _Need:
+    """The memory that each guest of a request asks for."""
 
     def __init__(self, spec: RequestSpec) -> None:
-        # Nova overwrites the topology with the first guest's, so a multi-create must read it now.
         topology = spec.numa_topology if "numa_topology" in spec else None
         cells = topology.cells if topology else ()
         sizes = {cell.pagesize if "pagesize" in cell else None for cell in cells}
         self.on_hugepages = bool(sizes) and all(map(_is_huge, sizes))
         self.either = topology.obj_clone() if topology and hardware.MEMPAGES_ANY in sizes else None
         self.mb: int = spec.flavor.memory_mb
-        self.summaries: Mapping[str, Any] = {}
-        self.hosts: list[HostState] = []
+
+    def gets_hugepages(self, host: HostState) -> bool:
+        """With the page size `any`, that depends on the node that Nova picks."""
+        if not self.either:
+            return self.on_hugepages
+        fitted = hardware.numa_fit_instance_to_host(
+            host.numa_topology, self.either.obj_clone(), None, host.limits.get("numa_topology")
+        )
+        return bool(fitted) and all(_is_huge(cell.pagesize) for cell in fitted.cells)
+
+
+class _Request:
+    """What one request knows. It hangs on the RequestSpec, which Nova neither stores nor sends."""
+
+    summaries: Mapping[str, Any] | None = None
+    hosts: Sequence[HostState] = ()
+    """Those that have passed, if their claims are to be checked."""
+    _need: _Need | None = None
 
     @classmethod
     def of(cls, spec: RequestSpec) -> _Request:
         request: _Request | None = getattr(spec, "novatune_memory", None)
         if request is None:
-            request = spec.novatune_memory = cls(spec)
+            request = spec.novatune_memory = cls()
         return request
 
-    def gets_hugepages(self, host: HostState) -> bool:
-        """With the page size `any`, that depends on the node that Nova picks."""
-        if not self.either:
-            return False
-        fitted = hardware.numa_fit_instance_to_host(
-            host.numa_topology, self.either.obj_clone(), None, host.limits.get("numa_topology")
-        )
-        return bool(fitted) and all(_is_huge(cell.pagesize) for cell in fitted.cells)
+    def need(self, spec: RequestSpec) -> _Need:
+        """Call it before the first claim, after which Nova overwrites the request's topology."""
+        self._need = self._need or _Need(spec)
+        return self._need
+
+    def summary(self, host: HostState) -> Any:
+        return self.summaries.get(host.uuid) if self.summaries else None
 
 
 class Guard:
@@ -74,14 +90,12 @@ class Guard:
 
     def note_summaries(self, spec: RequestSpec, summaries: Mapping[str, Any] | None) -> None:
         """Placement's answer to this request, which Nova does not show to filters."""
-        _Request.of(spec).summaries = summaries or {}
+        _Request.of(spec).summaries = summaries
 
     def run(self, hosts: list[HostState], spec: RequestSpec) -> list[HostState]:
         try:
             request = _Request.of(spec)
-            if request.on_hugepages:
-                return hosts
-            full = self._full(hosts, request)
+            full = self._full(hosts, request, spec)
         except Exception:
             process.warn(NAME, "Unexpected error, so %s passes all hosts", NAME, traceback=True)
             return hosts
@@ -94,16 +108,20 @@ class Guard:
                 len(full),
                 len(hosts),
                 spec.instance_uuid if "instance_uuid" in spec else "a request",
-                request.mb,
+                request.need(spec).mb,
                 process.some([host.host for host in full]),
             )
         if self._shadow:
             return hosts
-        refused = set(full)
-        request.hosts = [host for host in hosts if host not in refused] if full else hosts
-        return request.hosts
+        if full:
+            refused = set(full)
+            hosts = [host for host in hosts if host not in refused]
+        request.hosts = hosts
+        return hosts
 
-    def _full(self, hosts: list[HostState], request: _Request) -> list[HostState]:
+    def _full(
+        self, hosts: list[HostState], request: _Request, spec: RequestSpec
+    ) -> list[HostState]:
         """To read a host's pages takes long, so that is left out where it cannot matter.
 
         Should such a host have filled up meanwhile, the check of the claim says so.
@@ -111,15 +129,16 @@ class Guard:
         if (now := process.now()) > self._forget_at:
             self._floors, self._seen, self._forget_at = {}, {}, now + _FORGET_TIME
         # Without Placement's answer, no check of the claim follows.
-        floor = (self._floors if request.summaries else {}).get
-        mb, full, unknown = request.mb, [], math.inf
-        for host in [
-            host
-            for host in hosts
-            if host.numa_topology is not None and host.free_ram_mb - mb < floor(host.uuid, unknown)
-        ]:
+        floors = self._floors if request.summaries else {}
+        hosts = [host for host in hosts if floors.get(host.uuid) is not _NO_PAGES]
+        if not hosts or (need := request.need(spec)).on_hugepages:
+            return []
+        mb, full = need.mb, []
+        for host in hosts:
+            if host.free_ram_mb - mb >= floors.get(host.uuid, math.inf):
+                continue
             try:
-                if self._left_mb(host, request) < mb and not request.gets_hugepages(host):
+                if self._left_mb(host, mb, request) < mb and not need.gets_hugepages(host):
                     full.append(host)
             except Exception:
                 process.warn(
@@ -127,14 +146,15 @@ class Guard:
                 )
         return full
 
-    def _left_mb(self, host: HostState, request: _Request) -> float:
+    def _left_mb(self, host: HostState, wanted: int, request: _Request) -> float:
         free, last = host.free_ram_mb, self._seen.get(host.uuid)
-        if last and last[0] == free and last[1] == host.updated and last[2] >= request.mb:
+        if last and last[0] == free and last[1] == host.updated and last[2] >= wanted:
             return last[2]
         paged, paged_used = _hugepages_mb(host)
-        left = math.inf
-        if paged:
-            left = _unpaged_mb(host, paged, request.summaries.get(host.uuid)) + paged_used
+        if not paged:
+            self._floors[host.uuid] = _NO_PAGES
+            return math.inf
+        left = _unpaged_mb(host, paged, request.summary(host)) + paged_used
         self._seen[host.uuid] = (free, host.updated, left)
         self._floors[host.uuid] = free - left + paged_used
         return left
@@ -148,7 +168,8 @@ class Guard:
         try:
             request = _Request.of(spec)
             host = next((host for host in request.hosts if host.uuid in claim.providers), None)
-            left = _room(request, host, claim) if host else None
+            need = request.need(spec)
+            left = _room(need, request.summary(host), host, claim) if host else None
         except Exception:
             _unchecked()
             host = left = None
@@ -161,7 +182,7 @@ class Guard:
                 time.sleep(random.uniform(0, _FIRST_PAUSE * 2**attempt))
             with self._turns[hash(host.uuid) % _LOCKS]:
                 try:
-                    if left() < request.mb:
+                    if left() < need.mb:
                         break
                     former = claim.held()
                 except Exception:
@@ -193,10 +214,12 @@ def _unpaged_mb(host: HostState, paged: int, summary: Any) -> float:
     return float(memory["capacity"] * (usable - paged) // usable - memory["used"])
 
 
-def _room(request: _Request, host: HostState, claim: claims.Claim) -> Callable[[], int] | None:
+def _room(
+    need: _Need, summary: Any, host: HostState, claim: claims.Claim
+) -> Callable[[], int] | None:
     """Return a way to ask Placement how much ordinary memory is left, if that matters here."""
     paged, paged_used = _hugepages_mb(host)
-    if not paged or request.gets_hugepages(host):
+    if not paged or need.gets_hugepages(host):
         return None
     inventory = claim.inventory(host.uuid)
     usable = inventory["total"] - inventory["reserved"]
@@ -204,7 +227,7 @@ def _room(request: _Request, host: HostState, claim: claims.Claim) -> Callable[[
 
     def left() -> int:
         used = claim.used_mb(host.uuid)
-        if summary := request.summaries.get(host.uuid):
+        if summary:
             # For the next guest of a multi-create.
             summary["resources"][MEMORY]["used"] = used
         # A guest that has just left Placement still counts among the hugepages in use.

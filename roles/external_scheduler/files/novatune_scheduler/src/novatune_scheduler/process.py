@@ -16,6 +16,9 @@ WARNING_INTERVAL = 300.0
 # Call it as `process.now()`, so that a replay can bring its own.
 now = time.monotonic
 
+pid = os.getpid()
+"""Read it as `process.pid`, which follows a fork and costs no system call."""
+
 
 class Lock:
     """A lock that is free in a forked child, where the thread that held it no longer exists."""
@@ -63,6 +66,8 @@ def some(names: Sequence[str], limit: int = 10) -> str:
 
 
 def _after_fork() -> None:
+    global pid  # noqa: PLW0603
+    pid = os.getpid()
     for lock in _locks:
         lock.renew()
     forget_warnings()

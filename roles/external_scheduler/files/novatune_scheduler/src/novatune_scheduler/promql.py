@@ -51,9 +51,10 @@ class PromqlFilter(BaseExternalFilter):
         self._low = PerAggregate(f"filter_{name}_minimum", low, max)
         self._high = PerAggregate(f"filter_{name}_maximum", high, min)
 
-    def filter_many(self, hosts: Sequence[HostState], spec_obj: RequestSpec) -> list[bool]:
-        rows = zip(self._low.each(hosts), self.expression.values(hosts), self._high.each(hosts))
-        return [value is None or low <= value <= high for low, value, high in rows]
+    def keep(self, hosts: Sequence[HostState], spec_obj: RequestSpec) -> list[HostState]:
+        values = self.expression.values(hosts)
+        rows = zip(hosts, self._low.each(hosts), values, self._high.each(hosts))
+        return [host for host, low, value, high in rows if value is None or low <= value <= high]
 
 
 class PromqlWeigher(BaseExternalWeigher):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 import random
 import threading
 import time
@@ -20,6 +19,7 @@ T = TypeVar("T")
 Ask = Callable[[str], list[Series]]
 # Several caches behind one address may each have an old reply of their own.
 _REPLIES_KEPT = 64
+_REPEATS = "it repeats an old reply; is there a cache in front of Prometheus?"
 
 
 class Feed(Generic[T]):
@@ -40,6 +40,8 @@ class Feed(Generic[T]):
         self.timeout = timeout
         self.max_age = max_age
         self.latest: tuple[T, float] | None = None
+        self.listener: Callable[[T], None] | None = None
+        """It gets each new value, in the background."""
         self.problem = "cold start, the first refresh has not finished"
         self.due = -math.inf
         self.source: Endpoint | None = None
@@ -91,12 +93,12 @@ class Refresher:
     def set_third_party(self, feeds: Sequence[Feed[Any]]) -> None:
         """Replace third parties' feeds, which wait whenever one of ours is due."""
         self._third_party = tuple(feeds)
-        if self._pid == os.getpid():
+        if self._pid == process.pid:
             self._wake.set()
 
     def start(self) -> None:
         """Have a thread in this process. Threads do not follow a fork, so each pass calls this."""
-        pid = os.getpid()
+        pid = process.pid
         if self._pid == pid:
             return
         with self._lock:
@@ -119,7 +121,7 @@ class Refresher:
     def _run(self, pid: int) -> None:
         try:
             # A green thread does follow a fork, and then leaves the work to the child's own.
-            while not self._stopped and pid == os.getpid():
+            while not self._stopped and pid == process.pid:
                 self._wake.clear()
                 self._wake.wait(self._step())
         finally:
@@ -164,17 +166,18 @@ class Refresher:
 
         try:
             value = feed.build(ask)
+            if started - oldest > feed.max_age:
+                return _REPEATS
+            feed.latest, feed.source = (value, oldest), endpoint
+            if feed.listener:
+                feed.listener(value)
         except FetchError as error:
             return str(error)
         except Exception as error:
             process.warn((feed.name, "bug"), "%s: unexpected error", feed.name, traceback=True)
             return type(error).__name__
-        repeats = "it repeats an old reply; is there a cache in front of Prometheus?"
-        if started - oldest > feed.max_age:
-            return repeats
-        feed.latest, feed.source = (value, oldest), endpoint
         late = "the last refresh worked, and the next is late"
-        feed.problem = f"{endpoint}: {repeats}" if oldest < started else late
+        feed.problem = f"{endpoint}: {_REPEATS}" if oldest < started else late
         seconds = process.now() - started
         LOG.debug("%s: refreshed from %s in %.3f s", feed.name, endpoint, seconds)
         return None

@@ -146,7 +146,7 @@ def _worker_started(*_arguments: Any, **_keywords: Any) -> None:
 
 def _placed(host: HostState, spec_obj: RequestSpec) -> None:
     if SHARED.runtime and SHARED.runtime.cpu:
-        SHARED.runtime.cpu.ledger.place(host, spec_obj)
+        SHARED.runtime.cpu.forecasts.place(host, spec_obj)
 
 
 def _found_candidates(_manager: Any, _context: Any, spec_obj: RequestSpec, summaries: Any) -> None:
