@@ -31,7 +31,7 @@ class Case(NamedTuple):
     """They need NUMATopologyFilter, so stock Nova then has it too."""
 
     def __str__(self) -> str:
-        return self.prometheus + ", hugepages" * self.hugepages
+        return f"{self.prometheus}, hugepages" if self.hugepages else self.prometheus
 
 
 CASES = (

@@ -469,7 +469,7 @@ class TestNesting:
         codes = {"nesting-hidden"} if hidden else set()
         assert audit({ALL: overlay}, self.NESTING, nested=True).codes("warning") == codes
         assert audit({ALL: overlay}, self.NESTING).codes("note") == codes
-        if "+SVM" in overlay:
+        if overlay.startswith(self.CUSTOM) and "{{" not in overlay:
             off = plan(self.NESTING, SOUND | {ALL: overlay}, nested=False)
             assert off.codes("error") == {"nesting-required"}
         else:

@@ -498,11 +498,3 @@ def test_the_audit_warns_of_power_management(lines, dedicated, words):
     planned = plan(Machine(guests=(Domain(pins=("4", "5")),)), overlays, audited=True)
     found = [f.text for f in planned.findings if f.code == "power-management-unsafe"]
     assert [words in text for text in found] == ([True] if words else [])
-
-
-@pytest.mark.parametrize("booted", [False, True])
-def test_amds_models_need_svm_until_the_host_has_booted_without_it(booted):
-    arg = "kvm_amd.nested=0"
-    host = server(ROME, nests=not booted, cmdline=f"ro {arg if booted else ''}")
-    assert plan(host, cpu_model="auto", kernel_args=[arg]).refused != booted
-    assert not plan(host, cpu_model="host-model", kernel_args=[arg]).refused

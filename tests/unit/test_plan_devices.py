@@ -120,6 +120,16 @@ class TestRefusals:
         assert "takes 0000:00:17.0 from the host at boot, and that device has a disk" in said
         assert plan(GPU, kernel_args=[f"{name}={A100}"]).tuning.kernel_args == (f"{name}={A100}",)
 
+    @pytest.mark.parametrize("booted", [False, True])
+    def test_the_audit_finds_that_in_the_operators_boot_entry(self, booted):
+        line = "ro vfio-pci.ids=8086:a182"
+        entry = {"/boot/grub/grub.cfg": f"menuentry 'Linux' {{\n\tlinux /vmlinuz {line}\n}}\n"}
+        planned = plan(replace(GPU, extra=entry, cmdline=line if booted else "ro"), audited=True)
+        said = [found.text for found in planned.findings if found.code == "kernel-arg-fatal"]
+        assert ["takes 0000:00:17.0 from the host" in text for text in said] == [True] * (
+            not booted
+        )
+
     @pytest.mark.parametrize(
         ("cards", "why"),
         [

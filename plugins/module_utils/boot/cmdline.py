@@ -21,7 +21,7 @@ _SHAPING = known.TAKE_CPUS | known.TAKE_HIGH_CPUS | known.RESHAPE_MEMORY | known
 _TOPOLOGY_KEYS = parameters.names(KERNEL, "topology")
 # Those whose values a survey shows. None of them takes a secret.
 SURVEYED_KEYS = (parameters.names(KERNEL) | known.MAY_SWITCH_SMT_OFF).union(
-    arg.partition("=")[0] for arg in _SHAPING
+    (arg.partition("=")[0] for arg in _SHAPING), known.BIND_DEVICES, ["tsx"]
 )
 # Each occurrence of these adds something, so another value is no conflict.
 REPEATABLE_KEYS = frozenset(

@@ -19,6 +19,8 @@ TAKE_CPUS = _words(
     "acpi=off disable_cpu_apicid disableapic maxcpus nolapic nosmp nr_cpus possible_cpus smt "
     "smt_enabled"
 )
+# These take devices from their drivers, by ID.
+BIND_DEVICES = _words("pci_stub.ids vfio_pci.ids")
 # These end x2APIC, and with it the CPUs whose APIC id is above 255.
 TAKE_HIGH_CPUS = _words("amd_iommu=off intremap=off noapic nointremap nox2apic")
 RESHAPE_MEMORY = _words(

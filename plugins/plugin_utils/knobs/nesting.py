@@ -18,7 +18,7 @@ from ..live.checks import REBOOT, Check, drift, judged, unknown
 from ..live.subject import Subject
 from ..variables import values
 from ..variables.model import optional
-from .cpu_model.boot import require_flags_kept
+from .cpu_model.boot import needed, require_flags_kept
 from .cpu_model.variables import MODEL, MODES
 from .knob import Knob
 
@@ -40,6 +40,10 @@ class Nesting(Knob[bool | None]):
     def plan(self, host: Context) -> bool | None:
         nested, processor = host.intent[NESTED], host.survey.processor
         if nested is None:
+            if MODULES.get(processor.vendor or "") == "kvm_amd" and not _nests_with(
+                host.survey, None
+            ):
+                host.cpu_flags.append("-svm")
             # Without our option, another's may switch it off.
             lapses = host.survey.own_nested_option and not _nests_with(host.survey, None)
             return True if lapses and _waits_for_deploy(host) else None
@@ -79,9 +83,12 @@ class Nesting(Knob[bool | None]):
         return False
 
     def check(self, host: Context) -> None:
-        remedy = f"Take it out and set {NESTED.name} to false, which changes the model first."
+        also = "" if host.intent[MODEL] else f" and {MODEL.name} to your model"
+        remedy = f"Take it out and set {NESTED.name} to false{also}, which changes the model first."
         for module, flag in FLAGS.items():
             require_flags_kept(host, f"{module}.nested", {flag}, remedy)
+        if self.of(host) is False:
+            _refuse_model_with_svm(host, f"{NESTED.name} is false")
 
     def changes(self, plan: bool | None, survey: Survey) -> dict[Change, Step]:
         if plan in (None, survey.nested):
@@ -93,8 +100,7 @@ class Nesting(Knob[bool | None]):
         state = host.effective
         if not state or not state.survey.nested:
             return
-        tuning = host.approved_for("tune")
-        own_option = self.of(tuning) if tuning else state.survey.own_nested_option
+        own_option = _own_option(host, state.survey)
         # Whether a guest uses the flag cannot be seen from outside.
         users = [guest for guest in host.census.guests if guest.sees_nesting is not False]
         if users and not _nests_after_boot(state, own_option):
@@ -121,6 +127,8 @@ class Nesting(Knob[bool | None]):
             asked = survey.nested_options[-1].enables
         if asked is False:
             _refuse_required_flag(host.context(), FLAGS[module], "Nesting is switched off")
+        if not _nests_after_boot(host.state, _own_option(host.plan, survey)):
+            _refuse_model_with_svm(host.context(), "The next boot switches nesting off")
         # Both modules nest by default, so that alone does not say that anyone wants it.
         if asked or (asked is None and survey.nested):
             flag = FLAGS[module]
@@ -233,6 +241,26 @@ def _refuse_required_flag(context: Context, flag: str, cause: str) -> None:
                 f"With cpu_mode = custom, nova-compute would not start either. {remedy}",
             )
             return
+
+
+def _refuse_model_with_svm(context: Context, cause: str) -> None:
+    """AMD's models list it. Where an overlay demands it by name, that has been reported."""
+    reported = any(finding.code == "nesting-required" for finding in context.findings.items)
+    # With a model of ours, the deployed one is left to the audit, or nothing could replace it.
+    lost = needed(context, ["svm"], deployed=not context.intent[MODEL])
+    if lost and context.survey.nested and not reported:
+        context.findings.error(
+            "nesting-required",
+            f"{cause}, but the named CPU model needs nesting for {' and '.join(lost)}, so "
+            f"nova-compute would not start. Name the model in {MODEL.name}, which does without "
+            "that. Then run configure, deploy Nova, and run site.",
+        )
+
+
+def _own_option(host: HostPlan, survey: Survey) -> bool | None:
+    """What our option will be after this run."""
+    tuning = host.approved_for("tune")
+    return NESTING.of(tuning) if tuning else survey.own_nested_option
 
 
 def _nests_after_boot(state: HostState, own_option: bool | None) -> bool:

@@ -16,7 +16,7 @@ from ...live.subject import Subject
 from ...variables.model import Intent
 from ..knob import Knob
 from . import cpuinfo, pools, rules
-from .boot import require_flags_kept
+from .boot import TSX, require_flags_kept, require_tsx_kept
 from .variables import AUTO, MODEL, MODES, POOL
 
 _ROWS = (CPU_MODE, CPU_MODELS, CPU_FLAGS)
@@ -79,7 +79,10 @@ class CpuModel(Knob[ModelPlan]):
             f"Take it out, and set {MODEL.name} to a model without TSX. Add it again once that is "
             "deployed and surveyed."
         )
-        require_flags_kept(host, "tsx", {"hle", "rtm"}, remedy)
+        require_flags_kept(host, "tsx", TSX, remedy)
+        if host.intent[MODEL]:
+            # The deployed model is left to the audit, or nothing could replace it.
+            require_tsx_kept(host, host.survey.kernel.foreign_boot_args, deployed=False)
 
     def disruptions(self, plan: ModelPlan) -> list[str]:
         return [plan.loss] if plan.loss else []
@@ -92,6 +95,8 @@ class CpuModel(Knob[ModelPlan]):
             return
         for code, text in _faults(merged, rules.offer_of(survey, merged, host.variables)):
             host.remarks.warning(code, text)
+        entry = survey.kernel.next_boot(host.state.own_args)
+        require_tsx_kept(host.context(), entry, deployed=True)
 
     def adopt(self, host: Today) -> Iterator[Offer | LeftOut]:
         mode, what = host.option(CPU_MODE), "the CPU model"

@@ -6,7 +6,7 @@ A message quotes an argument whole or by its name, so that a vaulted one can be 
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from ....module_utils.boot import cmdline, effects
+from ....module_utils.boot import cmdline, effects, known
 from ....module_utils.boot.cmdline import key, size_text
 from ....module_utils.cpuset import CpuSet, to_text
 from ...host.surveys import Survey
@@ -17,7 +17,6 @@ SEPARATE_ISOLATION_SINCE = (5, 18)
 _FEW_CPUS = 128
 _GIGANTIC_KB = 1 << 20
 _ISOLCPUS_FLAGS = frozenset({"domain", "managed_irq", "nohz"})
-_BINDING = ("vfio_pci.ids", "pci_stub.ids")
 
 
 class Problem(NamedTuple):
@@ -61,7 +60,7 @@ def upsets(survey: Survey, arg: str, *, sets: bool, pages: bool, reserve: bool) 
 def _device_taken(survey: Survey, arg: str) -> str:
     """These take every device with an ID from its driver. A host that runs so has got by."""
     pci = survey.pci
-    if key(arg) not in _BINDING or pci is None or survey.kernel.runs_with(arg):
+    if key(arg) not in known.BIND_DEVICES or pci is None or survey.kernel.runs_with(arg):
         return ""
     entries = cmdline.value(arg).lower().replace("0x", "").split(",")
     ids = {":".join(part.zfill(4) for part in entry.split(":")[:2]) for entry in entries}
