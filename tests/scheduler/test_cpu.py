@@ -93,6 +93,25 @@ def test_reserved_cpus_do_not_make_a_host_occupied(prometheus, scheduler):
     assert scheduler(EXACT).passing([reserved], spec(60)) == ["reserved"]
 
 
+def test_shared_guests_in_the_place_of_pinned_ones_occupy_a_host(prometheus, scheduler):
+    prometheus.load("a", 0.99)
+    plugin = scheduler()
+    assert plugin.passing([host("a", used=0, pinned=16)]) == ["a"]
+    assert plugin.passing([host("a", used=16, pinned=0)]) == []
+
+
+def test_a_worker_without_requests_forgets_no_host(prometheus, scheduler, skip_ahead):
+    hosts = loaded(prometheus, grown=0.5, same=0.5)
+    plugin = scheduler()
+    plugin.weights(hosts)
+    for _ in range(16):
+        skip_ahead(86400)
+        plugin.refresh()
+    hosts[0].vcpus_used += 128
+    weights = plugin.weights(hosts)
+    assert weights["grown"] < weights["same"]
+
+
 def test_a_rebuild_passes(prometheus, scheduler):
     hosts = loaded(prometheus, busy=0.99)
     assert scheduler().passing(hosts, spec(hints={"_nova_check_type": ["rebuild"]})) == ["busy"]

@@ -9,9 +9,11 @@ from tests.scheduler.support.cloud import spec
 
 # isort: split
 from nova import objects
+from nova.pci import stats
 from nova.scheduler import utils
 from nova.virt import hardware
 from novatune_scheduler import memory
+from novatune_scheduler.pages import Need
 
 ALONE = "enabled_filters =\nenabled_weighers =\nguard_ordinary_memory = true\n"
 GB = 1024
@@ -89,7 +91,7 @@ def test_a_multi_create_of_any_size_goes_on_to_ordinary_memory_and_stops(guard):
         if placed == 1:
             assert asked.numa_topology.cells[0].pagesize == GB * GB
     assert placed == 4
-    assert state.free_ram_mb - 24 * GB + memory._hugepages_mb(state)[1] == 0
+    assert state.free_ram_mb - 24 * GB + Need(asked).pages_of(state).used == 0
 
 
 def test_guests_on_pages_take_no_ordinary_memory(guard):
@@ -167,15 +169,16 @@ def test_novas_claim_is_taken_back_where_a_rival_was_faster(guard, monkeypatch):
     client.put_allocations.assert_called_once_with(context, "guest", {"allocations": {}})
 
 
-def claims(state, asked, used_gb):
-    """Whether the claim stands, where Placement has that much in use on the host."""
-    client = mock.Mock()
-    client.get.return_value.json.return_value = {
-        "total": 64 * GB,
-        "reserved": 8 * GB,
-        "allocation_ratio": 1.0,
-        "usages": {"MEMORY_MB": used_gb * GB},
-    }
+def claims(state, asked, used_gb, client=None):
+    """Whether the claim stands, where Placement has that much in use on the host without it."""
+    client = client or mock.Mock()
+
+    def answer():
+        used = used_gb * GB + asked.flavor.memory_mb * client.claim_resources.call_count
+        inventory = {"total": 64 * GB, "reserved": 8 * GB, "allocation_ratio": 1.0}
+        return inventory | {"usages": {"MEMORY_MB": used}}
+
+    client.get.return_value.json = answer
     client.get_allocs_for_consumer.return_value = {"allocations": {}}
     wanted = {"allocations": {state.uuid: {}}}
     return bool(utils.claim_resources(mock.Mock(), client, asked, "guest", wanted))
@@ -198,3 +201,50 @@ def test_a_multi_create_keeps_its_page_size_after_a_first_guest_on_a_plain_host(
     plain.consume_from_request(asked)
     assert asked.numa_topology.cells[0].pagesize == 4
     assert admits(guard, paged, asked)
+
+
+def test_a_multi_create_of_any_size_uses_up_pages_that_nova_does_not_count(guard):
+    plain, paged, asked = host("plain", 0), host(used_gb=32), request(8, "any")
+    assert admits(guard, plain, asked, summary(plain, 0) | summary(paged, 32))
+    plain.consume_from_request(asked)
+    placed = 0
+    while placed < 3 and admits(guard, paged, asked) and claims(paged, asked, 32 + 8 * placed):
+        paged.consume_from_request(asked)
+        placed += 1
+    assert placed == 2
+
+
+@pytest.mark.parametrize(("unreported_gb", "stands"), [(0, True), (4, True), (5, False)])
+def test_any_size_needs_pages_beside_the_guests_on_their_way(guard, unreported_gb, stands):
+    state, asked = host(used_gb=32), request(8, "any")
+    assert admits(guard, state, asked, summary(state, 32 + unreported_gb))
+    assert claims(state, asked, 32 + unreported_gb) == stands
+
+
+@pytest.mark.parametrize(("node", "passes"), [(0, True), (1, False)])
+def test_any_size_goes_to_the_node_of_its_device(guard, node, passes):
+    state, asked = host(used_gb=44), request(8, "any")
+    full = state.numa_topology.cells[1]
+    full.mempages[-1].used, full.memory_usage = 12, 12 * GB
+    card = {"vendor_id": "8086", "product_id": "1520"}
+    pool = objects.PciDevicePool(**card, numa_node=node, tags={"dev_type": "type-VF"}, count=1)
+    state.pci_stats = stats.PciDeviceStats(state.numa_topology, [pool])
+    wanted = objects.InstancePCIRequest(
+        count=1, spec=[card], numa_policy=None, request_id=asked.instance_uuid, requester_id=None
+    )
+    asked.pci_requests = objects.InstancePCIRequests(requests=[wanted])
+    assert admits(guard, state, asked) == passes
+
+
+def test_a_host_that_had_room_is_no_alternate_once_placement_shows_it_full(guard):
+    for claimed_gb, passes in ((0, True), (32, False)):
+        assert admits(guard, host(), request(4), summary(host(), claimed_gb)) == passes
+
+
+def test_a_claim_that_cannot_be_checked_afterwards_is_not_made_twice(guard, warnings):
+    state, asked, client = host(), request(4), mock.Mock()
+    assert admits(guard, state, asked)
+    client.get.return_value.raise_for_status.side_effect = [None, None, OSError]
+    client.claim_resources.side_effect = [True, False]
+    assert claims(state, asked, 0, client)
+    assert warnings("cannot check a claim")

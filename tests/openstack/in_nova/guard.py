@@ -25,6 +25,8 @@ PAGED = replace(PLAIN, pools={(0, GIB): 20, (1, GIB): 20})
 # 64 GiB less the kernel's, 40 of pages and 8 of reserve hold three of these. Placement sees 13.
 MB, HELD = 4096, 3
 OTHER = "cmp2"
+# Each node's pages hold three of these. Beside the ordinary guests, Placement sees room for seven.
+ANY, ANY_MB, ANY_HELD = {"hw:mem_page_size": "any"}, 6144, 6
 
 
 def planned(machine, specs, mb=MB, **intent):
@@ -116,8 +118,32 @@ class Burst(Guarded):
         assert (build.call_count, self.used_mb()) == (HELD, HELD * MB)
         assert not self.log.output
 
+    def test_guests_of_any_page_size_do_not_all_count_on_the_same_pages(self):
+        self.host()
+        self.fill()
+        with mock.patch.object(rpcapi.ComputeAPI, "build_and_run_instance") as build:
+            servers = []
+
+            def decided():
+                states = [self.api.get_server(server["id"])["status"] for server in servers]
+                assert states.count("ERROR") + build.call_count == len(servers)
+
+            for _ in range(ANY_HELD + 1):
+                servers.append(self.post(ANY, ANY_MB))
+                self._wait_for_assert(decided, 300, 0.2)
+        # No node has pages for a fourth beside the three that are on their way.
+        assert build.call_count == 3
+        assert not self.log.output
+
 
 class InTurn(Guarded):
+    def test_a_multi_create_of_any_page_size_gets_what_the_host_holds(self):
+        self.host()
+        self.fill()
+        assert self.settled(self.post(ANY, ANY_MB, min_count=ANY_HELD + 1))["status"] == "ERROR"
+        assert self.settled(self.post(ANY, ANY_MB, min_count=ANY_HELD))["status"] == "ACTIVE"
+        assert self.used_mb() == HELD * MB + ANY_HELD * ANY_MB
+
     def test_the_host_holds_what_the_plan_counts_and_its_pages_besides(self):
         count = self.host()
         assert self.settled(self.post(min_count=HELD + 1))["status"] == "ERROR"

@@ -45,15 +45,16 @@ class CpuModel:
     ) -> tuple[list[HostState], list[float | None]]:
         """Return the hosts that remain, and the share of each that stays idle at its peak."""
         vcpus = float(shared_vcpus(spec))
-        snapshot = self.feed.current() if vcpus else None
-        if snapshot is None:
-            return hosts, [None] * len(hosts)
         now, forecasts = process.now(), self.forecasts
         kept, unknown = [], []
         weights: list[float | None] = []
-        # Our time is spent here, so a host that has not changed costs no function call of ours.
         with forecasts.lock:
+            # Under the lock, since the forecasts cannot go back to an older snapshot.
+            snapshot = self.feed.current() if vcpus else None
+            if snapshot is None:
+                return hosts, [None] * len(hosts)
             known = forecasts.current(snapshot, now)
+            # Our time is spent here, so a host that has not changed costs no function call of ours.
             for host in hosts:
                 forecast = known.get(host.uuid)
                 if (

@@ -111,8 +111,10 @@ class Forecasts:
             forecast.aggregates, forecast.unit, forecast.limit = self._terms_of(host, now)
             forecast.for_total = host.vcpus_total
         forecast.renew(snapshot, self._too_old)
-        # While a placement of ours is awaited, time alone can change the account.
-        forecast.for_used = None if forecast.held else host.vcpus_used
+        # These change without a sign in `vcpus_used`: a placement of ours is given up in time, and
+        # a shared guest may take the place of a pinned one.
+        unsteady = forecast.held or (forecast.empty and host.num_instances)
+        forecast.for_used = None if unsteady else host.vcpus_used
         return forecast
 
     def place(self, host: HostState, spec: RequestSpec) -> None:
@@ -146,5 +148,6 @@ class Forecasts:
 
     def _forget(self, now: float) -> None:
         if now - self._swept > FORGET_TIME:
-            self._by_uuid = {k: f for k, f in self._by_uuid.items() if f.seen > self._swept}
-            self._swept = now
+            seen = {k: f for k, f in self._by_uuid.items() if f.seen > self._swept}
+            # Without any pass, nothing says that a host has gone.
+            self._by_uuid, self._swept = seen or self._by_uuid, now
