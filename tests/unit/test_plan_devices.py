@@ -142,6 +142,16 @@ class TestRefusals:
     def test_a_device_that_must_stay(self, cards, why):
         assert why in offer(replace(GPU, cards=cards)).message("error", "pci-device-needed")
 
+    @pytest.mark.parametrize("kind", ["mdev", "vgpu"])
+    def test_a_card_that_is_set_aside_for_vgpus(self, kind):
+        text = section(f"enabled_{kind}_types = nvidia-35", name="devices")
+        text += section(f"device_addresses = {FIRST.upper()}", name=f"{kind}_nvidia-35")
+        words = f"{FIRST}, which is set aside for vGPUs by {SHARED_FILE}:4"
+        assert words in offer(GPU, {SHARED_FILE: text}).message("error", "pci-device-needed")
+        assert not offer(GPU, {SHARED_FILE: text}, addresses=[SECOND]).refused
+        by_hand = plan(GPU, {SHARED_FILE: text + pci(device_spec=[IDS])}, audited=True)
+        assert words in by_hand.message("warning", "pci-device-needed")
+
     def test_the_functions_that_kolla_gives_to_neutron(self):
         kollas = pci(passthrough_whitelist=[[{"devname": "eno1", "physical_network": "p1"}]])
         cards = (Card(FIRST, parent="0000:18:00.0"),)

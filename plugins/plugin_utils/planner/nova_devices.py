@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..base.findings import Findings
+from ..host import mediated
 from ..host.passthrough import ALIAS_NAMES, SPEC_NAMES, entries_of
 from ..kolla.ini import Entry
 from ..kolla.overlays import Merged, Setting
@@ -163,11 +164,7 @@ def check_aliases(merged: Merged, findings: Findings, service: str = _NOVA) -> N
 
 def _check_mediated(merged: Merged, findings: Findings) -> None:
     seen = set()
-    for kind in _items(_either(merged, "devices enabled_mdev_types", "devices enabled_vgpu_types")):
-        section = f"mdev_{kind.lower()}"
-        addresses = merged.get(section, "device_addresses")
-        if not addresses.entries:
-            addresses = merged.get(f"vgpu_{kind.lower()}", "device_addresses")
+    for section, addresses in mediated.sections(merged):
         for address in _items(addresses):
             with _judging(addresses.entries[-1], findings):
                 _need(address not in seen, "repeats an address")
@@ -182,8 +179,3 @@ def _check_mediated(merged: Merged, findings: Findings) -> None:
             if (setting := merged.get(section, key)).value is not None:
                 with _judging(setting.entries[-1], findings):
                     _need(re.fullmatch(pattern, setting.value), fault)
-
-
-def _either(merged: Merged, name: str, old_name: str) -> Setting:
-    setting = merged.get(*name.split())
-    return setting if setting.entries else merged.get(*old_name.split())

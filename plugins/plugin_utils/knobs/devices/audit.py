@@ -2,6 +2,7 @@
 
 import difflib
 
+from ...host import mediated
 from ...host.audit import Audited
 from ...host.passthrough import KOLLAS_PLACE
 from .choice import check_groups
@@ -21,6 +22,7 @@ def audit_devices(host: Audited) -> None:
                 )
     if not lines.specs or not pci:
         return
+    pci = mediated.with_vgpus(pci, host.state.merged)
     # A line for Neutron matches the card beside its functions, and ports ask for a function.
     offered = {
         device: line

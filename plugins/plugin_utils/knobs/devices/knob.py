@@ -8,7 +8,7 @@ from typing import Any
 from ....module_utils.parameters import ALIAS, DEVICE_SPEC, INTEL_IOMMU
 from ...base.filters import PCI
 from ...base.words import some
-from ...host import passthrough
+from ...host import mediated, passthrough
 from ...host.audit import Audited
 from ...host.context import Context
 from ...host.pci import Device
@@ -102,7 +102,7 @@ def _plan(host: Context) -> DevicePlan:
             f"{PCI_DEVICES.name} is set, and the survey does not show the host's PCI devices. Run "
             "novatune.compute.survey on the live host.",
         )
-    theirs = passthrough.read(host.operators)
+    theirs, pci = passthrough.read(host.operators), mediated.with_vgpus(pci, host.operators)
     found, aliases = {}, {}
     for wanted in host.intent[PCI_DEVICES]:
         if devices := choose(wanted, pci, passthrough.with_kollas(theirs, pci), findings):
