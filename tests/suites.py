@@ -231,7 +231,12 @@ def run(suite, output=None, options=()):
     start = time.monotonic()
     with INSTALLING:
         ready = all(passes(["make", "-s", f".venv/{n}/.installed"]) for n in suite.environments)
+    # The collection and the servers leave files there. The name is short, for sockets' sake.
+    environment["TMPDIR"] = folder = tempfile.mkdtemp(prefix="nt")
+    os.chmod(folder, 0o1777)
     passed = ready and all(passes([*command, *options]) for command in suite.commands)
+    if passed:
+        shutil.rmtree(folder, ignore_errors=True)
     return passed, time.monotonic() - start
 
 

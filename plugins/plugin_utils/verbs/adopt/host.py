@@ -91,7 +91,7 @@ def _first_that_holds(
             return best, ""
         tried = _attempt(host, best.values | values, repository)
         if not tried.plan.tuning:
-            why = objection(tried.plan)
+            why = f"If it were adopted, the plan would refuse the host: {objection(tried.plan)}"
         elif new := [change for change in _departures(tried.plan) if change not in known]:
             why = (
                 f"The variables would change {_listed(new)}. If a deploy or a reboot is due, "
